@@ -1,0 +1,10 @@
+# flux_module(NAME [PUBLIC target...] [PRIVATE target...])
+# Makes the library flux_NAME from every .cc file in and below the calling folder, but main.cc.
+function(flux_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(flux_${name} STATIC ${sources})
+  target_include_directories(flux_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(flux_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

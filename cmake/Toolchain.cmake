@@ -1,0 +1,26 @@
+# Language level, warnings, sanitizers and the compiler cache.
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS ON) # TRY is a statement expression
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Option structs are filled with designated initialisers that leave the defaults alone.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wnon-virtual-dtor
+                    -ffunction-sections -fdata-sections -fstack-protector-strong)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 sees an overlapping copy in "literal" + std::string at -O2 (GCC bug 105329).
+  set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -Wno-restrict")
+endif()
+
+if(FLUX_SANITIZE)
+  add_compile_options(-fsanitize=${FLUX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FLUX_SANITIZE})
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base directory, every checkout shares the same cached objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Installs Debian's packages and conda-forge's programs.
+
+BUILD_PACKAGES=(
+  ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git make ninja-build pkg-config
+  protobuf-compiler protobuf-compiler-grpc
+  libabsl-dev libarchive-dev libbz2-dev libc-ares-dev libfmt-dev libgmock-dev libgrpc++-dev
+  libgrpc-dev libgtest-dev libhttp-parser-dev libjson-c-dev libmsgpack-cxx-dev libnghttp2-dev
+  libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libyaml-cpp-dev libyaml-dev rapidjson-dev
+  zlib1g-dev
+)
+TEST_PACKAGES=(gnupg openssh-client openssh-server openssl)
+LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
+
+# flux and kustomize are the references that our output must equal, so their versions are exact.
+CONDA_PACKAGES=(
+  flux=2.8.8 kustomize=5.8.1 terraform=1.15 opentofu=1.11
+  etcd gitea kubernetes-client=1.34 kubernetes-server=1.34
+  python=3.11 mypy pytest pytest-xdist pyyaml ruff
+)
+
+install_debian_packages() {
+  command -v dpkg-query >/dev/null ||
+    die "set-up knows only Debian 12. docs/development.md lists what to install elsewhere."
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  step "Installing Debian packages: ${missing[*]}"
+  # An unrelated, broken source makes the update fail; the install says if that matters.
+  quietly as_root apt-get update || true
+  # RUNLEVEL=1 keeps openssh-server from starting a system-wide daemon.
+  quietly as_root env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 \
+    apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+find_conda() {
+  local candidate
+  for candidate in "${MAMBA_EXE:-}" micromamba mamba "${CONDA_EXE:-}" conda; do
+    [[ -n $candidate ]] && command -v "$candidate" && return
+  done
+  return 1
+}
+
+tools_are_installed() { stamp_matches "$FLUX_DEV_CACHE/tools.stamp" "${CONDA_PACKAGES[*]}"; }
+
+require_conda() {
+  tools_are_installed || find_conda >/dev/null ||
+    die "micromamba, mamba or conda is needed to install Terraform, OpenTofu, kube-apiserver and" \
+      "flux, and none is on PATH. Install one (https://mamba.readthedocs.io) and run this again."
+}
+
+install_tools() {
+  tools_are_installed && return
+  step "Installing test programs from conda-forge: ${CONDA_PACKAGES[*]}"
+  rm -rf "$FLUX_DEV_CACHE/tools" "$FLUX_DEV_CACHE/tools.stamp"
+  quietly "$(find_conda)" create --yes --prefix "$FLUX_DEV_CACHE/tools" \
+    --override-channels --channel conda-forge "${CONDA_PACKAGES[@]}"
+  echo "${CONDA_PACKAGES[*]}" >"$FLUX_DEV_CACHE/tools.stamp"
+}
