@@ -1,0 +1,1 @@
+flux_module(base PUBLIC deps::fmt Threads::Threads PRIVATE deps::openssl)

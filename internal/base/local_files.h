@@ -1,0 +1,26 @@
+// The machine's own file system.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "internal/base/result.h"
+
+namespace flux {
+
+// kNotFound if there is no such file; kInvalid, without reading on, if it exceeds `max_bytes`.
+Result<std::string> ReadLocalFile(const std::string& path, size_t max_bytes);
+
+// Replaces the file in one step, so a concurrent reader sees the old content or the new. The file,
+// and any directory made for it, is private to the user.
+Status WritePrivateFile(const std::string& path, std::string_view content);
+
+// Expands a leading "~/" from $HOME.
+std::string ExpandHome(std::string_view path);
+
+// Where the provider may keep what it can fetch again: $FLUX_PROVIDER_CACHE_DIR, or
+// terraform-provider-flux under $XDG_CACHE_HOME or ~/.cache. Empty if none of them is set.
+std::string CacheDirectory();
+
+}  // namespace flux
