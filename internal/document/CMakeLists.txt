@@ -1,0 +1,1 @@
+flux_module(document PUBLIC flux_base PRIVATE deps::rapidjson deps::yaml)
