@@ -1,0 +1,85 @@
+// A repository on a Git server, read and written without a clone or a checkout.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "internal/base/context.h"
+#include "internal/base/file_view.h"
+
+namespace flux::git {
+
+// A ref's full name to its commit. An annotated tag maps to the commit that it points at.
+using Refs = std::map<std::string, std::string, std::less<>>;
+
+// The files of one commit. A very large file is fetched only when it is read, under the Context
+// that the snapshot was taken with. A submodule reads as an empty directory.
+struct Snapshot {
+  std::string commit;  // empty only for a repository with no commit to start from
+  std::shared_ptr<const FileView> files;  // never null
+};
+
+// Where the next commit on a branch starts.
+struct BranchTip {
+  // The branch's tip or, for a branch yet to be made, the default branch's, if there is one.
+  Snapshot snapshot;
+  bool exists = false;
+};
+
+struct Change {
+  FileChanges files;  // entries that the tip already satisfies are ignored
+  std::string message;
+};
+
+// Decides what to commit on top of `tip`. It may read from the Remote, but not commit to it.
+using ChangeFunction = std::function<Result<Change>(const BranchTip& tip)>;
+
+struct CommitOutcome {
+  Snapshot snapshot;  // the commit that was pushed, or else the tip that needed no change
+  bool pushed = false;
+};
+
+// Safe to share between threads. Calls retry what may clear by itself, and their errors name the
+// repository. kNotFound is only ever about a ref or a commit: a missing repository is kFailed.
+// Rejected credentials are kUnauthenticated, and a refused action is kForbidden.
+class Remote {
+ public:
+  virtual ~Remote() = default;
+
+  // The refs whose names start with any of `prefixes`, as they are now. Fetches no object.
+  virtual Result<Refs> ListRefs(const Context& context,
+                                const std::vector<std::string>& prefixes) = 0;
+
+  // These fetch no history, and nothing at all for a commit that is in the cache.
+  // `ref` is a full name. kNotFound if there is no such ref or commit.
+  virtual Result<Snapshot> ReadRef(const Context& context, std::string_view ref) = 0;
+  virtual Result<Snapshot> ReadCommit(const Context& context, std::string_view commit) = 0;
+  // What Commit() would give its function now.
+  virtual Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) = 0;
+
+  // Adds one commit to `branch`, never by force. If someone else pushes first, `change` is called
+  // again with the new tip; its error is returned as it is. If no file changes there is no commit,
+  // though a branch that does not exist is still made, at the default branch's tip. Other files
+  // and file modes are kept. A path in .git, or at or below a symbolic link or a submodule, is
+  // kInvalid. A refusal by the server is kForbidden, and quotes it.
+  virtual Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
+                                       const ChangeFunction& change) = 0;
+
+  // Whether the server lets these credentials begin a push. Sends none, so it cannot see a rule
+  // that protects one branch.
+  virtual Status CheckWriteAccess(const Context& context) = 0;
+
+  // Whether `commit` is `ancestor` or descends from it, within 1,024 generations.
+  virtual Result<bool> Descends(const Context& context, std::string_view commit,
+                                std::string_view ancestor) = 0;
+
+  // known_hosts lines, each ending in a newline, for every type of host key that the server has.
+  // It needs no credentials. With pinned keys it returns those, with no I/O. Empty unless over SSH.
+  virtual Result<std::string> KnownHosts(const Context& context) = 0;
+};
+
+}  // namespace flux::git
