@@ -1,0 +1,46 @@
+// The wait at the end of a bootstrap.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "internal/document/node.h"
+#include "internal/readiness/wait.h"
+
+namespace flux::readiness {
+
+enum class SyncScope : uint8_t {
+  kSync,  // the controllers, the root source and the root Kustomization
+  kTree,  // also all that the root leads to
+};
+
+// The objects are as the API server returned them from the apply, generation and all.
+struct Sync {
+  std::vector<document::Node> controllers;  // Deployments
+  document::Node source;
+  document::Node kustomization;
+  // Whether a revision, as Flux spells it ("main@sha1:..."), holds the change. Each revision gets
+  // one answer. kUnavailable is asked again later; any other error ends the wait.
+  std::function<Result<bool>(const Context&, const std::string& revision)> accepts;
+  // What `accepts` looks for, for messages: "main@sha1:4f2a... or a later commit".
+  std::string wanted;
+  // Whether this machine has just read the source's URL, so that an error can say which side
+  // cannot.
+  bool reachable_from_here = false;
+  SyncScope scope = SyncScope::kSync;
+  PollSettings polling;
+  ProgressCallback progress;  // may be empty
+};
+
+// Waits for the controllers, then has the source fetched, then waits until the root Kustomization
+// has applied an acceptable revision. A failure counts only once Flux has repeated it on request.
+// If a suspension, or a controller scaled to zero, keeps the sync from happening, that is a
+// warning.
+//
+// Fails as WaitUntilReady does, and with kConflict if something has put back the source's URL or
+// ref, as a Flux still at the previous revision does: apply and wait again.
+Result<Warnings> WaitForSync(const Context& context, kube::Client& client, const Sync& sync);
+
+}  // namespace flux::readiness
