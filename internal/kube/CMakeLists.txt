@@ -1,0 +1,1 @@
+flux_module(kube PUBLIC flux_base flux_document)

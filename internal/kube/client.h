@@ -1,0 +1,107 @@
+// The Kubernetes API, over objects of any kind.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "internal/base/context.h"
+#include "internal/kube/object.h"
+#include "internal/kube/resource.h"
+
+namespace flux::kube {
+
+// With `metadata_only`, in any of these options, an object comes back with apiVersion, kind and
+// metadata alone. That spares the server and the wire a CRD's schema, or a Secret's values.
+struct GetOptions {
+  bool metadata_only = false;
+};
+
+struct ListQuery {
+  std::string api_version;
+  std::string kind;
+  std::string ns;              // empty: every namespace
+  std::string label_selector;  // "app=web,tier in (a,b)"
+  std::string field_selector;  // "involvedObject.name=web"
+  bool metadata_only = false;
+  size_t max_items = 0;  // stop after this many; 0: list them all
+};
+
+struct ApplyOptions {
+  std::string manager;  // required
+  bool force = true;    // take fields from other managers, rather than fail with kConflict
+  bool dry_run = false;
+  bool metadata_only = false;
+};
+
+enum class PatchType : uint8_t {
+  kMerge,  // RFC 7386
+  kJson,   // RFC 6902; a `test` operation that fails is kInvalid
+};
+
+struct PatchOptions {
+  PatchType type = PatchType::kMerge;
+  std::string manager;
+  std::string subresource;  // such as "status"
+  bool metadata_only = false;
+};
+
+enum class Propagation : uint8_t { kBackground, kForeground, kOrphan };
+
+struct DeleteOptions {
+  Propagation propagation = Propagation::kBackground;
+  // Preconditions: kConflict unless the object still has those that are set.
+  std::string uid;
+  std::string resource_version;
+};
+
+struct ServerVersion {
+  int major = 0;
+  int minor = 0;
+  std::string text;  // "v1.33.2-eks-1234"
+};
+
+// Safe to share between threads. Each request waits its turn in the cluster's token bucket, and a
+// fault that may clear is retried a few times. An error names the action and the object, and never
+// holds a Secret's values. Its code is:
+//   kNotFound         no such object, or the cluster does not serve the kind
+//   kUnauthenticated  401
+//   kForbidden        403; the message names the user, the verb and the resource
+//   kConflict         409
+//   kInvalid          400, 413 or 422, or an object that does not fit its schema
+//   kUnavailable      the server cannot be reached, or kept answering 429 or 5xx
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  // The API server's URL, which identifies the cluster.
+  virtual const std::string& address() const = 0;
+
+  virtual Result<Node> Get(const Context& context, const ObjectRef& ref,
+                           const GetOptions& options = {}) = 0;
+  // Reads every page. Each item has its apiVersion and kind.
+  virtual Result<std::vector<Node>> List(const Context& context, const ListQuery& query) = 0;
+  // Server-side apply. This, Patch() and Create() return the object as the server then holds it.
+  virtual Result<Node> Apply(const Context& context, const Node& object,
+                             const ApplyOptions& options) = 0;
+  virtual Result<Node> Patch(const Context& context, const ObjectRef& ref, const Node& patch,
+                             const PatchOptions& options = {}) = 0;
+  virtual Result<Node> Create(const Context& context, const Node& object) = 0;
+  // Starts the deletion; finalizers may keep the object for a while.
+  virtual Status Delete(const Context& context, const ObjectRef& ref,
+                        const DeleteOptions& options = {}) = 0;
+
+  // Asks the server once.
+  virtual Result<ServerVersion> Version(const Context& context) = 0;
+  // Costs no request for a built-in kind, a learnt one, or one that was resolved before. So success
+  // does not prove that the cluster serves the kind now.
+  virtual Result<Resource> Resolve(const Context& context, std::string_view api_version,
+                                   std::string_view kind) = 0;
+  // Notes the kinds that the CRDs among `objects` define, which saves discovering them.
+  virtual void LearnKinds(std::span<const Node> objects) = 0;
+};
+
+}  // namespace flux::kube
