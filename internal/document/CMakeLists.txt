@@ -1,1 +1,1 @@
-flux_module(document PUBLIC flux_base PRIVATE deps::rapidjson deps::yaml)
+flux_module(document PUBLIC flux_base PRIVATE deps::rapidjson deps::re2 deps::yaml)

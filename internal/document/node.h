@@ -71,11 +71,22 @@ class Node {
   int line() const { return line_; }
   void set_line(int line) { line_ = line; }
 
+  // What ParseYaml notes when it keeps scalars as written. Equality ignores it.
+  enum class Mark : uint8_t {
+    kNone,
+    kPlain,         // a scalar without quotes or a tag
+    kQuoted,        // a quoted or block scalar
+    kNonStringKey,  // a map with a key that YAML reads as a number, a boolean or null
+  };
+  Mark mark() const { return mark_; }
+  void set_mark(Mark mark) { mark_ = mark; }
+
   // The order of a map's keys does not matter.
   bool operator==(const Node& other) const;
 
  private:
   Type type_ = Type::kNull;
+  Mark mark_ = Mark::kNone;
   int line_ = 0;
   std::string text_;
   std::vector<Node> items_;
