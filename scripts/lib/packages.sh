@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
   libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libyaml-cpp-dev libyaml-dev rapidjson-dev
   zlib1g-dev
 )
-TEST_PACKAGES=(gnupg openssh-client openssh-server openssl)
+TEST_PACKAGES=(gnupg libnss-wrapper openssh-client openssh-server openssl)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
 
 # flux and kustomize are the references that our output must equal, so their versions are exact.

@@ -1,0 +1,98 @@
+"""One place to start the lab's parts, and to stop them all."""
+
+import contextlib
+import itertools
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+from lab.cluster import Cluster
+from lab.git_http import GitHttpServer
+from lab.git_ssh import GitSshServer
+from lab.mirror import ReleaseMirror
+from lab.pki import Authority
+from lab.repository import Repository
+from lab.ssh_keys import SshKey
+from lab.terraform import Workspace
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Part = TypeVar("Part", bound=_Closable)
+
+
+class Lab:
+    """Each method starts a new part. Leaving the `with` block stops them, the newest first.
+
+    Files go in `directory`, which is kept, or else in a temporary folder, which is removed.
+    """
+
+    def __init__(self, directory: Path | None = None) -> None:
+        self._cleanup = contextlib.ExitStack()
+        self._numbers = itertools.count(1)
+        self.directory = directory or Path(
+            self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lab-"))
+        )
+        self.git_root = self.directory / "repositories"
+        self.git_root.mkdir(parents=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def own(self, part: Part) -> Part:
+        """Closes `part` with the lab."""
+        self._cleanup.callback(part.close)
+        return part
+
+    def folder(self, purpose: str) -> Path:
+        path = self.directory / f"{purpose}-{next(self._numbers)}"
+        path.mkdir()
+        return path
+
+    @cached_property
+    def authority(self) -> Authority:
+        """Signs the HTTPS servers' certificates, through an intermediate."""
+        return Authority(self.folder("pki"), intermediate=True)
+
+    def cluster(
+        self, *, controller_manager: bool = False, arguments: Sequence[str] = ()
+    ) -> Cluster:
+        folder = self.folder("cluster")
+        return self.own(Cluster(folder, controller_manager=controller_manager, arguments=arguments))
+
+    def repository(self, name: str = "fleet", branch: str = "main") -> Repository:
+        """An empty repository, which all of this lab's Git servers serve."""
+        return Repository(self.git_root, name, branch)
+
+    def git_http(self) -> GitHttpServer:
+        return self.own(GitHttpServer(self.git_root))
+
+    def git_https(self) -> GitHttpServer:
+        """Clients must trust `authority.root`."""
+        return self.own(GitHttpServer(self.git_root, self.authority.server()))
+
+    def git_ssh(
+        self,
+        *,
+        host_keys: Sequence[str | SshKey] = ("ed25519", "ecdsa"),
+        options: Mapping[str, str] | None = None,
+        users: Sequence[str] = ("git",),
+    ) -> GitSshServer:
+        folder = self.folder("sshd")
+        return self.own(
+            GitSshServer(folder, self.git_root, host_keys=host_keys, options=options, users=users)
+        )
+
+    def mirror(self, releases: Path) -> ReleaseMirror:
+        return self.own(ReleaseMirror(releases))
+
+    def workspace(self, program: str = "terraform", provider: Path | None = None) -> Workspace:
+        """`program` is "terraform" or "tofu"."""
+        return self.own(Workspace(self.folder(program), program, provider))
