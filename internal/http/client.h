@@ -24,8 +24,8 @@ struct Request {
   std::vector<Header> headers;
   // The Authorization header's value. A redirect to another scheme, host or port drops it.
   Secret authorization;
-  std::string_view body;  // must outlive the call
-  bool follow_redirects = false;
+  std::string_view body;          // must outlive the call
+  bool follow_redirects = false;  // at most ten, and never from https to http
   size_t max_body_bytes = size_t{256} << 20;
   // When set, the body of a 2xx reply arrives here piece by piece, with no limit, and not in
   // Response::body. An error from it ends the request with that error.
@@ -52,6 +52,7 @@ class Client {
   virtual Result<Response> Send(const Context& context, const Request& request) = 0;
 };
 
+// PEM text may be indented, and may have a BOM or CRLF line ends.
 struct ClientOptions {
   std::string ca_pem;             // when set, the servers' trust anchors
   bool keep_system_roots = true;  // whether `ca_pem` adds to the machine's roots or replaces them
@@ -59,8 +60,12 @@ struct ClientOptions {
   std::string server_name;        // for SNI and verification, in place of the URL's host
   std::string client_certificate_pem;
   Secret client_key_pem;
-  // An http, https or socks5 proxy, with any credentials. Empty: the usual variables decide.
+  // An http, https or socks5 proxy, with any credentials. Empty: see ChooseProxy().
   Secret proxy_url;
+  Duration connect_timeout = std::chrono::seconds(15);  // name, connection, proxy and handshake
+  Duration stall_timeout = std::chrono::seconds(90);    // with no byte sent or received
+
+  bool operator==(const ClientOptions&) const = default;
 };
 
 // Does no network I/O. kInvalid if a certificate, key or proxy URL cannot be read.
