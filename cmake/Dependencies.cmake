@@ -41,3 +41,18 @@ flux_dependency(git2 HEADER git2.h LIBRARIES git2 http_parser pcre2-8 NEEDS deps
 flux_dependency(rnp HEADER rnp/rnp.h LIBRARIES rnp json-c bz2 NEEDS deps::openssl deps::zlib)
 flux_dependency(msgpack HEADER msgpack.hpp)
 target_compile_definitions(deps::msgpack INTERFACE MSGPACK_NO_BOOST)
+flux_dependency(utf8proc HEADER utf8proc.h LIBRARIES utf8proc)
+flux_dependency(protobuf HEADER google/protobuf/message_lite.h LIBRARIES protobuf-lite)
+
+# gRPC's archives and Abseil's refer to one another in circles, so they are linked as one group.
+flux_dependency(grpc HEADER grpcpp/grpcpp.h)
+find_library(absl_base_LIBRARY absl_base REQUIRED)
+cmake_path(GET absl_base_LIBRARY PARENT_PATH absl_directory)
+file(GLOB grpc_archives ${absl_directory}/libabsl_*.a)
+foreach(library grpc++ grpc gpr address_sorting upb cares re2 ssl crypto z)
+  string(MAKE_C_IDENTIFIER ${library}_LIBRARY variable)
+  find_library(${variable} ${library} REQUIRED)
+  list(PREPEND grpc_archives ${${variable}})
+endforeach()
+list(JOIN grpc_archives "," grpc_archives)
+target_link_libraries(deps::grpc INTERFACE "-Wl,--start-group,${grpc_archives},--end-group")

@@ -3,11 +3,11 @@
 
 BUILD_PACKAGES=(
   ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git make ninja-build pkg-config
-  protobuf-compiler protobuf-compiler-grpc
+  protobuf-compiler
   libabsl-dev libarchive-dev libbz2-dev libc-ares-dev libfmt-dev libgmock-dev libgrpc++-dev
   libgrpc-dev libgtest-dev libhttp-parser-dev libjson-c-dev libmsgpack-cxx-dev libnghttp2-dev
-  libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libyaml-cpp-dev libyaml-dev rapidjson-dev
-  zlib1g-dev
+  libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libyaml-dev
+  rapidjson-dev zlib1g-dev
 )
 TEST_PACKAGES=(gnupg libnss-wrapper openssh-client openssh-server openssl)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
