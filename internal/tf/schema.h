@@ -27,7 +27,8 @@ struct Attribute {
   Attribute Fallback(Value value) &&;
   // Also covers everything nested in it.
   Attribute Sensitive() &&;
-  // Present in the configuration only; null in plan and state. Implies Sensitive().
+  // Present in the configuration only; null in plan and state. Implies Sensitive(). Not for
+  // objects.
   Attribute WriteOnly() &&;
   Attribute RequiresReplace() &&;
   // Makes a top-level attribute part of its resource's identity, by which it can be imported. It
@@ -75,6 +76,8 @@ Attribute Object(std::string name, std::string description, Attributes nested);
 Attribute ObjectList(std::string name, std::string description, Attributes nested);
 Attribute ObjectMap(std::string name, std::string description, Attributes nested);
 
+Type ObjectType(const Attributes& attributes);
+
 // The attributes of a provider, resource, data source or action.
 class Schema {
  public:
@@ -86,12 +89,20 @@ class Schema {
 
   // Checks each attribute's declared rules, as far as its value is known.
   void Validate(const Value& config, Diagnostics& diagnostics) const;
+  // For a Terraform that would store write-only values, having never heard of them.
+  void RefuseWriteOnly(const Value& config, Diagnostics& diagnostics) const;
 
   // `value` as it is stored: every attribute present, each Default() in place of null, and
   // write-only attributes null.
   Value Stored(const Value& value) const;
   // `value` as it is meant: each Default() and each Fallback() in place of null.
   Value Effective(const Value& value) const;
+  // Stored(config), with each other computed attribute that is unset taken from `prior`, or
+  // unknown if the object that holds it is new.
+  Value Planned(const Value& config, const Value& prior) const;
+
+  // The attributes marked RequiresReplace() in which the two differ.
+  std::vector<Path> Replacements(const Value& prior, const Value& planned) const;
 
   // The attributes that Identifies() marks. It has none if the resource has no identity.
   Schema Identity() const;

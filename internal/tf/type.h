@@ -52,11 +52,12 @@ class Type {
   // The type of a sequence's element, or of a mapping's member. Null if there can be none such.
   const Type* At(size_t index) const;
   const Type* At(std::string_view key) const;
-  // An object's attributes.
+  // An object's attributes, sorted.
   const std::vector<std::string>& names() const { return names_; }
 
  private:
   explicit Type(Kind kind) : kind_(kind) {}
+  Type(Kind kind, std::vector<Type> children) : kind_(kind), children_(std::move(children)) {}
 
   Kind kind_;
   std::vector<Type> children_;
