@@ -1,0 +1,86 @@
+// The calls on the provider itself, and on its data sources, functions and actions.
+#include "internal/tf/lifecycle.h"
+#include "internal/tfserver/calls.h"
+#include "internal/tfserver/convert.h"
+
+namespace flux::tfserver {
+namespace {
+
+template <typename Configurable>
+Status DecodeAndValidate(Call& call, const Configurable& object, const wire::Value& config) {
+  tf::Validate(object, TRY(Decode(config, object.schema().type())), call.operation.diagnostics);
+  return {};
+}
+
+Result<tf::Value> DecodeEffective(const wire::Value& config, const tf::Schema& schema) {
+  return schema.Effective(TRY(Decode(config, schema.type())));
+}
+
+}  // namespace
+
+Status ValidateProviderConfig(Call& call, const wire::ValidateProviderRequest& request,
+                              wire::ValidateProviderResponse&) {
+  return DecodeAndValidate(call, call.provider, request.config());
+}
+
+Status ConfigureProvider(Call& call, const wire::ConfigureProviderRequest& request,
+                         wire::DiagnosticsResponse&) {
+  const tf::Value config = TRY(DecodeEffective(request.config(), call.provider.schema()));
+  return Titled("Invalid provider configuration", call.provider.Configure(call.operation, config));
+}
+
+Status ValidateDataResourceConfig(Call& call, const wire::ConfigRequest& request,
+                                  wire::DiagnosticsResponse&) {
+  const tf::DataSource& source = *TRY(Find(call.catalog().data_sources, request.type_name()));
+  return DecodeAndValidate(call, source, request.config());
+}
+
+Status ReadDataSource(Call& call, const wire::ConfigRequest& request,
+                      wire::ValueResponse& response) {
+  const tf::DataSource& source = *TRY(Find(call.catalog().data_sources, request.type_name()));
+  const tf::Schema& schema = source.schema();
+  const tf::Value config = schema.Stored(TRY(Decode(request.config(), schema.type())));
+  const tf::Value state =
+      TRY(Titled("Cannot read the data source", source.Read(call.operation, config)));
+  return Encode(state, schema.type(), response.mutable_value());
+}
+
+Status CallFunction(Call& call, const wire::CallRequest& request, wire::CallResponse& response) {
+  const auto found = call.catalog().functions.find(request.name());
+  if (found == call.catalog().functions.end() ||
+      std::ssize(found->second.parameters) != request.arguments_size()) {
+    return Fail(ErrorCode::kNotFound, "this provider has no function {} of {} arguments",
+                Quote(request.name()), request.arguments_size());
+  }
+  const tf::Function& function = found->second;
+  std::vector<tf::Value> arguments;
+  for (const wire::Value& argument : request.arguments()) {
+    arguments.push_back(TRY(Decode(argument, function.parameters[arguments.size()].type)));
+  }
+  const tf::Value result = TRY(function.call(call.operation.context, arguments));
+  return Encode(result, function.result, response.mutable_result());
+}
+
+Status ValidateActionConfig(Call& call, const wire::ConfigRequest& request,
+                            wire::DiagnosticsResponse&) {
+  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
+  return DecodeAndValidate(call, action, request.config());
+}
+
+Status PlanAction(Call& call, const wire::ConfigRequest& request, wire::DiagnosticsResponse&) {
+  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
+  // Values may have become known since Terraform asked for validation.
+  TRY(DecodeAndValidate(call, action, request.config()));
+  if (call.operation.diagnostics.HasError()) return {};
+  const tf::Value config = TRY(DecodeEffective(request.config(), action.schema()));
+  return Titled("Cannot plan the action", action.Plan(call.operation, config));
+}
+
+Status InvokeAction(Call& call, const wire::ConfigRequest& request,
+                    const tf::Action::Progress& progress) {
+  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
+  const tf::Value config = TRY(DecodeEffective(request.config(), action.schema()));
+  return Titled("The action failed", action.Invoke(call.operation, config, progress));
+}
+
+}  // namespace flux::tfserver

@@ -1,0 +1,11 @@
+flux_module(provider PUBLIC flux_tf)
+
+add_executable(terraform-provider-flux main.cc)
+target_link_libraries(terraform-provider-flux PRIVATE flux_provider flux_tfserver)
+target_compile_definitions(terraform-provider-flux PRIVATE FLUX_VERSION="${PROJECT_VERSION}")
+set_target_properties(terraform-provider-flux PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT FLUX_SANITIZE)
+  target_link_options(terraform-provider-flux PRIVATE -static LINKER:--gc-sections
+                      $<$<CONFIG:Release>:-s>)
+endif()
