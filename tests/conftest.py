@@ -6,6 +6,15 @@ from lab import Lab
 from lab.programs import folder_named_by
 
 
+def pytest_report_header():
+    return f"Flux's controllers: {folder_named_by('FLUX_CONTROLLERS') or 'the stand-in'}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("stand_in_only") and folder_named_by("FLUX_CONTROLLERS"):
+        pytest.skip("needs the stand-in for Flux's controllers")
+
+
 @pytest.fixture
 def lab(tmp_path):
     with Lab(tmp_path / "lab") as started:
@@ -39,6 +48,12 @@ def cluster(_shared_cluster):
 def second_cluster(_second_shared_cluster):
     _second_shared_cluster.reset()
     return _second_shared_cluster
+
+
+@pytest.fixture
+def flux(lab, cluster):
+    """Runs `cluster`'s Deployments: Flux's controllers act once something installs them."""
+    return lab.flux(cluster)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ class AuditLog:
         self._start = self._path.stat().st_size
 
     def requests(self, user: str = "client") -> list[ApiRequest]:
-        """What `user` has asked since clear(), in order of arrival."""
+        """What `user`, which may be a glob, has asked since clear(), in order of arrival."""
         arrived = list(self._latest_events(user))
 
         def answered() -> tuple[list[Any]] | None:
@@ -69,7 +70,8 @@ class AuditLog:
             lines = log.read().split(b"\n")[:-1]
         latest: dict[str, Any] = {}
         for event in map(json.loads, lines):
-            arrival = event["stage"] == "RequestReceived" and event["user"].get("username") == user
+            is_theirs = fnmatchcase(event["user"].get("username", ""), user)
+            arrival = is_theirs and event["stage"] == "RequestReceived"
             if arrival or event["auditID"] in latest:
                 latest[event["auditID"]] = event
         return latest

@@ -1,9 +1,11 @@
 """A small Kubernetes client, for tests and for the stand-in."""
 
+import copy
 import http.client
 import json
 import select
 import ssl
+import time
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +38,14 @@ def condition(obj: Object | None, kind: str) -> Object:
     """The object's condition of that type, or an empty dictionary."""
     conditions = (obj or {}).get("status", {}).get("conditions") or []
     return next((found for found in conditions if found["type"] == kind), {})
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def is_terminating(obj: Object) -> bool:
+    return "deletionTimestamp" in obj["metadata"]
 
 
 class ApiError(RuntimeError):
@@ -76,6 +86,11 @@ class Api:
         self._idle: deque[http.client.HTTPSConnection] = deque()
         self._resources: list[Resource] = []
 
+    def impersonating(self, user: str) -> "Api":
+        other = copy.copy(self)
+        other.authorization = {**self.authorization, "Impersonate-User": user}
+        return other
+
     def get(self, kind: str, name: str, namespace: str = "") -> Object | None:
         """None if the object, or its kind, does not exist."""
         return self._if_found("GET", kind, name, namespace)
@@ -88,13 +103,13 @@ class Api:
         return sorted(obj["metadata"]["name"] for obj in self.items(kind, namespace, labels))
 
     def create(self, obj: Object) -> Object:
-        path = self._resource_of(obj).path(namespace=obj["metadata"].get("namespace", ""))
+        path = self.resource_of(obj).path(namespace=obj["metadata"].get("namespace", ""))
         return dict(self.call("POST", path, obj))
 
     def apply(self, obj: Object, manager: str = "lab", *, dry_run: bool = False) -> Object:
         """A forced server-side apply."""
         meta = obj["metadata"]
-        path = self._resource_of(obj).path(meta["name"], meta.get("namespace", ""))
+        path = self.resource_of(obj).path(meta["name"], meta.get("namespace", ""))
         query = f"?fieldManager={manager}&force=true" + "&dryRun=All" * dry_run
         return dict(self.call("PATCH", path + query, obj, "application/apply-patch+yaml"))
 
@@ -147,6 +162,13 @@ class Api:
 
         return find(self._resources) or find(self.discover())
 
+    def resource_of(self, obj: Object) -> Resource:
+        group, _, version = obj["apiVersion"].rpartition("/")
+        if not (resource := self.resource(f"{obj['kind']}.{group}", version)):
+            why = f'no matches for kind "{obj["kind"]}" in version "{obj["apiVersion"]}"'
+            raise ApiError(404, {"message": why})
+        return resource
+
     def call(
         self,
         method: str,
@@ -190,13 +212,6 @@ class Api:
                 if not poller.poll(0):  # an idle socket is readable only once the server has gone
                     return connection
             connection.close()
-
-    def _resource_of(self, obj: Object) -> Resource:
-        group, _, version = obj["apiVersion"].rpartition("/")
-        if not (resource := self.resource(f"{obj['kind']}.{group}", version)):
-            why = f'no matches for kind "{obj["kind"]}" in version "{obj["apiVersion"]}"'
-            raise ApiError(404, {"message": why})
-        return resource
 
     def _if_found(
         self,

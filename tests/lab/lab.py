@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
 from lab.cluster import Cluster
+from lab.flux import Flux
 from lab.git_http import GitHttpServer
 from lab.git_ssh import GitSshServer
+from lab.github_app import GitHubAppServer
 from lab.mirror import ReleaseMirror
 from lab.pki import Authority
 from lab.repository import Repository
@@ -67,6 +69,10 @@ class Lab:
         folder = self.folder("cluster")
         return self.own(Cluster(folder, controller_manager=controller_manager, arguments=arguments))
 
+    def flux(self, cluster: Cluster) -> Flux:
+        """Makes Deployments run in that cluster, Flux's controllers among them."""
+        return self.own(Flux(cluster, self.folder("flux")))
+
     def repository(self, name: str = "fleet", branch: str = "main") -> Repository:
         """An empty repository, which all of this lab's Git servers serve."""
         return Repository(self.git_root, name, branch)
@@ -89,6 +95,11 @@ class Lab:
         return self.own(
             GitSshServer(folder, self.git_root, host_keys=host_keys, options=options, users=users)
         )
+
+    def github_app(self, git: GitHttpServer) -> GitHubAppServer:
+        """A mock that issues tokens for `git`, and speaks HTTPS if `git` does."""
+        certificate = self.authority.server() if git.url.startswith("https") else None
+        return self.own(GitHubAppServer(git, certificate))
 
     def mirror(self, releases: Path) -> ReleaseMirror:
         return self.own(ReleaseMirror(releases))

@@ -1,6 +1,6 @@
 """Finishes deleting namespaces, as kube-controller-manager does but without its 5 s pause."""
 
-from lab.kube_api import Api, ApiError, Object, Resource
+from lab.kube_api import Api, ApiError, Object, Resource, is_terminating
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
 
@@ -23,12 +23,12 @@ class NamespaceController:
         self._queue.close()
 
     def _changed(self, old: Object | None, new: Object | None) -> None:
-        if new and "deletionTimestamp" in new["metadata"]:
+        if new and is_terminating(new):
             self._queue.add(key_of(new))
 
     def _empty(self, key: Key) -> float | None:
         namespace = self._api.get("Namespace", key.name)
-        if not namespace or "deletionTimestamp" not in namespace["metadata"]:
+        if not namespace or not is_terminating(namespace):
             return None
         uid = namespace["metadata"]["uid"]
         resources = self._remaining.get(uid) or self._deletable()

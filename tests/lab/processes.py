@@ -37,6 +37,17 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
+def loopback_only() -> dict[str, str]:
+    """Variables that send a program's traffic for any other host to a closed port."""
+    closed = f"{LOOPBACK}:{free_port()}"
+    return {
+        "http_proxy": f"http://{closed}",
+        "https_proxy": f"http://{closed}",
+        "all_proxy": f"socks5://{closed}",
+        "no_proxy": f"{LOOPBACK},localhost",
+    }
+
+
 def flags(**values: object) -> list[str]:
     """flags(data_dir="x") is ["--data-dir=x"]."""
     return [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]

@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import quote
 
 from lab.kube_api import Api, ApiError, Object
 
@@ -30,11 +31,15 @@ class Watch:
     """
 
     def __init__(
-        self, api: Api, path: str, changed: Callable[[Object | None, Object | None], None]
+        self,
+        api: Api,
+        path: str,
+        changed: Callable[[Object | None, Object | None], None],
+        labels: str = "",
     ) -> None:
         self.objects: dict[Key, Object] = {}
         self._api = api
-        self._path = path
+        self._path = f"{path}?labelSelector={quote(labels)}"
         self._changed = changed
         self._closed = threading.Event()
         self._connection = api.connect()
@@ -67,7 +72,7 @@ class Watch:
         return str(listing["metadata"]["resourceVersion"])
 
     def _follow(self, version: str) -> None:
-        target = f"{self._path}?watch=1&resourceVersion={version}"
+        target = f"{self._path}&watch=1&resourceVersion={version}"
         self._connection.request("GET", target, headers=self._api.authorization)
         with self._connection.getresponse() as reply:
             for event in map(json.loads, reply):

@@ -36,12 +36,6 @@ class WorkQueue:
             self._due[key] = min(due, self._due.get(key, due))
             self._changed.notify_all()
 
-    def is_idle(self) -> bool:
-        """Whether nothing is running or waiting for a worker."""
-        with self._changed:
-            now = time.monotonic()
-            return not self._active and all(due > now for due in self._due.values())
-
     def close(self) -> None:
         with self._changed:
             self._closed = True

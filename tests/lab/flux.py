@@ -1,0 +1,109 @@
+"""What makes a lab cluster behave as one with nodes does when Flux is installed in it."""
+
+import contextlib
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from lab.cluster import Cluster
+from lab.controller_pod import Controller, ControllerPod
+from lab.deployments import DeploymentController
+from lab.kube_api import Object, condition
+from lab.kubelet import Kubelet
+from lab.processes import free_port
+from lab.programs import folder_named_by
+from lab.real_controller import RealController
+from lab.stand_in.controller import REQUESTED_AT, StandIn
+from lab.stand_in.kustomizations import KustomizeController
+from lab.stand_in.sources import SourceController
+from lab.waiting import wait_until
+
+
+class Flux:
+    """Runs source-controller and kustomize-controller for as long as their Pods exist.
+
+    They are the stand-in, or the real programs if FLUX_CONTROLLERS names a folder of them.
+    `kubelet` makes Pods fail or linger, with either. `stand_in` has switches for the stand-in only.
+    """
+
+    def __init__(self, cluster: Cluster, directory: Path) -> None:
+        self._cluster = cluster
+        self._api = cluster.api
+        self._directory = directory
+        self._real = folder_named_by("FLUX_CONTROLLERS")
+        self._storage_ports: defaultdict[object, int] = defaultdict(free_port)
+        self.stand_in = StandIn(directory)
+        self._cleanup = contextlib.ExitStack()
+        self.kubelet = Kubelet(self._api, self._start)
+        self._cleanup.callback(self.kubelet.close)
+        self._cleanup.callback(DeploymentController(self._api).close)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    @property
+    def pruned(self) -> list[str]:
+        """All that kustomize-controller has deleted, in order, as "Kind/namespace/name".
+
+        A cluster-wide object is "Kind/name". For the real controller this comes from the audit
+        log, so it starts again at `cluster.audit.clear()`.
+        """
+        if not self._real:
+            return list(self.stand_in.pruned)
+        kinds = {resource.plural: resource for resource in self._api.discover()}
+        names = []
+        for request in self._cluster.audit.writes("system:serviceaccount:*:kustomize-controller"):
+            if request.verb == "delete" and request.status < 300:
+                known = kinds.get(request.resource)
+                namespace = request.namespace if not known or known.namespaced else ""
+                kind = known.kind if known else request.resource
+                names.append("/".join(filter(None, (kind, namespace, request.name))))
+        return names
+
+    def reconcile(self, kind: str, name: str, namespace: str = "flux-system") -> Object:
+        """Asks for a reconcile, and returns the object after it, whether it succeeded or not."""
+        token = str(time.time_ns())
+        self._api.patch(kind, name, namespace, {"metadata": {"annotations": {REQUESTED_AT: token}}})
+
+        def handled() -> Object | None:
+            obj = self._api.get(kind, name, namespace) or {}
+            return obj if obj.get("status", {}).get("lastHandledReconcileAt") == token else None
+
+        return wait_until(handled, f"{kind} {namespace}/{name} to be reconciled")
+
+    def sync(self, namespace: str = "flux-system") -> Object:
+        """Makes Flux fetch and apply now, as it would in time. Returns the root Kustomization.
+
+        Call it before asserting that nothing was pruned.
+        """
+        self.reconcile("GitRepository", namespace, namespace)
+        return self.reconcile("Kustomization", namespace, namespace)
+
+    def wait_for(
+        self,
+        kind: str,
+        name: str,
+        namespace: str = "flux-system",
+        *,
+        ready: bool = True,
+        timeout: float = 90,
+    ) -> Object:
+        """Returns the object once its Ready condition, for its current spec, is `ready`."""
+
+        def reached() -> Object | None:
+            obj = self._api.get(kind, name, namespace)
+            found = condition(obj, "Ready")
+            is_current = obj and found.get("observedGeneration") == obj["metadata"]["generation"]
+            return obj if is_current and found["status"] == str(ready) else None
+
+        return wait_until(reached, f"{kind} {namespace}/{name} to have Ready={ready}", timeout)
+
+    def _start(self, pod: ControllerPod) -> Controller:
+        if self._real:
+            port = self._storage_ports[pod.lease]  # steady across restarts, as a Service is
+            return RealController(
+                self._real / pod.program, pod, self._cluster, self._directory, port
+            )
+        if pod.program == "source-controller":
+            return SourceController(self._api, pod, self.stand_in)
+        return KustomizeController(self._api, pod, self.stand_in)

@@ -1,0 +1,1 @@
+"""A stand-in for Flux's source-controller and kustomize-controller."""
