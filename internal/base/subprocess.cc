@@ -1,0 +1,140 @@
+#include "internal/base/subprocess.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+
+#include "internal/base/c_handle.h"
+#include "internal/base/unique_fd.h"
+
+namespace flux {
+namespace {
+
+struct Pipe {
+  UniqueFd reader;
+  UniqueFd writer;
+};
+
+std::unexpected<Error> CannotRun(const Command& command, int number) {
+  return Fail(number == ENOENT ? ErrorCode::kNotFound : ErrorCode::kFailed, "cannot run {}: {}",
+              command.program, std::generic_category().message(number));
+}
+
+Result<Pipe> OpenPipe(const Command& command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return CannotRun(command, errno);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return Pipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+std::vector<std::string> Environment(const Command& command) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!command.env.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : command.env) entries.push_back(name + "=" + value);
+  return entries;
+}
+
+std::vector<char*> Pointers(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
+  return pointers;
+}
+
+Result<pid_t> Spawn(const Command& command, int out, int err, bool own_group) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  const CHandle<posix_spawn_file_actions_t, posix_spawn_file_actions_destroy> files_owner(&files);
+  posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+
+  // The child must not inherit the signals that this process ignores or blocks.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  const CHandle<posix_spawnattr_t, posix_spawnattr_destroy> attributes_owner(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                            (own_group ? POSIX_SPAWN_SETPGROUP : 0));
+
+  std::vector<std::string> args = command.args;
+  args.insert(args.begin(), command.program);
+  std::vector<std::string> env = Environment(command);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.program.c_str(), &files, &attributes,
+                                 Pointers(args).data(), Pointers(env).data());
+  if (error != 0) return CannotRun(command, error);
+  return child;
+}
+
+// Reads what is waiting, and closes `reader` at the end of its stream.
+Status Drain(UniqueFd& reader, std::string& text, size_t limit) {
+  std::array<char, 16384> buffer;
+  while (reader) {
+    const ssize_t count = read(reader.get(), buffer.data(), buffer.size());
+    if (count < 0) break;
+    if (count == 0) reader = UniqueFd();
+    text.append(buffer.data(), count);
+    if (text.size() > limit) return Fail(ErrorCode::kInvalid, "printed more than {} bytes", limit);
+  }
+  return {};
+}
+
+Status Outcome(const siginfo_t& end) {
+  if (end.si_code != CLD_EXITED) {
+    return Fail(ErrorCode::kFailed, "was ended by signal {}", end.si_status);
+  }
+  if (end.si_status != 0) return Fail(ErrorCode::kFailed, "exited with status {}", end.si_status);
+  return {};
+}
+
+}  // namespace
+
+Result<CommandResult> RunCommand(const Context& context, const Command& command) {
+  TRY(context.Check());
+  Pipe out = TRY(OpenPipe(command));
+  Pipe err = TRY(OpenPipe(command));
+  // A group of its own lets us kill the program's children too, but would stop it from asking for
+  // a password on the terminal.
+  const bool own_group = !UniqueFd(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const pid_t child = TRY(Spawn(command, out.writer.get(), err.writer.get(), own_group));
+  out.writer = UniqueFd();
+  err.writer = UniqueFd();
+
+  // The program's exit ends the wait, not the end of its output, which a daemon may hold open.
+  CommandResult result;
+  siginfo_t end{};
+  const auto watch = [&]() -> Status {
+    while (end.si_pid == 0) {
+      TRY(context.Check());
+      std::array<pollfd, 2> streams{{{out.reader.get(), POLLIN}, {err.reader.get(), POLLIN}}};
+      poll(streams.data(), streams.size(), out.reader || err.reader ? 50 : 2);
+      if (waitid(P_PID, child, &end, WEXITED | WNOHANG) != 0) return CannotRun(command, errno);
+      TRY(Drain(out.reader, result.out, command.max_output_bytes));
+      TRY(Drain(err.reader, result.err, command.max_output_bytes));
+    }
+    return Outcome(end);
+  };
+  result.outcome = watch();
+  if (end.si_pid == 0) {
+    kill(own_group ? -child : child, SIGKILL);
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+  return result;
+}
+
+}  // namespace flux
