@@ -16,6 +16,8 @@ namespace flux::http {
 struct Header {
   std::string name;
   std::string value;
+
+  bool operator==(const Header&) const = default;
 };
 
 struct Request {

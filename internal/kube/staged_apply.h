@@ -29,7 +29,7 @@ struct AppliedObject {
 
 // Applies `objects` by force, with one request for each, in stages whose members go in parallel:
 //   1. CRDs, Namespaces and ClusterRoles;
-//   2. what workloads refer to: accounts, roles, quotas, ConfigMaps, Secrets and the like;
+//   2. what workloads rely on: accounts, roles, quotas, Secrets, Services and the like;
 //   3. RoleBindings;
 //   4. workloads and other kinds;
 //   5. objects of the kinds defined in stage 1, once those CRDs are established;

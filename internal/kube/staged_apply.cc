@@ -1,0 +1,161 @@
+#include "internal/kube/staged_apply.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "internal/base/log.h"
+#include "internal/base/parallel.h"
+#include "internal/base/retry.h"
+#include "internal/kube/normalize.h"
+
+namespace flux::kube {
+namespace {
+
+using std::chrono::milliseconds;
+
+// An API server takes a set of objects no faster over more.
+constexpr size_t kConnections = 4;
+
+enum class Stage : uint8_t {
+  kDefinitions,
+  kSupport,
+  kRoleBindings,  // RBAC checks a binding against its role, which must be there first
+  kWorkloads,
+  kCustom,
+  kWebhooks,
+  kLast,
+};
+
+Stage StageOfKind(const ObjectRef& ref) {
+  static const std::map<std::pair<std::string_view, std::string_view>, Stage> stages = {
+      {{"apiextensions.k8s.io", "CustomResourceDefinition"}, Stage::kDefinitions},
+      {{"", "Namespace"}, Stage::kDefinitions},
+      {{"rbac.authorization.k8s.io", "ClusterRole"}, Stage::kDefinitions},
+      {{"rbac.authorization.k8s.io", "ClusterRoleBinding"}, Stage::kSupport},
+      {{"rbac.authorization.k8s.io", "Role"}, Stage::kSupport},
+      {{"", "ConfigMap"}, Stage::kSupport},
+      {{"", "LimitRange"}, Stage::kSupport},
+      {{"", "ResourceQuota"}, Stage::kSupport},
+      {{"", "Secret"}, Stage::kSupport},
+      {{"", "Service"}, Stage::kSupport},
+      {{"", "ServiceAccount"}, Stage::kSupport},
+      {{"networking.k8s.io", "IngressClass"}, Stage::kSupport},
+      {{"networking.k8s.io", "NetworkPolicy"}, Stage::kSupport},
+      {{"node.k8s.io", "RuntimeClass"}, Stage::kSupport},
+      {{"scheduling.k8s.io", "PriorityClass"}, Stage::kSupport},
+      {{"storage.k8s.io", "StorageClass"}, Stage::kSupport},
+      {{"rbac.authorization.k8s.io", "RoleBinding"}, Stage::kRoleBindings},
+      {{"admissionregistration.k8s.io", "MutatingWebhookConfiguration"}, Stage::kWebhooks},
+      {{"admissionregistration.k8s.io", "ValidatingWebhookConfiguration"}, Stage::kWebhooks},
+  };
+  const auto found = stages.find({ref.group(), ref.kind});
+  return found == stages.end() ? Stage::kWorkloads : found->second;
+}
+
+struct Step {
+  const Node* object = nullptr;
+  Step* crd = nullptr;  // the step that defines this object's kind
+  bool defines_needed_kind = false;
+  Node reply;
+};
+
+Step* FindDefinition(std::vector<Step>& steps, const ObjectRef& ref) {
+  const auto found = std::ranges::find_if(steps, [&](const Step& step) {
+    const Node& spec = (*step.object)["spec"];
+    return IsCrd(*step.object) && spec["group"].AsString() == ref.group() &&
+           spec["names"]["kind"].AsString() == ref.kind;
+  });
+  return found == steps.end() ? nullptr : &*found;
+}
+
+// kUnavailable while it may yet be.
+Status CheckEstablished(const Node& crd) {
+  const std::string name = ObjectRef::Of(crd).ToString();
+  const Node& names = FindCondition(crd, "NamesAccepted");
+  const Node& established = FindCondition(crd, "Established");
+  if (names["status"].AsString() == "False") {
+    return Fail(ErrorCode::kFailed, "the cluster does not accept the names of {}: {}", name,
+                names["message"].AsString());
+  }
+  if (crd["metadata"].Find("deletionTimestamp")) {
+    return Fail(ErrorCode::kFailed, "{} is being deleted", name);
+  }
+  if (established["status"].AsString() == "True") return {};
+  return Fail(ErrorCode::kUnavailable, "the cluster has not established {}", name);
+}
+
+// `crd` is the object as last seen, and is kept so.
+Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
+  const RetryPolicy policy{.max_attempts = INT32_MAX,
+                           .first_pause = milliseconds(20),
+                           .longest_pause = milliseconds(500)};
+  bool fresh = true;
+  return Retry(context, policy, [&]() -> Status {
+    if (!std::exchange(fresh, false)) crd = TRY(client.Get(context, ObjectRef::Of(crd)));
+    return CheckEstablished(crd);
+  });
+}
+
+Status ApplyStep(const Context& context, Client& client, const std::string& manager, Step& step) {
+  const Node object = NormalizeForApply(*step.object);
+  // A changed CRD stays established while its new versions and fields take a moment to be served,
+  // and longer where there are several API servers.
+  const auto lagging = [&](const Error& error) {
+    return step.crd != nullptr && (error.code == ErrorCode::kNotFound ||
+                                   error.message.contains("field not declared in schema"));
+  };
+  step.reply = TRY(Retry(context, {.max_attempts = 10, .retryable = lagging}, [&] {
+    return client.Apply(context, object,
+                        {.manager = manager, .metadata_only = !step.defines_needed_kind});
+  }));
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<AppliedObject>> ApplyInStages(const Context& context, Client& client,
+                                                 std::span<const Node> objects,
+                                                 const StagedApplyOptions& options) {
+  client.LearnKinds(objects);
+  std::vector<Step> steps;
+  for (const Node& object : objects) steps.push_back({&object});
+  std::map<Stage, std::vector<Step*>> stages;
+  std::set<ObjectRef> seen;
+  for (Step& step : steps) {
+    const ObjectRef ref = ObjectRef::Of(*step.object);
+    if (!seen.insert(ref).second) {
+      return Fail(ErrorCode::kInvalid, "{} is to be applied twice", ref.ToString());
+    }
+    step.crd = FindDefinition(steps, ref);
+    if (step.crd != nullptr) step.crd->defines_needed_kind = true;
+  }
+  for (Step& step : steps) {
+    const bool last =
+        options.apply_last && !step.defines_needed_kind && options.apply_last(*step.object);
+    const Stage usual = step.crd ? Stage::kCustom : StageOfKind(ObjectRef::Of(*step.object));
+    stages[last ? Stage::kLast : usual].push_back(&step);
+  }
+
+  for (const auto& [stage, members] : stages) {
+    const Context waiting = context.WithTimeout(options.establish_timeout);
+    for (const Step* step : members) {
+      if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply));
+    }
+    Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
+        static_cast<int>(stage) + 1);
+    TRY(ParallelFor(members.size(), kConnections, [&, &members = members](size_t index) {
+      return ApplyStep(context, client, options.manager, *members[index]);
+    }));
+  }
+
+  std::vector<AppliedObject> applied;
+  for (const Step& step : steps) {
+    const Node& metadata = step.reply["metadata"];
+    applied.push_back({ObjectRef::Of(step.reply), metadata["uid"].AsString(),
+                       metadata["generation"].AsInt(), metadata["resourceVersion"].AsString()});
+  }
+  return applied;
+}
+
+}  // namespace flux::kube
