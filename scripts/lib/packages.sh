@@ -9,7 +9,8 @@ BUILD_PACKAGES=(
   libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libyaml-dev
   rapidjson-dev zlib1g-dev
 )
-TEST_PACKAGES=(gnupg libnss-wrapper openssh-client openssh-server openssl)
+# None of these has a service. libwrap0 is for sshd, which unpack_sshd provides.
+TEST_PACKAGES=(gnupg libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
 
 # flux and kustomize are the references that our output must equal, so their versions are exact.
@@ -31,8 +32,7 @@ install_debian_packages() {
   step "Installing Debian packages: ${missing[*]}"
   # An unrelated, broken source makes the update fail; the install says if that matters.
   quietly as_root apt-get update || true
-  # RUNLEVEL=1 keeps openssh-server from starting a system-wide daemon.
-  quietly as_root env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 \
+  quietly as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
@@ -52,11 +52,32 @@ require_conda() {
       "flux, and none is on PATH. Install one (https://mamba.readthedocs.io) and run this again."
 }
 
-install_tools() {
+install_conda_programs() {
   tools_are_installed && return
   step "Installing test programs from conda-forge: ${CONDA_PACKAGES[*]}"
   rm -rf "$FLUX_DEV_CACHE/tools" "$FLUX_DEV_CACHE/tools.stamp"
   quietly "$(find_conda)" create --yes --prefix "$FLUX_DEV_CACHE/tools" \
     --override-channels --channel conda-forge "${CONDA_PACKAGES[@]}"
   echo "${CONDA_PACKAGES[*]}" >"$FLUX_DEV_CACHE/tools.stamp"
+}
+
+# Installing openssh-server would start a system-wide daemon, and enable it at boot. The tests
+# need only the program, so it is taken out of the package and none of the package's scripts run.
+unpack_sshd() (
+  [[ -x $TOOLS_BIN/sshd ]] && return
+  step "Unpacking sshd from Debian's openssh-server"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || return
+  if ! apt-get download openssh-server >/dev/null 2>&1; then
+    quietly as_root apt-get update || true
+    quietly apt-get download openssh-server
+  fi
+  dpkg-deb --extract openssh-server_*.deb .
+  install usr/sbin/sshd "$TOOLS_BIN/sshd"
+)
+
+install_tools() {
+  install_conda_programs
+  unpack_sshd
 }

@@ -1,7 +1,6 @@
 """Git over a real OpenSSH server."""
 
 import os
-import pwd
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -109,7 +108,7 @@ class GitSshServer:
         lines = [f"{name}:*:{uid}:{gid}::{self._directory}:/bin/sh\n" for name in users]
         if uid == 0:
             # As root, sshd drops into this account and folder. Its service would make the folder.
-            lines.append(":".join(map(str, pwd.getpwnam("sshd"))) + "\n")
+            lines.append("sshd:*:65534:65534::/run/sshd:/bin/false\n")
             Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
         (self._directory / "passwd").write_text("".join(lines))
         (self._directory / "group").write_text(f"lab:*:{gid}:\n")
