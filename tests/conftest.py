@@ -77,6 +77,12 @@ def git_ssh(lab):
 
 
 @pytest.fixture(scope="session")
+def gitea(session_lab):
+    """Shared between tests, so each should name its own repository."""
+    return session_lab.gitea()
+
+
+@pytest.fixture(scope="session")
 def test_data():
     return folder_named_by("FLUX_TEST_DATA") or pytest.skip("FLUX_TEST_DATA is not set")
 

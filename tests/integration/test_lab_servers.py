@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from lab import hcl, wait_until
-from lab.kube_api import ApiError
+from lab.faults import NETWORK_FAULTS, Fault
+from lab.kube_api import Api, ApiError
 from lab.processes import is_listening
 from lab.programs import ROOT, ProgramError, run
 from lab.ssh_keys import generate_key
@@ -40,6 +41,17 @@ def push_back(lab, url, env):
     clone = lab.folder("clone")
     run("git", "clone", url, clone, env=env)
     run("git", "push", "origin", "HEAD:refs/heads/copy", cwd=clone, env=env)
+
+
+def ssh_login(lab, server, key):
+    known_hosts = lab.directory / "known_hosts"
+    known_hosts.write_text(server.known_hosts)
+    options = f"-F none -o BatchMode=yes -o UserKnownHostsFile={known_hosts}"
+    return {"GIT_SSH_COMMAND": f"ssh {options} -o IdentitiesOnly=yes -i {key.path}"}
+
+
+def with_login(url, server):
+    return url.replace("//", f"//{server.username}:{server.password}@")
 
 
 def test_a_namespace_stays_until_its_finalizers_are_gone(cluster):
@@ -99,22 +111,82 @@ def test_ssh_checks_who_may_push(lab, repository):
     tip = repository.commit({"a.txt": "a"})
     server = lab.git_ssh(users=["deploy"])
     url = server.url_of(repository, "deploy")
-    known_hosts = lab.directory / "known_hosts"
-    known_hosts.write_text(server.known_hosts)
-
-    def login(key):
-        options = f"-F none -o BatchMode=yes -o UserKnownHostsFile={known_hosts}"
-        return {"GIT_SSH_COMMAND": f"ssh {options} -o IdentitiesOnly=yes -i {key.path}"}
-
     other = generate_key(lab.directory)
     with pytest.raises(ProgramError, match="Permission denied"):
-        push_back(lab, url, login(other))
+        push_back(lab, url, ssh_login(lab, server, other))
     server.authorize(other, read_only=True)
     with pytest.raises(ProgramError, match="no permission"):
-        push_back(lab, url, login(other))
-    push_back(lab, url, login(server.key))
+        push_back(lab, url, ssh_login(lab, server, other))
+    push_back(lab, url, ssh_login(lab, server, server.key))
     assert repository.tip("copy") == tip
     assert server.counts == {"fetches": 2, "denied": 1, "pushes": 1}
+
+
+def test_gitea_takes_a_deploy_key_and_protects_a_branch(lab, gitea):
+    repository = gitea.create_repository("lab", with_readme=True)
+    gitea.protect_branch(repository, "copy")
+    with pytest.raises(ProgramError, match="protected branch"):
+        push_back(lab, with_login(gitea.http_url_of(repository), gitea), {})
+    gitea.api("DELETE", "/repos/owner/lab/branch_protections/copy")
+    key = generate_key(lab.directory)
+    gitea.add_deploy_key(repository, key)
+    push_back(lab, gitea.ssh_url_of(repository), ssh_login(lab, gitea, key))
+    assert repository.paths("copy") == ["README.md"]
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_proxy_carries_only_those_who_log_in(lab, repository, git_https, scheme):
+    tip = repository.commit({"a.txt": "a"})
+    proxy = lab.proxy(scheme, authenticated=True)
+    url = with_login(git_https.url_of(repository), git_https)
+    trust = {"GIT_SSL_CAINFO": str(lab.authority.root.path)}
+    with pytest.raises(ProgramError):
+        push_back(lab, url, trust | {"https_proxy": proxy.address})
+    assert git_https.requests == []
+    push_back(lab, url, trust | {"https_proxy": proxy.url})
+    assert repository.tip("copy") == tip
+    assert set(proxy.ports_reached) == {git_https.port}
+
+
+@pytest.mark.parametrize("fault", NETWORK_FAULTS)
+def test_a_broken_push_lands_only_if_its_reply_is_what_broke(lab, repository, git_https, fault):
+    tip = repository.commit({"a.txt": "a"})
+    proxy = lab.faulty_git(git_https)
+    proxy.stall_seconds = 0
+    proxy.inject(fault, lambda request: request.path.endswith("git-receive-pack"), times=9)
+    url = with_login(f"{proxy.url}/fleet.git", git_https)
+    with pytest.raises(ProgramError):
+        push_back(lab, url, {"GIT_SSL_CAINFO": str(lab.authority.root.path)})
+    assert repository.tip("copy") == (tip if fault in (Fault.TRUNCATE, Fault.LOST_REPLY) else None)
+
+
+def test_a_seed_repeats_its_faults(lab, cluster):
+    proxy = lab.faulty_api(cluster)
+    api = Api(proxy.port, cluster.authority.root.path, cluster.tokens["client"])
+
+    def outcomes(seed):
+        proxy.randomize(seed, 0.5, [Fault.THROTTLE, Fault.SERVER_ERROR])
+        for _ in range(20):
+            try:
+                yield api.call("GET", "/livez/ping")
+            except ApiError as error:
+                yield error.status
+
+    assert list(outcomes(1)) == list(outcomes(1)) != list(outcomes(2))
+
+
+def test_a_client_can_recover_from_an_expired_token_and_a_restart(lab, cluster):
+    proxy = lab.faulty_api(cluster)
+    cluster.api.apply_yaml(HELD)
+    get = ("kubectl", "--kubeconfig", proxy.kubeconfig, "get", "--raw", "/api/v1/namespaces/held")
+    proxy.inject(Fault.EXPIRE_TOKEN)
+    with pytest.raises(ProgramError, match="logged in"):
+        run(*get, cwd=lab.directory)
+    proxy.inject(Fault.RESTART)
+    with pytest.raises(ProgramError, match="connection reset"):
+        run(*get, cwd=lab.directory)
+    assert b'"held"' in run(*get, cwd=lab.directory)
+    assert [fault for fault, _ in proxy.injected] == [Fault.EXPIRE_TOKEN, Fault.RESTART]
 
 
 def test_the_mirror_redirects_latest(mirror):

@@ -20,6 +20,10 @@ STAND_IN_AGENT = "git/stand-in"
 _CLUSTER_AGENTS = (STAND_IN_AGENT, "git/1.0", "go-git/")
 
 
+def is_from_cluster(request: Request) -> bool:
+    return request.headers.get("User-Agent", "").startswith(_CLUSTER_AGENTS)
+
+
 @dataclass
 class GitRequest:
     kind: str  # "ref_lists", "fetches", "pushes" or "denied"
@@ -29,7 +33,7 @@ class GitRequest:
 
     @property
     def from_cluster(self) -> bool:
-        return self.http.headers.get("User-Agent", "").startswith(_CLUSTER_AGENTS)
+        return is_from_cluster(self.http)
 
 
 Hook = Callable[[GitRequest], Response | None]

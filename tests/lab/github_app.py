@@ -72,7 +72,7 @@ class GitHubAppServer(WebServer):
             return _json(401, message=problem)
         if route[1] != self.installation_id:
             return _json(404, message="Not Found")
-        self.tokens.append(token := f"ghs_{secrets.token_hex(18)}")
+        self.tokens.append(token := f"ghs_{self.app_id}_{secrets.token_urlsafe(300)}")
         self._git.add_user("x-access-token", token, read_only=self.read_only)
         return _json(
             201,

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
 from lab.cluster import Cluster
+from lab.faults import ApiFaultProxy, FaultProxy
 from lab.flux import Flux
 from lab.git_http import GitHttpServer
 from lab.git_ssh import GitSshServer
+from lab.gitea import Gitea
 from lab.github_app import GitHubAppServer
 from lab.mirror import ReleaseMirror
 from lab.pki import Authority
+from lab.proxies import Proxy
 from lab.repository import Repository
 from lab.ssh_keys import SshKey
 from lab.terraform import Workspace
@@ -100,6 +103,20 @@ class Lab:
         """A mock that issues tokens for `git`, and speaks HTTPS if `git` does."""
         certificate = self.authority.server() if git.url.startswith("https") else None
         return self.own(GitHubAppServer(git, certificate))
+
+    def gitea(self) -> Gitea:
+        return self.own(Gitea())
+
+    def proxy(self, scheme: str = "http", *, authenticated: bool = False) -> Proxy:
+        """`scheme` is "http" or "socks5"."""
+        return self.own(Proxy(self.folder("proxy"), scheme, authenticated=authenticated))
+
+    def faulty_api(self, cluster: Cluster) -> ApiFaultProxy:
+        return self.own(ApiFaultProxy(cluster, self.folder("faults")))
+
+    def faulty_git(self, git: GitHttpServer) -> FaultProxy:
+        """Put its `url` in place of `git.url`."""
+        return self.own(FaultProxy(git.url, self.authority))
 
     def mirror(self, releases: Path) -> ReleaseMirror:
         return self.own(ReleaseMirror(releases))

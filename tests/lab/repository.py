@@ -50,16 +50,17 @@ def _change(path: str, content: str | bytes | Symlink | None) -> bytes:
 
 
 class Repository:
-    """Starts empty, as `root`/`name`.git. A revision defaults to the default branch."""
+    """`root`/`name`.git, created if it is missing. Revisions default to the default branch."""
 
     def __init__(self, root: Path, name: str = "fleet", branch: str = "main") -> None:
         self.name = name
         self.branch = branch
         self.path = root / f"{name}.git"
         self._committing = threading.Lock()
-        run("git", "init", "--bare", "--template=", "--initial-branch", branch, self.path)
-        with (self.path / "config").open("a") as config:
-            config.write(_SETTINGS)
+        if not self.path.exists():
+            run("git", "init", "--bare", "--template=", "--initial-branch", branch, self.path)
+            with (self.path / "config").open("a") as config:
+                config.write(_SETTINGS)
 
     def git(self, *args: str, stdin: bytes = b"") -> str:
         return run("git", "--git-dir", self.path, *args, stdin=stdin).decode()
