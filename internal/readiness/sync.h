@@ -16,7 +16,8 @@ enum class SyncScope : uint8_t {
   kTree,  // also all that the root leads to
 };
 
-// The objects are as the API server returned them from the apply, generation and all.
+// The objects are the manifests that were applied. Status is judged against each object's live
+// generation, which is that of the apply or a later one.
 struct Sync {
   std::vector<document::Node> controllers;  // Deployments
   document::Node source;

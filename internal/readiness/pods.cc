@@ -1,0 +1,138 @@
+#include "internal/readiness/pods.h"
+
+#include <algorithm>
+
+#include "internal/base/strings.h"
+#include "internal/readiness/conditions.h"
+#include "internal/readiness/kinds.h"
+
+namespace flux::readiness {
+namespace {
+
+using document::Node;
+
+// A mirror that fetches on demand may lack an image for a moment.
+constexpr Duration kMissingImagePatience = std::chrono::seconds(20);
+
+// The items of two lists of `holder`: those of init containers, and those of the others.
+std::vector<const Node*> Both(const Node& holder, std::string_view first, std::string_view second) {
+  std::vector<const Node*> items;
+  for (const std::string_view list : {first, second}) {
+    for (const Node& item : holder[list].items()) items.push_back(&item);
+  }
+  return items;
+}
+
+std::vector<const Node*> ContainerStatuses(const Node& pod) {
+  return Both(pod["status"], "initContainerStatuses", "containerStatuses");
+}
+
+std::string ReasonAndMessage(const Node& state) {
+  return Condition{.reason = state["reason"].AsString(), .message = state["message"].AsString()}
+      .Text();
+}
+
+std::string Exit(const Node& terminated) {
+  return fmt::format("exit code {} ({})", terminated["exitCode"].AsInt(),
+                     ReasonAndMessage(terminated));
+}
+
+std::string ProblemOfContainer(const Node& container) {
+  const Node& state = container["state"];
+  std::string problem = "is running, and not ready";
+  if (state["waiting"].is_map()) problem = "is waiting: " + ReasonAndMessage(state["waiting"]);
+  if (state["terminated"].is_map()) {
+    if (state["terminated"]["exitCode"].AsInt() == 0) return "";
+    problem = "ended with " + Exit(state["terminated"]);
+  }
+  if (const Node& last = container["lastState"]["terminated"]; last.is_map()) {
+    problem += fmt::format("; its last run ended with {}; restarts: {}", Exit(last),
+                           container["restartCount"].AsInt());
+  }
+  return fmt::format("container {} {}", container["name"].AsString(), problem);
+}
+
+// Whether `container`, in `pod`, runs what the workload asks for now and not an earlier image.
+bool IsCurrent(const Node& workload, const Node& pod, const Node& container) {
+  const auto has_label = [&](const Node::Member& label) {
+    return pod["metadata"]["labels"][label.key] == label.value;
+  };
+  const Node& model = workload["spec"]["template"];
+  return pod["metadata"]["namespace"] == workload["metadata"]["namespace"] &&
+         std::ranges::all_of(model["metadata"]["labels"].members(), has_label) &&
+         std::ranges::any_of(
+             Both(model["spec"], "initContainers", "containers"),
+             [&](const Node* own) { return (*own)["image"] == container["image"]; });
+}
+
+}  // namespace
+
+Result<std::vector<Node>> ListPods(const Context& context, kube::Client& client,
+                                   const Node& workload) {
+  const Node& spec = workload["spec"];
+  const Node& selected = spec["selector"]["matchLabels"];
+  std::vector<std::string> terms;
+  for (const auto& [key, value] :
+       (selected.members().empty() ? spec["template"]["metadata"]["labels"] : selected).members()) {
+    terms.push_back(fmt::format("{}={}", key, value.text()));
+  }
+  if (terms.empty()) return std::vector<Node>();
+  return client.List(context, {.api_version = "v1",
+                               .kind = "Pod",
+                               .ns = workload["metadata"]["namespace"].AsString(),
+                               .label_selector = Join(terms, ","),
+                               .max_items = 500});
+}
+
+std::vector<std::string> ProblemsOf(const Node& pod) {
+  if (const Condition scheduled = ConditionOf(pod, "PodScheduled"); scheduled.is_false()) {
+    return {scheduled.Text()};
+  }
+  std::vector<std::string> problems;
+  if (pod["status"]["reason"].is_string()) problems.push_back(ReasonAndMessage(pod["status"]));
+  for (const Node* container : ContainerStatuses(pod)) {
+    if ((*container)["ready"].AsBool()) continue;
+    std::string problem = ProblemOfContainer(*container);
+    if (!problem.empty()) problems.push_back(std::move(problem));
+  }
+  return problems;
+}
+
+bool ImageWatch::IsUnpullable(const Node& container, TimePoint now) {
+  const Node& waiting = container["state"]["waiting"];
+  const std::string& reason = waiting["reason"].AsString();
+  if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return true;
+  if (!released_ || (reason != "ErrImagePull" && reason != "ImagePullBackOff")) return false;
+  const std::string message = ToLower(waiting["message"].AsString());
+  if (!message.contains("not found") && !message.contains("manifest unknown")) return false;
+  const auto since = missing_since_.try_emplace(container["image"].AsString(), now).first->second;
+  return now - since >= kMissingImagePatience;
+}
+
+Result<std::optional<size_t>> ImageWatch::Look(const Context& context, const Graph& graph) {
+  std::vector<size_t> workloads;
+  std::string ns;
+  for (size_t i = 0; i < graph.vertices.size(); ++i) {
+    const Vertex& vertex = graph.vertices[i];
+    if (!IsWorkload(vertex.ref) || !vertex.is_blocked() || !vertex.settled || !vertex.object) {
+      continue;
+    }
+    ns = workloads.empty() || ns == vertex.ref.ns ? vertex.ref.ns : "";
+    workloads.push_back(i);
+  }
+  if (workloads.empty()) return std::nullopt;
+  const std::vector<Node> pods = TRY(client_.List(
+      context,
+      {.api_version = "v1", .kind = "Pod", .ns = ns, .field_selector = "status.phase=Pending"}));
+  for (const Node& pod : pods) {
+    for (const Node* container : ContainerStatuses(pod)) {
+      if (!IsUnpullable(*container, context.clock().Now())) continue;
+      for (const size_t i : workloads) {
+        if (IsCurrent(*graph.vertices[i].object, pod, *container)) return i;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace flux::readiness

@@ -1,0 +1,61 @@
+#include "internal/readiness/poller.h"
+
+#include <algorithm>
+
+#include "internal/base/log.h"
+#include "internal/base/retry.h"
+
+namespace flux::readiness {
+namespace {
+
+// An API server that has just restarted refuses users until it has loaded their roles.
+constexpr Duration kRefusalPatience = std::chrono::seconds(10);
+
+bool IsRefusal(const Error& error) {
+  return error.code == ErrorCode::kForbidden || error.code == ErrorCode::kUnauthenticated;
+}
+
+std::unexpected<Error> Ended(const Error& end, const std::string& missing,
+                             const std::string& api_failure) {
+  std::string message = fmt::format("{} waiting for {}", end.message,
+                                    missing.empty() ? "the Kubernetes API to answer" : missing);
+  if (!api_failure.empty()) message += fmt::format(" (the last look failed: {})", api_failure);
+  return std::unexpected(Error{end.code, std::move(message)});
+}
+
+}  // namespace
+
+Status Poll(const Context& context, const PollSettings& settings,
+            const std::function<Result<Round>()>& look) {
+  Backoff backoff(settings.min_interval, settings.max_interval);
+  std::string missing;
+  std::string api_failure;
+  TimePoint refusals_count_from = TimePoint::min();
+  while (true) {
+    const TimePoint began = context.clock().Now();
+    if (Result<Round> round = look()) {
+      if (round->missing.empty()) return {};
+      if (round->progressed) backoff.Reset();
+      missing = std::move(round->missing);
+      api_failure.clear();
+      refusals_count_from = began + settings.max_interval + kRefusalPatience;
+    } else if (IsRefusal(round.error()) && began < refusals_count_from) {
+      api_failure = std::move(round).error().message;
+    } else if (round.error().code == ErrorCode::kUnavailable) {
+      refusals_count_from = context.clock().Now() + settings.max_interval + kRefusalPatience;
+      api_failure = std::move(round).error().message;
+      Log(LogLevel::kDebug, "a look at the cluster failed, and will be repeated: {}", api_failure);
+    } else if (!IsContextEnd(round.error())) {
+      return std::unexpected(std::move(round).error());
+    } else if (missing.empty() && api_failure.empty()) {
+      // A look that the context cut short is worth quoting only when nothing better is known.
+      api_failure = std::move(round).error().message;
+    }
+    const Duration took = std::min<Duration>(context.clock().Now() - began, settings.max_interval);
+    if (const Status slept = context.Sleep(std::max(backoff.Next(), took)); !slept) {
+      return Ended(slept.error(), missing, api_failure);
+    }
+  }
+}
+
+}  // namespace flux::readiness
