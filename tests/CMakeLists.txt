@@ -21,3 +21,5 @@ foreach(level unit integration)
     endif()
   endforeach()
 endforeach()
+
+add_subdirectory(drivers)

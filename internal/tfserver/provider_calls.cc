@@ -6,14 +6,20 @@
 namespace flux::tfserver {
 namespace {
 
+// An action that has no config block arrives as null, and means what an empty block does.
+Result<tf::Value> DecodeConfig(const wire::Value& message, const tf::Schema& schema) {
+  const tf::Value config = TRY(Decode(message, schema.type()));
+  return config.is_null() ? tf::Value::Map() : config;
+}
+
 template <typename Configurable>
 Status DecodeAndValidate(Call& call, const Configurable& object, const wire::Value& config) {
-  tf::Validate(object, TRY(Decode(config, object.schema().type())), call.operation.diagnostics);
+  tf::Validate(object, TRY(DecodeConfig(config, object.schema())), call.operation.diagnostics);
   return {};
 }
 
 Result<tf::Value> DecodeEffective(const wire::Value& config, const tf::Schema& schema) {
-  return schema.Effective(TRY(Decode(config, schema.type())));
+  return schema.Effective(TRY(DecodeConfig(config, schema)));
 }
 
 }  // namespace
@@ -39,7 +45,7 @@ Status ReadDataSource(Call& call, const wire::ConfigRequest& request,
                       wire::ValueResponse& response) {
   const tf::DataSource& source = *TRY(Find(call.catalog().data_sources, request.type_name()));
   const tf::Schema& schema = source.schema();
-  const tf::Value config = schema.Stored(TRY(Decode(request.config(), schema.type())));
+  const tf::Value config = schema.Stored(TRY(DecodeConfig(request.config(), schema)));
   const tf::Value state =
       TRY(Titled("Cannot read the data source", source.Read(call.operation, config)));
   return Encode(state, schema.type(), response.mutable_value());
