@@ -10,6 +10,7 @@ from lab.programs import run
 from lab.ssh_keys import generate_key
 
 NAMESPACE = "flux-system"
+CONTROLLERS = ("source-controller", "kustomize-controller")
 PREFIX = "kustomize.toolkit.fluxcd.io/"
 
 
@@ -39,13 +40,17 @@ def login(server):
     return {"username": server.username, "password": server.password}
 
 
+def served_kinds(cluster):
+    return {resource.kind for resource in cluster.api.discover()}
+
+
 def states(obj):
     return {c["type"]: (c["status"], c["reason"]) for c in obj["status"].get("conditions", [])}
 
 
 @pytest.fixture(scope="module")
 def components():
-    return run("flux", "install", "--export", "--components=source-controller,kustomize-controller")
+    return run("flux", "install", "--export", "--components", ",".join(CONTROLLERS))
 
 
 @pytest.fixture
@@ -55,7 +60,7 @@ def install(cluster, flux, components):
             if obj["kind"] == "Deployment":
                 obj["spec"]["template"]["spec"]["containers"][0]["args"] += args
             cluster.api.apply(obj)
-        wait_until(lambda: cluster.api.resource("Kustomization"))
+        wait_until(lambda: {"GitRepository", "Kustomization"} <= served_kinds(cluster))
 
     return with_arguments
 
@@ -83,6 +88,22 @@ def test_flux_bootstraps_and_prunes_itself_if_its_files_leave_git(
     repository.commit({"clusters/a/flux-system/gotk-sync.yaml": ""})
     flux.reconcile("GitRepository", NAMESPACE)
     wait_until(lambda: "Deployment/flux-system/source-controller" in flux.pruned)
+
+
+@pytest.mark.stand_in_only
+@pytest.mark.parametrize("version", ["v2.2.3", "v2.6.4", "v2.7.0", "v2.9.3"])
+def test_other_releases_apply_too(lab, cluster, flux, publish, mirror, version):
+    folder = lab.folder("release")
+    run("tar", "-xzf", mirror.archive(version), cwd=folder)
+    overlay = {"namespace": NAMESPACE, "resources": [f"{name}.yaml" for name in CONTROLLERS]}
+    (folder / "kustomization.yaml").write_text(json.dumps(overlay))
+    cluster.api.apply(manifest("v1", "Namespace", NAMESPACE))
+    cluster.api.apply_yaml(run("kustomize", "build", folder).decode())
+    wait_until(lambda: {"GitRepository", "Kustomization"} <= served_kinds(cluster))
+    publish({"app/a.yaml": config_map("a")})
+    cluster.api.apply(kustomization("app"))
+    flux.wait_for("Kustomization", "app")
+    assert cluster.api.names("ConfigMap", NAMESPACE) == ["a"]
 
 
 def test_each_kind_of_ref_gives_its_revision(cluster, flux, install, repository, git_http):
