@@ -1,0 +1,61 @@
+#include "internal/git/github_app.h"
+
+#include "internal/base/duration.h"
+#include "internal/base/strings.h"
+#include "internal/document/json.h"
+#include "internal/git/packet.h"
+
+namespace flux::git {
+
+using document::Node;
+
+Result<InstallationTokens> InstallationTokens::Create(const GitHubApp& app) {
+  const std::string_view app_id = Trim(app.app_id);
+  const int64_t installation = ParseInt(Trim(app.installation_id)).value_or(0);
+  if (app_id.empty() || installation <= 0 || app.private_key.empty()) {
+    return Fail(ErrorCode::kInvalid,
+                "a GitHub App needs its id, its installation's number and its private key");
+  }
+  auto key = TRY(While("the GitHub App's key", crypto::PrivateKey::Parse(app.private_key)));
+  TRY(While("the GitHub App's key", key.SignJwt("{}")));
+  Url url = TRY(While("the GitHub App's base URL",
+                      ParseUrl(app.base_url.empty() ? "https://api.github.com" : app.base_url)));
+  if (url.path.ends_with('/')) url.path.pop_back();
+  return InstallationTokens(std::string(app_id),
+                            fmt::format("{}://{}{}/app/installations/{}/access_tokens", url.scheme,
+                                        url.Authority(), url.path, installation),
+                            std::move(key));
+}
+
+Result<Secret> InstallationTokens::Get(const Context& context, http::Client& client) {
+  if (token_.empty() || context.clock().WallNow() >= renew_at_) {
+    TRY(While(fmt::format("getting a token for GitHub App {} from {}", app_id_, endpoint_),
+              Mint(context, client)));
+  }
+  return token_;
+}
+
+Status InstallationTokens::Mint(const Context& context, http::Client& client) {
+  const WallTime now = context.clock().WallNow();
+  const int64_t seconds = std::chrono::system_clock::to_time_t(now);
+  // GitHub allows ten minutes at most; the margins allow for a clock that is a little off.
+  const Secret jwt = TRY(key_.SignJwt(document::ToJson(
+      Node::Map({{"iat", seconds - 60}, {"exp", seconds + 480}, {"iss", app_id_}}))));
+  const http::Response response =
+      TRY(client.Send(context, {.method = "POST",
+                                .url = endpoint_,
+                                .headers = {{"Accept", "application/vnd.github+json"}},
+                                .authorization = Secret("Bearer " + jwt.Reveal()),
+                                .max_body_bytes = 16 << 20}));
+  const Node reply = document::ParseJson(response.body).value_or(Node());
+  if (response.status != 201 || reply["token"].AsString().empty()) {
+    const bool passing = response.status == 429 || response.status >= 500;
+    return Fail(passing ? ErrorCode::kUnavailable : ErrorCode::kUnauthenticated, "HTTP {} {}",
+                response.status, ServerWords(reply["message"].AsString()));
+  }
+  token_ = Secret(reply["token"].AsString());
+  renew_at_ = now + (ParseTimestamp(reply["expires_at"].AsString()).value_or(now) - now) / 4 * 3;
+  return {};
+}
+
+}  // namespace flux::git

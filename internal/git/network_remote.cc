@@ -1,0 +1,211 @@
+#include "internal/git/network_remote.h"
+
+#include "internal/base/log.h"
+#include "internal/base/retry.h"
+#include "internal/base/strings.h"
+#include "internal/git/address.h"
+#include "internal/git/ancestry.h"
+#include "internal/git/tree_edit.h"
+#include "internal/git/tree_view.h"
+
+namespace flux::git {
+namespace {
+
+// Judges the failed pushes of one commit. Servers word a lost race in many ways, so what counts
+// is whether the branch has moved.
+class PushFailures {
+ public:
+  // Says whether to look at the branch again.
+  bool Record(const RefUpdate& update, const Error& error) {
+    last_ = error;
+    expected_tip_ = update.old_commit;
+    if (error.code == ErrorCode::kUnavailable) unconfirmed_.push_back(update.new_commit);
+    if (error.code == ErrorCode::kForbidden && error.message.contains("declined")) ++declined_;
+    return error.code == ErrorCode::kConflict || error.code == ErrorCode::kForbidden ||
+           error.code == ErrorCode::kUnavailable;
+  }
+
+  // The last failure, unless another push is worthwhile now that the branch is seen at `tip`.
+  Status AllowAnother(const std::string& tip) {
+    if (!last_) return {};
+    stalled_ = tip == expected_tip_ ? stalled_ + 1 : 0;
+    // Another push may hold the ref's lock, and not have moved the ref yet.
+    const bool may_clear = last_->code != ErrorCode::kForbidden ||
+                           last_->message.contains("cannot lock") ||
+                           last_->message.contains("failed to lock") ||
+                           last_->message.contains("failed to update ref");
+    // On a busy branch, every refusal by a hook could otherwise pass for a lost race.
+    if (stalled_ > (may_clear ? kMaxStalled : 0) || declined_ > kMaxDeclined) {
+      return std::unexpected(*last_);
+    }
+    return {};
+  }
+
+  // The commits whose push may have landed, though no reply said so.
+  const std::vector<std::string>& unconfirmed() const { return unconfirmed_; }
+
+ private:
+  static constexpr int kMaxStalled = 9;
+  static constexpr int kMaxDeclined = 3;
+
+  std::optional<Error> last_;
+  std::string expected_tip_;
+  std::vector<std::string> unconfirmed_;
+  int stalled_ = 0;
+  int declined_ = 0;
+};
+
+Result<std::string> CommitId(std::string_view text) {
+  std::string id = ToLower(text);
+  if (IsObjectId(id)) return id;
+  return Fail(ErrorCode::kInvalid, "{} is not a commit's 40 hexadecimal digits", Quote(text));
+}
+
+class NetworkRemote final : public Remote {
+ public:
+  NetworkRemote(std::string name, std::shared_ptr<Repository> repository, CommitWriter writer)
+      : name_(std::move(name)), repository_(std::move(repository)), writer_(std::move(writer)) {}
+
+  Result<Refs> ListRefs(const Context& context, const std::vector<std::string>& prefixes) override {
+    for (const std::string& prefix : prefixes) {
+      // A prefix is good if some name starts with it.
+      if (!CheckRefName("refs/" + prefix + "x")) {
+        return Fail(ErrorCode::kInvalid, "no ref can start with {}", Quote(prefix));
+      }
+    }
+    return While("reading " + name_, repository_->ListRefs(context, prefixes));
+  }
+
+  Result<Snapshot> ReadRef(const Context& context, std::string_view ref) override {
+    TRY(CheckRefName(ref));
+    const Refs refs = TRY(ListRefs(context, {std::string(ref)}));
+    const auto found = refs.find(ref);
+    if (found == refs.end()) return Fail(ErrorCode::kNotFound, "{} has no {}", name_, ref);
+    return ReadCommit(context, found->second);
+  }
+
+  Result<Snapshot> ReadCommit(const Context& context, std::string_view commit) override {
+    const std::string id = TRY(CommitId(commit));
+    const CommitLinks links = TRY(While(fmt::format("fetching commit {} from {}", id, name_),
+                                        repository_->ReadCommit(context, id)));
+    return Snapshot{id, ViewTree(links.tree, ReaderOf(context, id))};
+  }
+
+  Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) override {
+    TRY(CheckBranchName(branch));
+    const std::string ref = BranchRef(branch);
+    const Refs refs = TRY(ListRefs(context, {ref, "HEAD"}));
+    const bool exists = refs.contains(ref);
+    const auto start = refs.find(exists ? ref : "HEAD");
+    if (start == refs.end())
+      return BranchTip{{"", std::make_shared<MemoryFiles>(FileMap())}, false};
+    Snapshot snapshot = TRY(ReadCommit(context, start->second));
+    return BranchTip{std::move(snapshot), exists};
+  }
+
+  Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
+                               const ChangeFunction& decide) override {
+    const std::string pushing = fmt::format("pushing to branch {} of {}", Quote(branch), name_);
+    const auto turn = TRY(While(pushing, repository_->shared().commits.Enter(context)));
+    PushFailures failures;
+    bool look_again = false;
+    const RetryPolicy policy{
+        .max_attempts = 200,
+        .first_pause = std::chrono::milliseconds(40),
+        .longest_pause = std::chrono::seconds(1),
+        .retryable = [&](const Error&) { return std::exchange(look_again, false); }};
+    return Retry(context, policy, [&]() -> Result<CommitOutcome> {
+      const BranchTip tip = TRY(ReadBranch(context, branch));
+      const std::string old_commit = tip.exists ? tip.snapshot.commit : "";
+      for (const std::string& commit : failures.unconfirmed()) {
+        if (tip.exists && TRY(Descends(context, old_commit, commit)))
+          return Pushed(context, commit);
+      }
+      TRY(While(pushing, failures.AllowAnother(old_commit)));
+
+      const Change change = TRY(decide(tip));
+      RefUpdate update{.ref = BranchRef(branch), .old_commit = old_commit};
+      TRY(While(pushing, Prepare(context, tip.snapshot.commit, change, update)));
+      if (update.new_commit == old_commit) return CommitOutcome{tip.snapshot, false};
+      const Status pushed = repository_->Push(context, update);
+      if (!pushed) look_again = failures.Record(update, pushed.error());
+      TRY(While(pushing, pushed));
+      Log(LogLevel::kInfo, "git: pushed {} to {} of {}", update.new_commit, branch, name_);
+      return Pushed(context, update.new_commit);
+    });
+  }
+
+  Status CheckWriteAccess(const Context& context) override {
+    return While("checking for write access to " + name_, repository_->CheckWriteAccess(context));
+  }
+
+  Result<bool> Descends(const Context& context, std::string_view commit,
+                        std::string_view ancestor) override {
+    std::pair<std::string, std::string> question;
+    question.first = TRY(CommitId(commit));
+    question.second = TRY(CommitId(ancestor));
+    {
+      const std::lock_guard lock(mutex_);
+      if (const auto known = ancestry_.find(question); known != ancestry_.end())
+        return known->second;
+    }
+    const auto answer = FindAncestor(context, *repository_, question.first, question.second);
+    if (FailedWith(answer, ErrorCode::kNotFound)) return false;
+    const std::lock_guard lock(mutex_);
+    if (answer) ancestry_.emplace(question, *answer);
+    return While("reading the history of " + name_, answer);
+  }
+
+  Result<std::string> KnownHosts(const Context& context) override {
+    return While("reading the host keys of " + name_, repository_->KnownHosts(context));
+  }
+
+ private:
+  ObjectReader ReaderOf(const Context& context, const std::string& commit) const {
+    return [context, commit, name = name_, repository = repository_](const std::string& id,
+                                                                     ObjectType type) {
+      auto content = repository->ReadObject(context, commit, id, type);
+      if (content) return content;
+      // To a FileView's caller, kNotFound would mean that there is no such file.
+      if (content.error().code == ErrorCode::kNotFound) content.error().code = ErrorCode::kFailed;
+      return While("reading " + name, std::move(content));
+    };
+  }
+
+  // Sets the update's commit, which is `parent` itself if no file changes, and its pack.
+  Status Prepare(const Context& context, const std::string& parent, const Change& change,
+                 RefUpdate& update) const {
+    CommitLinks links;
+    if (!parent.empty()) links = {TRY(repository_->ReadCommit(context, parent)).tree, {parent}};
+    EditedTree edited = TRY(EditTree(links.tree, change.files, ReaderOf(context, parent)));
+    update.new_commit = parent;
+    if (!edited.new_objects.empty()) {
+      links.tree = edited.root;
+      edited.new_objects.push_back(
+          TRY(writer_.Write(links, change.message, context.clock().WallNow())));
+      update.new_commit = TRY(ObjectId(edited.new_objects.back()));
+    }
+    update.pack = TRY(BuildPack(edited.new_objects));
+    return {};
+  }
+
+  Result<CommitOutcome> Pushed(const Context& context, const std::string& commit) {
+    Snapshot snapshot = TRY(ReadCommit(context, commit));
+    return CommitOutcome{std::move(snapshot), true};
+  }
+
+  const std::string name_;
+  const std::shared_ptr<Repository> repository_;
+  const CommitWriter writer_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, bool> ancestry_;  // a poller asks again and again
+};
+
+}  // namespace
+
+std::shared_ptr<Remote> NewNetworkRemote(std::string name, std::shared_ptr<Repository> repository,
+                                         CommitWriter writer) {
+  return std::make_shared<NetworkRemote>(std::move(name), std::move(repository), std::move(writer));
+}
+
+}  // namespace flux::git

@@ -1,0 +1,139 @@
+#include "internal/git/pack_cache.h"
+
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+
+#include "internal/base/encoding.h"
+#include "internal/base/environment.h"
+#include "internal/git/address.h"
+
+namespace flux::git {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kTemporaryPrefix = "flux-git-";
+constexpr std::chrono::hours kAbandonedAfter(24);
+
+// Least recently changed first. Whatever cannot be read is left out.
+std::multimap<fs::file_time_type, fs::path> EntriesOf(const fs::path& folder) {
+  std::multimap<fs::file_time_type, fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
+    std::error_code vanished;
+    const auto changed = it->last_write_time(vanished);
+    if (!vanished) entries.emplace(changed, it->path());
+  }
+  return entries;
+}
+
+uint64_t SizeOf(const fs::path& folder) {
+  uint64_t total = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator it(folder, error), end; !error && it != end;
+       it.increment(error)) {
+    std::error_code not_a_file;
+    const uint64_t size = it->file_size(not_a_file);
+    if (!not_a_file) total += size;
+  }
+  return total;
+}
+
+void MakePrivateFolders(const fs::path& folder) {
+  fs::path partial;
+  for (const fs::path& name : folder) mkdir((partial /= name).c_str(), 0700);
+}
+
+void Remove(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+}  // namespace
+
+Result<TemporaryFolder> TemporaryFolder::CreateIn(const std::string& parent) {
+  std::string path = fmt::format("{}/{}XXXXXX", parent, kTemporaryPrefix);
+  if (parent.empty() || mkdtemp(path.data()) == nullptr) {
+    return Fail(ErrorCode::kFailed, "cannot write to {}", parent);
+  }
+  return TemporaryFolder(std::move(path));
+}
+
+Result<TemporaryFolder> TemporaryFolder::Create() {
+  for (const std::string& parent :
+       {GetEnv("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    if (auto folder = CreateIn(parent)) return folder;
+  }
+  return Fail(
+      ErrorCode::kFailed,
+      "there is nowhere to unpack Git's data. Set TMPDIR to a folder that can be written to");
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (!path_.empty()) Remove(path_);
+}
+
+PackCache::PackCache(const std::string& cache_directory, std::string_view url, CacheLimits limits)
+    : limits_(limits) {
+  if (cache_directory.empty()) return;
+  root_ = cache_directory + "/git";
+  repository_ = root_ + "/" + HexEncode(Sha256(url)).substr(0, 32);
+}
+
+std::vector<PackCache::Pack> PackCache::Load() const {
+  std::vector<Pack> packs;
+  const auto folders = EntriesOf(repository_);
+  if (folders.size() > limits_.packs_per_repository) {
+    Clear();
+    return packs;
+  }
+  for (const auto& [changed, folder] : folders) {
+    const std::string commit = folder.filename().string().substr(0, 40);
+    for (const auto& [written, file] : EntriesOf(folder)) {
+      if (file.extension() == ".idx") packs.push_back({file, IsObjectId(commit) ? commit : ""});
+    }
+  }
+  std::error_code read_only;
+  fs::last_write_time(repository_, fs::file_time_type::clock::now(), read_only);
+  return packs;
+}
+
+Result<TemporaryFolder> PackCache::Stage() const {
+  MakePrivateFolders(root_);
+  return TemporaryFolder::CreateIn(root_);
+}
+
+void PackCache::Keep(const TemporaryFolder& staged, std::string_view commit) const {
+  MakePrivateFolders(repository_);
+  const std::string unique =
+      fs::path(staged.path()).filename().string().substr(kTemporaryPrefix.size());
+  std::error_code ignored;
+  fs::rename(staged.path(),
+             fmt::format("{}/{}-{}", repository_, commit.empty() ? "objects" : commit, unique),
+             ignored);
+  Evict();
+}
+
+void PackCache::Clear() const {
+  if (!repository_.empty()) Remove(repository_);
+}
+
+void PackCache::Evict() const {
+  const auto entries = EntriesOf(root_);
+  uint64_t kept = 0;
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    const auto& [changed, path] = *entry;
+    if (path.filename().string().starts_with(kTemporaryPrefix)) {
+      if (fs::file_time_type::clock::now() - changed > kAbandonedAfter) Remove(path);
+    } else if (const uint64_t size = SizeOf(path); kept + size > limits_.total_bytes) {
+      Remove(path);
+    } else {
+      kept += size;
+    }
+  }
+}
+
+}  // namespace flux::git

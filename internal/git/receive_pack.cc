@@ -1,0 +1,57 @@
+#include "internal/git/receive_pack.h"
+
+#include "internal/base/strings.h"
+#include "internal/git/advertisement.h"
+
+namespace flux::git {
+
+Status SendPush(const Context& context, Transport& transport, const RefUpdate& update) {
+  Service service = TRY(StartService(context, transport, kReceivePack));
+  Advertisement& server = service.advertisement;
+  if (server.refs[update.ref] != update.old_commit) {
+    return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
+  }
+  if (!server.Offers("report-status")) {
+    return Fail(ErrorCode::kFailed, "the server lacks Git's report-status capability");
+  }
+
+  bool accepted = false;
+  std::string reasons;
+  std::string messages;  // from hooks
+  const PacketHandler on_report = [&](const Packet& packet) -> Result<bool> {
+    std::string_view line = packet.line();
+    accepted = accepted || line == "ok " + update.ref;
+    if (line != "unpack ok" &&
+        (ConsumePrefix(line, "ng " + update.ref) || ConsumePrefix(line, "unpack"))) {
+      CollectWords(reasons, line);
+    }
+    return packet.flush;
+  };
+  PacketReader report(on_report);
+  const PacketHandler on_band = [&](const Packet& packet) -> Result<bool> {
+    if (packet.flush) return true;
+    if (packet.data.starts_with('\1')) {
+      TRY(report.Feed(packet.data.substr(1)));
+    } else {
+      CollectWords(messages, packet.data.substr(1));
+    }
+    return false;
+  };
+
+  const std::string command =
+      fmt::format("{:0>40} {} {}{}{}", update.old_commit, update.new_commit, update.ref, '\0',
+                  server.Agreed("report-status side-band-64k quiet"));
+  const Status sent =
+      service.conversation->Exchange(context, PacketLine(command).append(kFlush) + update.pack,
+                                     server.Offers("side-band-64k") ? on_band : on_report);
+  if (accepted) return {};
+  if (reasons.empty() && messages.empty()) TRY(sent);
+  if (reasons.empty()) {
+    return Fail(sent ? ErrorCode::kUnavailable : sent.error().code,
+                "the server did not report on the push. It said: {}", ServerWords(messages));
+  }
+  return Fail(ErrorCode::kForbidden, "the server refused the push ({}){}{}", ServerWords(reasons),
+              messages.empty() ? "" : ": ", ServerWords(messages));
+}
+
+}  // namespace flux::git

@@ -1,0 +1,88 @@
+#include "internal/git/ssh_identity.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <system_error>
+
+#include "internal/base/unique_fd.h"
+#include "internal/crypto/ssh_wire.h"
+
+namespace flux::git {
+namespace {
+
+using crypto::SshReader;
+
+// From the SSH agent protocol (draft-miller-ssh-agent). Each reply's number follows its request's.
+constexpr char kListKeys = 11;
+constexpr char kSign = 13;
+constexpr uint32_t kWithSha256 = 2;
+constexpr uint32_t kWithSha512 = 4;
+constexpr size_t kMaxReplyBytes = 256 << 10;
+
+Result<std::string> AskAgent(const Context& context, const std::string& path, char request,
+                             std::string_view arguments) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  const UniqueFd agent(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const std::string message = crypto::SshStrings(request + std::string(arguments));
+  if (connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) != 0 ||
+      send(agent.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
+    return Fail(ErrorCode::kUnauthenticated, "cannot reach the ssh-agent at {}: {}", path,
+                std::generic_category().message(errno));
+  }
+  std::string received;
+  while (received.size() < kMaxReplyBytes) {
+    TRY(While("waiting for the ssh-agent", context.Check()));
+    pollfd readable{.fd = agent.get(), .events = POLLIN};
+    if (poll(&readable, 1, 100) <= 0) continue;
+    std::array<char, 4096> buffer{};
+    const ssize_t count = recv(agent.get(), buffer.data(), buffer.size(), 0);
+    if (count <= 0) break;
+    SshReader reader(received.append(buffer.data(), count));
+    const std::string_view reply = reader.String();
+    if (!reader.ok()) continue;
+    if (!reply.starts_with(static_cast<char>(request + 1))) break;
+    return std::string(reply.substr(1));
+  }
+  return Fail(ErrorCode::kUnauthenticated, "the ssh-agent at {} refused the request", path);
+}
+
+}  // namespace
+
+SshIdentity KeyIdentity(const crypto::PrivateKey& key) {
+  return {key.public_key(),
+          fmt::format("the {} key {}", key.public_key().Type(), key.public_key().Fingerprint()),
+          [key](const Context&, std::string_view data, std::string_view algorithm) {
+            return key.SignForSsh(data, algorithm);
+          }};
+}
+
+Result<std::vector<SshIdentity>> AgentIdentities(const Context& context,
+                                                 const std::string& socket_path) {
+  const std::string listing = TRY(AskAgent(context, socket_path, kListKeys, ""));
+  SshReader reader(listing);
+  std::vector<SshIdentity> identities;
+  for (uint32_t left = reader.Uint32(); left > 0; --left) {
+    const crypto::SshPublicKey key{std::string(reader.String())};
+    reader.String();  // the comment
+    if (!reader.ok()) break;
+    const auto sign = [key, socket_path](const Context& signing, std::string_view data,
+                                         std::string_view algorithm) -> Result<std::string> {
+      const uint32_t flags = algorithm.starts_with("rsa-sha2-512")   ? kWithSha512
+                             : algorithm.starts_with("rsa-sha2-256") ? kWithSha256
+                                                                     : 0;
+      const std::string reply =
+          TRY(AskAgent(signing, socket_path, kSign,
+                       crypto::SshStrings(key.blob, data) + crypto::SshUint32(flags)));
+      return std::string(SshReader(reply).String());
+    };
+    identities.push_back(
+        {key, fmt::format("the agent's {} key {}", key.Type(), key.Fingerprint()), sign});
+  }
+  return identities;
+}
+
+}  // namespace flux::git

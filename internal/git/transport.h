@@ -1,0 +1,44 @@
+// How Git's protocol reaches a server. Nothing here retries a lost connection, and nothing here
+// may be used by two threads at once.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "internal/base/context.h"
+#include "internal/git/options.h"
+#include "internal/git/packet.h"
+
+namespace flux::git {
+
+inline constexpr std::string_view kUploadPack = "git-upload-pack";
+inline constexpr std::string_view kReceivePack = "git-receive-pack";
+
+// One run of a service. It must not outlive its Transport, or be used again after an error.
+class Conversation {
+ public:
+  virtual ~Conversation() = default;
+
+  // Sends all of `request`, then reads until `reply` has had its last packet.
+  virtual Status Exchange(const Context& context, std::string_view request,
+                          const PacketHandler& reply) = 0;
+};
+
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // Starts a service and reads its greeting. Asks kUploadPack for version 2 of the protocol.
+  virtual Result<std::unique_ptr<Conversation>> Begin(const Context& context,
+                                                      std::string_view service,
+                                                      const PacketHandler& greeting) = 0;
+  // As Remote::KnownHosts().
+  virtual Result<std::string> KnownHosts(const Context& context) = 0;
+};
+
+// These check the settings, and do no network I/O.
+Result<std::unique_ptr<Transport>> NewHttpTransport(const Access& access);
+Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access);
+
+}  // namespace flux::git

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "internal/base/file_view.h"
+#include "internal/git/objects.h"
+
+namespace flux::git {
+
+// The files below the tree `root`, read as they are needed. `read` must be safe to call from
+// several threads.
+std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read);
+
+}  // namespace flux::git

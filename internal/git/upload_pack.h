@@ -1,0 +1,46 @@
+// Listing refs and fetching packs, in versions 0 and 2 of Git's protocol: see gitprotocol-pack(5)
+// and gitprotocol-v2(5). libgit2's own client has only version 0, so it can neither ask for a few
+// refs out of many nor leave large files on the server.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "internal/git/advertisement.h"
+
+namespace flux::git {
+
+struct FetchRequest {
+  std::string object;
+  int depth = 1;  // generations of commits; 0 for an object that is not a commit
+  // Commits whose files need not be sent. Nothing is claimed about their history.
+  std::vector<std::string> haves;
+  std::string filter;  // used if the server allows it
+};
+
+// For one thread at a time. `transport` must outlive it.
+class UploadPack {
+ public:
+  using PackSink = std::function<Status(std::string_view)>;
+
+  explicit UploadPack(Transport& transport) : transport_(transport) {}
+
+  Result<Refs> ListRefs(const Context& context, const std::vector<std::string>& prefixes);
+
+  // Whether Fetch() can ask for `object` itself. If not, it asks for every branch and tag instead,
+  // and so finds the object only if `depth` reaches it.
+  Result<bool> CanAskFor(const Context& context, std::string_view object);
+  // Streams a pack, which may be thin, to `sink`. kNotFound if the server has no such object.
+  Status Fetch(const Context& context, const FetchRequest& request, const PackSink& sink);
+
+ private:
+  Status Start(const Context& context);
+  Status Exchange(const Context& context, std::string_view request, const PacketHandler& reply);
+
+  Transport& transport_;
+  std::optional<Service> service_;  // kept while it can take another request
+};
+
+}  // namespace flux::git
