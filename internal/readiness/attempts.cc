@@ -160,8 +160,7 @@ Result<Attempts::Outcome> Attempts::Advance(const Context& context, const Graph&
   int retries = 0;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
-    const bool matters = vertex.required || graph.vertices[vertex.parent->to].is_blocked();
-    if (!vertex.is_blocked() || !matters) continue;
+    if (!vertex.blocks) continue;
     Record& record = records_[vertex.ref];
     if (TRY(IsHopeless(context, graph, vertex, record))) return Outcome{.hopeless = i};
     if (!IsFlux(vertex.ref) || vertex.object == nullptr) continue;

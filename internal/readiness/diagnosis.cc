@@ -136,13 +136,11 @@ std::string Step(const Vertex& vertex) {
 }  // namespace
 
 std::vector<size_t> BlockingLeaves(const Graph& graph) {
-  std::vector<bool> matters(graph.vertices.size());
   std::vector<size_t> blocked;
   std::vector<size_t> leaves;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
-    matters[i] = vertex.is_blocked() && (vertex.required || matters[vertex.parent->to]);
-    if (!matters[i]) continue;
+    if (!vertex.blocks) continue;
     blocked.push_back(i);
     const bool waits = std::ranges::any_of(vertex.edges, [&](const Edge& edge) {
       return edge.relation != Relation::kApplied && graph.vertices[edge.to].is_blocked();

@@ -9,8 +9,7 @@
 
 namespace flux::readiness {
 
-// The blocked vertices that wait for no other, failures first. Not empty if any that matters is
-// blocked.
+// The vertices that block the wait and wait for no other, failures first. Not empty if any blocks.
 std::vector<size_t> BlockingLeaves(const Graph& graph);
 
 // The path from a target to each of the first few `leaves`, with each leaf's pods, events and last

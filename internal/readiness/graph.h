@@ -36,6 +36,8 @@ struct Vertex {
   std::optional<size_t> owner;
   // Whether the wait is for this object, rather than only explained by it.
   bool required = false;
+  // Whether it is blocked, and that holds up the wait.
+  bool blocks = false;
   // Whether its owners have applied all that they are going to, so that no repair is on its way.
   bool settled = true;
 

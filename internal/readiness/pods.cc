@@ -104,9 +104,12 @@ bool ImageWatch::IsUnpullable(const Node& container, TimePoint now) {
   if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return true;
   if (!released_ || (reason != "ErrImagePull" && reason != "ImagePullBackOff")) return false;
   const std::string message = ToLower(waiting["message"].AsString());
-  if (!message.contains("not found") && !message.contains("manifest unknown")) return false;
-  const auto since = missing_since_.try_emplace(container["image"].AsString(), now).first->second;
-  return now - since >= kMissingImagePatience;
+  const std::string& image = container["image"].AsString();
+  // Between pulls, older kubelets no longer say why the last one failed.
+  if (message.contains("not found") || message.contains("manifest unknown")) {
+    missing_since_.try_emplace(image, now);
+  }
+  return missing_since_.contains(image) && now - missing_since_[image] >= kMissingImagePatience;
 }
 
 Result<std::optional<size_t>> ImageWatch::Look(const Context& context, const Graph& graph) {
@@ -114,7 +117,7 @@ Result<std::optional<size_t>> ImageWatch::Look(const Context& context, const Gra
   std::string ns;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
-    if (!IsWorkload(vertex.ref) || !vertex.is_blocked() || !vertex.settled || !vertex.object) {
+    if (!IsWorkload(vertex.ref) || !vertex.blocks || !vertex.settled || !vertex.object) {
       continue;
     }
     ns = workloads.empty() || ns == vertex.ref.ns ? vertex.ref.ns : "";

@@ -101,7 +101,7 @@ std::string CureFor(const Pool& pool, size_t parents) {
       "Or remove wait and healthChecks from the parents, and let Terraform do the waiting, which "
       "holds no worker:\n\n"
       "  wait_for = \"tree\"",
-      kController, workers);
+      pool.name, workers);
 }
 
 }  // namespace flux::readiness

@@ -35,6 +35,7 @@ class Builder {
     if (reach_ == Reach::kTargets || object["spec"]["suspend"].AsBool()) return;
     if (const auto source = SourceOf(object)) Link(from, *source, Relation::kSource);
     if (reach_ == Reach::kSources) return;
+    if (reach_ == Reach::kAwaited && StatusOf(object).state == State::kReady) return;
     for (const ObjectRef& ref : DependenciesOf(object)) Link(from, ref, Relation::kDependency);
     const std::vector<ObjectRef> inventory = InventoryOf(object);
     for (const ObjectRef& ref : AwaitedBy(object, inventory)) Link(from, ref, Relation::kAwaited);
@@ -124,6 +125,7 @@ Result<Graph> Surveyor::Survey(const Context& context, std::span<const ObjectRef
   TRY(ReadLeaves(context, graph, *snapshot));
 
   for (Vertex& vertex : vertices) {
+    vertex.blocks = vertex.is_blocked() && (vertex.required || vertices[vertex.parent->to].blocks);
     if (!vertex.owner) continue;
     const Vertex& owner = vertices[*vertex.owner];
     vertex.settled = owner.settled && IsAtRest(graph, owner);

@@ -15,7 +15,7 @@ namespace flux::readiness {
 enum class Reach : uint8_t {
   kTargets,
   kSources,  // to tell whether a target is at the current revision
-  kAwaited,  // all that Flux itself waits for: dependencies and health checks
+  kAwaited,  // the dependencies and health checks of whatever is not ready
   kTree,     // inventories too; only here is more than the targets required to be ready
 };
 

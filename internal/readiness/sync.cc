@@ -76,6 +76,10 @@ class SyncWait {
                          RootJudge judge) {
     Goal goal = GoalFor({ObjectRef::Of(root)}, headline);
     goal.demand = demand;
+    const Node& spec = root["spec"];
+    if (spec["wait"].AsBool() || spec["healthChecks"].is_list() || spec["dependsOn"].is_list()) {
+      goal.reach = Reach::kAwaited;
+    }
     goal.judge = std::bind_front(judge, this);
     goal.reachable_from_here = sync_.reachable_from_here;
     const Graph graph = TRY(Await(context_, client_, goal, warnings_));

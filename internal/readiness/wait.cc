@@ -13,7 +13,7 @@ using kube::ObjectRef;
 
 Goal GoalFor(std::span<const ObjectRef> targets, const WaitOptions& options) {
   return {.targets = {targets.begin(), targets.end()},
-          .reach = options.transitive ? Reach::kTree : Reach::kSources,
+          .reach = options.transitive ? Reach::kTree : Reach::kAwaited,
           .headline = "Objects did not become ready",
           .polling = options.polling,
           .progress = options.progress};

@@ -27,7 +27,7 @@ std::vector<size_t> FindDeadlock(const Graph& graph) {
   Successors needs(graph.vertices.size());
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
-    if (!vertex.is_blocked() || !vertex.settled || vertex.object == nullptr) continue;
+    if (!vertex.blocks || !vertex.settled || vertex.object == nullptr) continue;
     const Condition ready = ConditionOf(*vertex.object, "Ready");
     const bool checking = IsCheckingHealth(*vertex.object) || ready.reason == "HealthCheckFailed";
     for (const Edge& edge : vertex.edges) {
@@ -126,7 +126,7 @@ class Waiter {
     deadlock_ = std::move(names);
 
     const bool needs_workers = std::ranges::any_of(graph_.vertices, [](const Vertex& vertex) {
-      return vertex.is_blocked() && IsKustomization(vertex.ref);
+      return vertex.blocks && IsKustomization(vertex.ref);
     });
     if (!needs_workers) return {};
     // Such a cluster recovers as the parents time out, so the wait goes on.
@@ -168,14 +168,10 @@ class Waiter {
 
   Error Explained(Error error) {
     if (error.summary.empty()) error.summary = goal_.headline;
-    const bool timed_out = error.code == ErrorCode::kDeadlineExceeded;
-    if (!timed_out && error.code != ErrorCode::kCancelled && culprits_.empty()) return error;
+    if (!IsContextEnd(error) && culprits_.empty()) return error;
     // Once cancelled, this context fails every request at once, and the last round has to do.
     const Context grace = context_.WithGrace(kDiagnosisTime);
-    if (timed_out && goal_.reach != Reach::kTree) {
-      Result<Graph> wider = surveyor_.Survey(grace, goal_.targets, Reach::kAwaited);
-      if (wider && !BlockingLeaves(*wider).empty()) graph_ = *std::move(wider);
-    }
+
     const std::vector<size_t> leaves = culprits_.empty() ? BlockingLeaves(graph_) : culprits_;
     if (!leaves.empty()) {
       error.message +=

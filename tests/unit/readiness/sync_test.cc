@@ -141,6 +141,15 @@ TEST_F(SyncTest, ABuildFailureEndsTheWait) {
   EXPECT_LT(clock.elapsed(), 5s);
 }
 
+TEST_F(SyncTest, ARootThatWaitsForAFailedJobEndsTheWait) {
+  const Node job = Put(With(Object("batch/v1", "Job", "init"),
+                            "status: {conditions: [{type: Failed, status: 'True'}]}"));
+  root = Put(With(Kustomization("root", {job}), "spec: {wait: true}"));
+  OnRequest(root, Failed("HealthCheckFailed", "stalled resources"));
+  EXPECT_TRUE(Fails(Wait(), ErrorCode::kFailed, "waits for Job ns/init"));
+  EXPECT_LT(clock.elapsed(), 10s);
+}
+
 TEST_F(SyncTest, AnInvalidImageNameEndsTheWait) {
   Change(fetcher, kUnready);
   PutWaitingPod("source-controller", "{reason: InvalidImageName}");
