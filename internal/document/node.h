@@ -75,11 +75,18 @@ class Node {
   enum class Mark : uint8_t {
     kNone,
     kPlain,         // a scalar without quotes or a tag
-    kQuoted,        // a quoted or block scalar
+    kInferred,      // a plain scalar that a program wrote, whose type follows its text
+    kQuoted,        // a quoted or literal scalar
+    kFolded,        // a folded block scalar
     kNonStringKey,  // a map with a key that YAML reads as a number, a boolean or null
+    kRepeatedKey,   // a map that had a key twice
   };
   Mark mark() const { return mark_; }
   void set_mark(Mark mark) { mark_ = mark; }
+
+  // A number for the tree's owner to tell nodes apart by; otherwise 0. Equality ignores it.
+  uint16_t group() const { return group_; }
+  void set_group(uint16_t group) { group_ = group; }
 
   // The order of a map's keys does not matter.
   bool operator==(const Node& other) const;
@@ -87,6 +94,7 @@ class Node {
  private:
   Type type_ = Type::kNull;
   Mark mark_ = Mark::kNone;
+  uint16_t group_ = 0;
   int line_ = 0;
   std::string text_;
   std::vector<Node> items_;

@@ -135,6 +135,8 @@ Status NormalizeBelow(Node& node, std::string& path) {
   if (node.mark() == Node::Mark::kNonStringKey) {
     return Fail(ErrorCode::kInvalid, "a key that looks like a number or boolean needs quotes");
   }
+  if (node.mark() == Node::Mark::kRepeatedKey)
+    return Fail(ErrorCode::kInvalid, "a key is repeated");
   for (size_t i = 0; i < node.items().size(); ++i) {
     if (Status done = NormalizeBelow(node.items()[i], path); !done) {
       path.insert(0, fmt::format("[{}]", i));
@@ -148,13 +150,15 @@ Status NormalizeBelow(Node& node, std::string& path) {
     }
   }
   const int line = node.line();
-  if (node.is_string() && node.mark() == Node::Mark::kPlain) {
+  const bool plain = node.mark() == Node::Mark::kPlain || node.mark() == Node::Mark::kInferred;
+  if (node.is_string() && plain) {
     if (auto timestamp = ReadTimestamp(node.text())) node = *std::move(timestamp);
   } else if (!node.is_string() && !node.is_list() && !node.is_map()) {
-    node = TRY(CanonicalScalar(node.type(), node.text()));
+    node = TRY(CanonicalScalar(node.type(), node.text(), ScalarRules::kYaml12));
   }
   node.set_line(line);
   node.set_mark(Node::Mark::kNone);
+  node.set_group(0);
   return {};
 }
 
@@ -173,14 +177,14 @@ bool NeedsQuotes(std::string_view text) {
          ReadTimestamp(text);
 }
 
-Result<Node> CanonicalScalar(Type type, std::string_view text) {
+Result<Node> CanonicalScalar(Type type, std::string_view text, ScalarRules rules) {
   if (type == Type::kString) return Node(text);
-  const Type actual = PlainType(text, ScalarRules::kYaml11);
+  const Type actual = PlainType(text, rules);
   if (actual != type && (actual != Type::kInt || type != Type::kFloat)) {
     return Fail(ErrorCode::kInvalid, "the value does not fit its type");
   }
   if (actual == Type::kNull) return Node();
-  if (actual == Type::kBool) return Node(*ReadBool(text, ScalarRules::kYaml11));
+  if (actual == Type::kBool) return Node(*ReadBool(text, rules));
   if (actual == Type::kInt) return Node::Scalar(Type::kInt, *ReadInt(text));
   const std::optional<double> value = ReadFloat(text);
   if (!value) return Fail(ErrorCode::kInvalid, "{} is not a number that JSON can hold", text);
@@ -189,11 +193,13 @@ Result<Node> CanonicalScalar(Type type, std::string_view text) {
   return Node::Scalar(Type::kFloat, std::move(json));
 }
 
+std::string GoFloat(double value) { return FormatFloat(value, 1e-4, 1e6); }
+
 std::string YamlNumber(std::string_view json) {
   if (auto integer = ReadInt(json)) return *std::move(integer);
   const std::optional<double> value = ReadFloat(json);
   if (!value) return std::string(json);
-  return ReadInt(FormatFloat(*value, 1e-6, 1e21)).value_or(FormatFloat(*value, 1e-4, 1e6));
+  return ReadInt(FormatFloat(*value, 1e-6, 1e21)).value_or(GoFloat(*value));
 }
 
 Status Normalize(Node& node) {

@@ -26,7 +26,10 @@ bool NeedsQuotes(std::string_view text);
 
 // A scalar of that type, in JSON's spelling: 0x10 is 16, and 1.0 is the integer 1. Fails if `text`
 // is not of the type, or is infinity or NaN.
-Result<Node> CanonicalScalar(Node::Type type, std::string_view text);
+Result<Node> CanonicalScalar(Node::Type type, std::string_view text, ScalarRules rules);
+
+// A float as Go prints it by default: a million is 1e+06.
+std::string GoFloat(double value);
 
 // A number's JSON spelling as go-yaml prints it: 1234567.5 is 1.2345675e+06.
 std::string YamlNumber(std::string_view json);

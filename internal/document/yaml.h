@@ -17,8 +17,13 @@ struct YamlOptions {
   // Scalars keep their spelling ("0x10", "True", "~") and are marked (see Node::Mark). Such a tree
   // must go through Normalize before it is compared or written.
   bool as_written = false;
+  // kFirstWins marks the map, and so leaves the refusal to Normalize.
   enum class Duplicates : uint8_t { kRefuse, kFirstWins, kLastWins };
   Duplicates duplicate_keys = Duplicates::kRefuse;
+  // The number of the first line, for text that is part of a larger file.
+  int first_line = 1;
+  // Reads no further than the first document, even if that is empty.
+  bool first_document_only = false;
 };
 
 // Reads every document of a stream, leaving out empty ones, and resolves aliases and merge keys.

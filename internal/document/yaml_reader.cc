@@ -21,24 +21,6 @@ std::string_view View(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
-// How much a subtree would cost to copy.
-struct Extent {
-  size_t values = 0;
-  size_t bytes = 0;
-  size_t depth = 0;
-};
-
-void Measure(const Node& node, size_t depth, Extent& extent) {
-  if (node.is_list() || node.is_map()) extent.depth = std::max(extent.depth, ++depth);
-  extent.values += 1;
-  extent.bytes += node.text().size();
-  for (const Node& item : node.items()) Measure(item, depth, extent);
-  for (const auto& [key, value] : node.members()) {
-    extent.bytes += key.size();
-    Measure(value, depth, extent);
-  }
-}
-
 // Builds trees from libyaml's events. Each Read method starts at its value's first event, and
 // leaves the parser at its last.
 class Reader {
@@ -64,14 +46,16 @@ class Reader {
       TRY(Next());
       Node document = TRY(ReadValue(0));
       if (!document.is_null()) documents.push_back(std::move(document));
+      if (options_.first_document_only) break;
     }
     return documents;
   }
 
  private:
-  int Line() const { return static_cast<int>(event_.start_mark.line) + 1; }
+  int Line(size_t from_zero) const { return static_cast<int>(from_zero) + options_.first_line; }
+  int Line() const { return Line(event_.start_mark.line); }
 
-  std::unexpected<Error> Refuse(size_t line, std::string_view reason) const {
+  std::unexpected<Error> Refuse(int line, std::string_view reason) const {
     return Fail(ErrorCode::kInvalid, "{}:{}: {}", name_, line, reason);
   }
 
@@ -80,12 +64,13 @@ class Reader {
     if (yaml_parser_parse(&parser_, &event_) != 0) return event_.type;
     std::string reason = parser_.problem != nullptr ? parser_.problem : "out of memory";
     if (parser_.error == YAML_READER_ERROR) {
-      return Refuse(1 + std::ranges::count(text_.substr(0, parser_.problem_offset), '\n'), reason);
+      return Refuse(Line(std::ranges::count(text_.substr(0, parser_.problem_offset), '\n')),
+                    reason);
     }
     if (parser_.context != nullptr) {
-      reason += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
+      reason += fmt::format(" {} from line {}", parser_.context, Line(parser_.context_mark.line));
     }
-    return Refuse(parser_.problem_mark.line + 1, reason);
+    return Refuse(Line(parser_.problem_mark.line), reason);
   }
 
   // `depth` counts the lists and maps around the value.
@@ -121,9 +106,10 @@ class Reader {
   }
 
   Result<Node> Copy(const Node& node, size_t depth) {
-    copied_.depth = 0;
-    Measure(node, depth, copied_);
-    TRY(CheckDepth(copied_.depth));
+    const Extent extent = Measure(node);
+    TRY(CheckDepth(depth + extent.depth));
+    copied_.values += extent.values;
+    copied_.bytes += extent.bytes;
     if (copied_.values <= kMaxAliasValues && copied_.bytes <= kMaxAliasBytes) return node;
     return Refuse(Line(), fmt::format("aliases expand to more than {} values or {} MiB",
                                       kMaxAliasValues, kMaxAliasBytes >> 20));
@@ -153,13 +139,14 @@ class Reader {
       return Node(ToValidUtf8(*bytes));
     }
     if (!options_.as_written) {
-      Result<Node> node = CanonicalScalar(ScalarType(), ScalarText());
+      Result<Node> node = CanonicalScalar(ScalarType(), ScalarText(), options_.rules);
       if (!node) return Refuse(Line(), node.error().message);
       return node;
     }
     Node node = Node::Scalar(ScalarType(), std::string(ScalarText()));
     if (AtPlainScalar()) node.set_mark(Node::Mark::kPlain);
     if (event_.data.scalar.style != YAML_PLAIN_SCALAR_STYLE) node.set_mark(Node::Mark::kQuoted);
+    if (event_.data.scalar.style == YAML_FOLDED_SCALAR_STYLE) node.set_mark(Node::Mark::kFolded);
     return node;
   }
 
@@ -187,7 +174,10 @@ class Reader {
         continue;
       }
       if (index.Find(key.text()) != nullptr) {
-        if (options_.duplicate_keys == YamlOptions::Duplicates::kFirstWins) continue;
+        if (options_.duplicate_keys == YamlOptions::Duplicates::kFirstWins) {
+          map.set_mark(Node::Mark::kRepeatedKey);
+          continue;
+        }
         if (options_.duplicate_keys == YamlOptions::Duplicates::kRefuse) {
           return Refuse(line, fmt::format("the key {} is repeated", Quote(key.text())));
         }
