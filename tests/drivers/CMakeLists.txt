@@ -5,3 +5,4 @@ function(flux_driver name)
 endfunction()
 
 flux_driver(note_provider flux_tfserver)
+flux_driver(kustomize_build flux_kustomize)

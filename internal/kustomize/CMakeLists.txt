@@ -1,0 +1,1 @@
+flux_module(kustomize PUBLIC flux_document PRIVATE deps::re2)

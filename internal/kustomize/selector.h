@@ -1,0 +1,74 @@
+// Which objects a patch or a replacement is for.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "internal/base/result.h"
+#include "internal/kustomize/resource.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace flux::kustomize {
+
+// A regular expression, in RE2's syntax, which is also Go's.
+class Pattern {
+ public:
+  // Matches everything.
+  Pattern() = default;
+  static Result<Pattern> Compile(const std::string& expression);
+
+  // Anywhere in `text`.
+  bool Matches(std::string_view text) const;
+
+ private:
+  std::shared_ptr<const re2::RE2> compiled_;
+};
+
+// A Kubernetes label selector, such as "app=web,tier notin (a,b),!legacy".
+class LabelSelector {
+ public:
+  static Result<LabelSelector> Parse(std::string_view text);
+
+  bool empty() const { return terms_.empty(); }
+  bool Matches(const Node& labels) const;
+
+ private:
+  struct Term {
+    std::string key;
+    std::string relation;  // as written: "" if the key need only exist, "!" if it must not
+    std::vector<std::string> values;
+
+    bool Matches(const Node* value) const;
+  };
+  static Result<Term> ParseTerm(std::string_view text);
+
+  std::vector<Term> terms_;
+};
+
+class Selector {
+ public:
+  // From a patch's `target`, or a replacement's `select` or `reject`.
+  static Result<Selector> Parse(const Node& fields);
+
+  // For a patch: the name and the namespace may each be the original or the current one.
+  bool Selects(const Resource& resource) const;
+
+  bool has_id() const { return has_id_; }
+  bool MatchesId(const ResourceId& id) const;
+  bool has_metadata() const { return !labels_.empty() || !annotations_.empty(); }
+  bool MatchesMetadata(const Node& object) const;
+
+ private:
+  bool MatchesKind(const Gvk& gvk) const;
+
+  Pattern group_, version_, kind_, name_, namespace_;
+  bool has_id_ = false;
+  LabelSelector labels_, annotations_;
+};
+
+}  // namespace flux::kustomize
