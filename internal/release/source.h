@@ -48,7 +48,7 @@ class Source {
 // `cache_directory` (see CacheDirectory(); empty for none) between runs. It resolves kLatest once
 // for each mirror. A cache that is damaged or cannot be written changes only the speed.
 std::shared_ptr<Source> NewSource(std::shared_ptr<http::Client> client,
-                                  std::string cache_directory);
+                                  const std::string& cache_directory);
 
 Result<Release> EmbeddedRelease();
 

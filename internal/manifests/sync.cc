@@ -1,0 +1,92 @@
+#include "internal/manifests/sync.h"
+
+#include "internal/base/duration.h"
+#include "internal/base/strings.h"
+#include "internal/document/merge_patch.h"
+#include "internal/document/yaml.h"
+#include "internal/manifests/deployment.h"
+#include "internal/manifests/render.h"
+
+namespace flux::manifests {
+
+using document::Node;
+
+namespace {
+
+constexpr std::string_view kSourceGroup = "source.toolkit.fluxcd.io/";
+constexpr std::string_view kKustomizeGroup = "kustomize.toolkit.fluxcd.io/";
+
+std::string SyncObject(std::string_view group, std::string_view kind, std::string_view name,
+                       Node spec) {
+  return document::ToYaml(Node::Map({{"apiVersion", fmt::format("{}v1", group)},
+                                     {"kind", kind},
+                                     {"metadata", Node::Map({{"name", name}, {"namespace", name}})},
+                                     {"spec", std::move(spec)}}));
+}
+
+Status RequireObject(const Node& spec, std::string_view attribute) {
+  if (spec.is_null() || spec.is_map()) return {};
+  return Fail(ErrorCode::kInvalid, "{} must be an object, such as {{ timeout = \"2m\" }}",
+              attribute);
+}
+
+}  // namespace
+
+Node GitRepositorySpec(const SyncOptions& options) {
+  Node spec = Node::Map({{"interval", FormatDuration(options.interval)}, {"url", options.url}});
+  // Merged, the branch would stay beside a tag or a commit, and change what they mean.
+  if (options.git_repository_spec.Find("ref") == nullptr) {
+    spec.Ensure({"ref", "branch"}) = options.branch;
+  }
+  if (!options.secret_name.empty()) spec.Ensure({"secretRef", "name"}) = options.secret_name;
+  if (options.recurse_submodules) spec.Ensure("recurseSubmodules") = true;
+  if (options.github_app) spec.Ensure("provider") = "github";
+  if (options.git_repository_spec.is_map())
+    document::ApplyMergePatch(spec, options.git_repository_spec);
+  return spec;
+}
+
+Node KustomizationSpec(const SyncOptions& options) {
+  std::string_view path = options.path;
+  ConsumePrefix(path, "./");
+  Node spec = Node::Map(
+      {{"interval", "10m0s"},
+       {"path", fmt::format("./{}", path)},
+       {"prune", true},
+       {"sourceRef", Node::Map({{"kind", "GitRepository"}, {"name", options.namespace_name}})}});
+  if (options.multitenant) spec.Ensure("serviceAccountName") = kRootServiceAccount;
+  if (options.kustomization_spec.is_map())
+    document::ApplyMergePatch(spec, options.kustomization_spec);
+  return spec;
+}
+
+bool IsGitRepository(const Node& object) {
+  return KindOf(object) == "GitRepository" && object["apiVersion"].text().starts_with(kSourceGroup);
+}
+
+bool IsKustomization(const Node& object) {
+  return KindOf(object) == "Kustomization" &&
+         object["apiVersion"].text().starts_with(kKustomizeGroup);
+}
+
+Result<std::string> RenderSync(const SyncOptions& options) {
+  TRY(RequireObject(options.git_repository_spec, "git_repository_spec"));
+  TRY(RequireObject(options.kustomization_spec, "kustomization_spec"));
+  const std::string& name = options.namespace_name;
+  return fmt::format(
+      "{}\n---\n{}---\n{}", kGeneratedWarning,
+      SyncObject(kSourceGroup, "GitRepository", name, GitRepositorySpec(options)),
+      SyncObject(kKustomizeGroup, "Kustomization", name, KustomizationSpec(options)));
+}
+
+Result<FilePaths> PathsFor(std::string_view path, std::string_view namespace_name) {
+  FilePaths paths;
+  paths.root = TRY(CleanPath(path));
+  paths.directory = JoinPath(paths.root, namespace_name);
+  paths.components = JoinPath(paths.directory, kComponentsFile);
+  paths.sync = JoinPath(paths.directory, kSyncFile);
+  paths.kustomization = JoinPath(paths.directory, kKustomizationFile);
+  return paths;
+}
+
+}  // namespace flux::manifests

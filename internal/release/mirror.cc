@@ -1,0 +1,66 @@
+#include "internal/release/mirror.h"
+
+#include "internal/base/encoding.h"
+#include "internal/base/log.h"
+#include "internal/base/retry.h"
+#include "internal/base/strings.h"
+#include "internal/release/archive.h"
+
+namespace flux::release {
+namespace {
+
+constexpr std::string_view kArchiveName = "/manifests.tar.gz";
+
+ErrorCode CodeOf(int status) {
+  if (status == 401) return ErrorCode::kUnauthenticated;
+  if (status == 403) return ErrorCode::kForbidden;
+  if (status == 404) return ErrorCode::kNotFound;
+  const bool transient = status == 408 || status == 429 || status >= 500;
+  return transient ? ErrorCode::kUnavailable : ErrorCode::kFailed;
+}
+
+}  // namespace
+
+Mirror::Mirror(http::Client& client, Url url) : client_(&client), query_(std::move(url.query)) {
+  while (url.path.ends_with('/')) url.path.pop_back();
+  origin_ = fmt::format("{}://{}{}", url.scheme, url.Authority(), url.path);
+  if (!url.user.empty() || !url.password.empty()) {
+    authorization_ = Secret("Basic " + Base64Encode(url.user + ":" + url.password.Reveal()));
+  }
+}
+
+Result<std::string> Mirror::Download(const Context& context,
+                                     const std::optional<Version>& version) const {
+  return TRY(Get(context, version, /*follow_redirects=*/true)).body;
+}
+
+Result<std::optional<Version>> Mirror::FindLatest(const Context& context) const {
+  const http::Response response = TRY(Get(context, std::nullopt, /*follow_redirects=*/false));
+  std::string_view location = Split(response.FindHeader("Location"), '?').front();
+  if (!ConsumeSuffix(location, kArchiveName)) return std::nullopt;
+  const Result<Version> version = ParseVersion(Split(location, '/').back());
+  return version ? std::optional(*version) : std::nullopt;
+}
+
+Result<http::Response> Mirror::Get(const Context& context, const std::optional<Version>& version,
+                                   bool follow_redirects) const {
+  const std::string address =
+      version ? fmt::format("{}/download/{}{}", origin_, version->ToString(), kArchiveName)
+              : fmt::format("{}/latest/download{}", origin_, kArchiveName);
+  const http::Request request{.url = query_.empty() ? address : address + "?" + query_,
+                              .authorization = authorization_,
+                              .follow_redirects = follow_redirects,
+                              .max_body_bytes = kMaxArchiveBytes};
+  Log(LogLevel::kInfo, "downloading {}", address);
+  const auto attempt = [&]() -> Result<http::Response> {
+    http::Response response = TRY(client_->Send(context, request));
+    if (response.status == 200 || (!follow_redirects && response.status / 100 == 3)) {
+      return response;
+    }
+    return Fail(CodeOf(response.status), "the server answered HTTP {}{}", response.status,
+                response.status == 404 ? ". Check version and manifests_path" : "");
+  };
+  return While("downloading " + address, Retry(context, {}, attempt));
+}
+
+}  // namespace flux::release
