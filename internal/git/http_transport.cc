@@ -92,6 +92,8 @@ class HttpTransport final : public Transport {
           reply);
     }
 
+    bool stateless() const override { return true; }
+
    private:
     HttpTransport& transport_;
     std::string service_;

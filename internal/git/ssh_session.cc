@@ -82,6 +82,8 @@ class SshSession::Channel final : public Conversation {
     return Read(context, ErrorCode::kUnavailable, reply);
   }
 
+  bool stateless() const override { return false; }
+
   Status Read(const Context& context, ErrorCode refusal, const PacketHandler& handler) {
     PacketReader reader(handler);
     std::string buffer(64 << 10, '\0');

@@ -23,6 +23,8 @@ class Conversation {
   // Sends all of `request`, then reads until `reply` has had its last packet.
   virtual Status Exchange(const Context& context, std::string_view request,
                           const PacketHandler& reply) = 0;
+  // Whether each exchange is served afresh, and not by one process that remembers the last.
+  virtual bool stateless() const = 0;
 };
 
 class Transport {

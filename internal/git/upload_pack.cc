@@ -74,7 +74,7 @@ Result<std::string> Version0Fetch(const Advertisement& server, const FetchReques
 
 Result<Refs> UploadPack::ListRefs(const Context& context,
                                   const std::vector<std::string>& prefixes) {
-  if (service_ && !service_->advertisement.version_2) service_.reset();  // its refs are old
+  EndUnlessReusable();
   TRY(Start(context));
   Advertisement listing = service_->advertisement;
   if (listing.version_2) {
@@ -101,9 +101,8 @@ Status UploadPack::Fetch(const Context& context, const FetchRequest& request,
                          const PackSink& sink) {
   TRY(Start(context));
   const Advertisement& server = service_->advertisement;
-  const bool version_2 = server.version_2;
   const std::string text =
-      version_2 ? Version2Fetch(server, request) : TRY(Version0Fetch(server, request));
+      server.version_2 ? Version2Fetch(server, request) : TRY(Version0Fetch(server, request));
   // The text before the pack tells us nothing that we need: which commits are shallow, and which
   // of ours the server has.
   bool in_pack = false;
@@ -118,13 +117,21 @@ Status UploadPack::Fetch(const Context& context, const FetchRequest& request,
     }
     return false;
   });
-  if (!version_2) service_.reset();
+  EndUnlessReusable();
   return status;
 }
 
 Status UploadPack::Start(const Context& context) {
   if (!service_) service_ = TRY(StartService(context, transport_, kUploadPack));
   return {};
+}
+
+// A Git process reads the refs once, so it is good for one listing and the fetch that follows. In
+// version 0 the listing is the greeting itself.
+void UploadPack::EndUnlessReusable() {
+  if (service_ && !(service_->advertisement.version_2 && service_->conversation->stateless())) {
+    service_.reset();
+  }
 }
 
 Status UploadPack::Exchange(const Context& context, std::string_view request,

@@ -37,6 +37,7 @@ class UploadPack {
 
  private:
   Status Start(const Context& context);
+  void EndUnlessReusable();
   Status Exchange(const Context& context, std::string_view request, const PacketHandler& reply);
 
   Transport& transport_;
