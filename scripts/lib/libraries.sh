@@ -46,12 +46,22 @@ unpack_source() {
   die "the Debian mirror has no source package for $name $series"
 }
 
+# keep_notice NAME SOURCE_FOLDER FILE, for scripts/package: the name and version, then the terms.
+keep_notice() {
+  mkdir -p "$(dirname "$3")"
+  {
+    echo "$1 $(dpkg-parsechangelog -l "$2/debian/changelog" -S Version)"
+    cat "$2/debian/copyright"
+  } >"$3"
+}
+
 # build_library NAME SERIES CMAKE_FLAG...
 build_library() {
   local name=$1 series=$2 recipe="$*"
   shift 2
   local stamp=$LIBRARY_PREFIX/$name.stamp work=$FLUX_DEV_CACHE/scratch/$name
-  stamp_matches "$stamp" "$recipe" && return
+  local notice=$LIBRARY_PREFIX/share/notices/$name
+  stamp_matches "$stamp" "$recipe" && [[ -f $notice ]] && return
   step "Building $name $series"
   prepare_source_index
   rm -rf "$work" "$stamp"
@@ -67,6 +77,7 @@ build_library() {
     -DCMAKE_INSTALL_PREFIX="$LIBRARY_PREFIX" -DCMAKE_INSTALL_LIBDIR=lib \
     -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@"
   quietly cmake --build "$work/build" --target install
+  keep_notice "$name" "${sources[0]}" "$notice"
   echo "$recipe" >"$stamp"
 }
 

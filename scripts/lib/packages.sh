@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(
   ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git make ninja-build pkg-config
-  protobuf-compiler
+  protobuf-compiler zip
   libabsl-dev libarchive-dev libbz2-dev libc-ares-dev libfmt-dev libgmock-dev libgrpc++-dev
   libgrpc-dev libgtest-dev libhttp-parser-dev libjson-c-dev libmsgpack-cxx-dev libnghttp2-dev
   libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libyaml-dev

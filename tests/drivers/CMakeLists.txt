@@ -6,3 +6,9 @@ endfunction()
 
 flux_driver(note_provider flux_tfserver)
 flux_driver(kustomize_build flux_kustomize)
+
+# The provider under a later version number, to upgrade to. Only main.cc is compiled again.
+add_executable(next_provider ${PROJECT_SOURCE_DIR}/provider/main.cc)
+target_link_libraries(next_provider PRIVATE flux_provider flux_tfserver)
+target_link_options(next_provider PRIVATE $<TARGET_PROPERTY:terraform-provider-flux,LINK_OPTIONS>)
+target_compile_definitions(next_provider PRIVATE FLUX_VERSION="999.0.0")
