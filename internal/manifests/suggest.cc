@@ -32,7 +32,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 std::string Suggest(std::string_view given, std::span<const std::string_view> choices) {
   std::string_view nearest;
-  size_t bound = std::clamp<size_t>(given.size() / 2, 1, 3) + 1;
+  size_t bound = std::min<size_t>((given.size() + 1) / 2, 3) + 1;
   for (const std::string_view choice : choices) {
     if (const size_t distance = EditDistance(Fold(given), Fold(choice)); distance < bound) {
       nearest = choice;

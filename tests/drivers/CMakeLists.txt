@@ -6,6 +6,7 @@ endfunction()
 
 flux_driver(note_provider flux_tfserver)
 flux_driver(kustomize_build flux_kustomize)
+flux_driver(render_components flux_manifests)
 
 # The provider under a later version number, to upgrade to. Only main.cc is compiled again.
 add_executable(next_provider ${PROJECT_SOURCE_DIR}/provider/main.cc)
