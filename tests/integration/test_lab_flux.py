@@ -8,9 +8,11 @@ from lab import condition, parse_yaml, wait_until
 from lab.flux_cli import flux_cli
 from lab.programs import run
 from lab.ssh_keys import generate_key
+from lab.watch import Watch
 
 NAMESPACE = "flux-system"
 CONTROLLERS = ("source-controller", "kustomize-controller")
+SOURCE_API = "source.toolkit.fluxcd.io/v1"
 PREFIX = "kustomize.toolkit.fluxcd.io/"
 
 
@@ -33,7 +35,7 @@ def add_source(cluster, name, url, secret, **spec):
     defaults = {"interval": "10m", "url": url, "ref": {"branch": "main"}}
     cluster.api.apply(manifest("v1", "Secret", name, stringData=secret))
     spec = defaults | {"secretRef": {"name": name}} | spec
-    cluster.api.apply(manifest("source.toolkit.fluxcd.io/v1", "GitRepository", name, spec=spec))
+    cluster.api.apply(manifest(SOURCE_API, "GitRepository", name, spec=spec))
 
 
 def login(server):
@@ -174,6 +176,27 @@ def test_a_source_fetches_only_with_the_right_secret(
         "FetchFailed": ("True", "GitOperationFailed"),
         "Reconciling": ("True", "ProgressingWithRetry"),
     }
+
+
+def test_status_runs_ahead_of_the_artifact(lab, cluster, flux, install, repository, git_http):
+    install()
+    repository.commit({"a": "1"})
+    seen = []
+    path = f"/apis/{SOURCE_API}/gitrepositories"
+    lab.own(watch := Watch(cluster.api, path, lambda _, new: seen.append(new["status"])))
+    watch.start()
+    add_source(cluster, "first", git_http.url_of(repository), login(git_http))
+    flux.wait_for("GitRepository", "first")
+    wait_until(lambda: any("artifact" in status for status in seen))
+
+    seen.clear()
+    spec = cluster.api.get("GitRepository", "first", NAMESPACE)["spec"]
+    requested = {"reconcile.fluxcd.io/requestedAt": "now"}
+    cluster.api.apply(manifest(SOURCE_API, "GitRepository", "second", requested, spec=spec))
+    wait_until(lambda: seen and "artifact" in seen[-1])
+    assert {"observedGeneration": -1, "lastHandledReconcileAt": "now"} in seen
+    assert "artifact" not in seen[-2]
+    assert condition({"status": seen[-2]}, "Ready")["status"] == "True"
 
 
 def test_what_leaves_git_is_pruned_unless_it_is_protected(cluster, flux, install, publish):

@@ -19,6 +19,16 @@ from lab.stand_in.sources import SourceController
 from lab.waiting import wait_until
 
 
+def _outcome(obj: Object) -> bool | None:
+    """Whether the current spec was reconciled with success; None if that is not known yet."""
+    ready, generation = condition(obj, "Ready"), obj["metadata"]["generation"]
+    if ready.get("status") == "True" and obj["status"]["observedGeneration"] == generation:
+        return True
+    if ready.get("status") == "False" and ready.get("observedGeneration") == generation:
+        return False
+    return None
+
+
 class Flux:
     """Runs source-controller and kustomize-controller for as long as their Pods exist.
 
@@ -31,6 +41,9 @@ class Flux:
         self._api = cluster.api
         self._directory = directory
         self._real = folder_named_by("FLUX_CONTROLLERS")
+        for program in "source-controller", "kustomize-controller":
+            if self._real and not (self._real / program).is_file():
+                raise FileNotFoundError(f"FLUX_CONTROLLERS has no {program}")
         self._storage_ports: defaultdict[object, int] = defaultdict(free_port)
         self.stand_in = StandIn(directory)
         self._cleanup = contextlib.ExitStack()
@@ -66,8 +79,11 @@ class Flux:
         self._api.patch(kind, name, namespace, {"metadata": {"annotations": {REQUESTED_AT: token}}})
 
         def handled() -> Object | None:
-            obj = self._api.get(kind, name, namespace) or {}
-            return obj if obj.get("status", {}).get("lastHandledReconcileAt") == token else None
+            obj = self._api.get(kind, name, namespace)
+            if not obj or obj["status"].get("lastHandledReconcileAt") != token:
+                return None
+            # A new object's first turn echoes the request and does nothing else.
+            return obj if obj["spec"].get("suspend") or _outcome(obj) is not None else None
 
         return wait_until(handled, f"{kind} {namespace}/{name} to be reconciled")
 
@@ -92,9 +108,7 @@ class Flux:
 
         def reached() -> Object | None:
             obj = self._api.get(kind, name, namespace)
-            found = condition(obj, "Ready")
-            is_current = obj and found.get("observedGeneration") == obj["metadata"]["generation"]
-            return obj if is_current and found["status"] == str(ready) else None
+            return obj if obj and _outcome(obj) is ready else None
 
         return wait_until(reached, f"{kind} {namespace}/{name} to have Ready={ready}", timeout)
 

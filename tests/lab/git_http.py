@@ -15,13 +15,12 @@ from lab.programs import clean_environment, tool
 from lab.repository import Repository
 from lab.web import Request, Response, WebServer
 
-# How the stand-in and the real source-controller introduce themselves.
-STAND_IN_AGENT = "git/stand-in"
-_CLUSTER_AGENTS = (STAND_IN_AGENT, "git/1.0", "go-git/")
+# Ends the User-Agent of the stand-in, and of the real source-controller when the lab runs it.
+CLUSTER_AGENT = "lab-cluster"
 
 
 def is_from_cluster(request: Request) -> bool:
-    return request.headers.get("User-Agent", "").startswith(_CLUSTER_AGENTS)
+    return request.headers.get("User-Agent", "").endswith(CLUSTER_AGENT)
 
 
 @dataclass

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lab.cluster import Cluster
 from lab.controller_pod import ControllerPod
+from lab.git_http import CLUSTER_AGENT
 from lab.processes import LOOPBACK, Process, flags, free_port, is_listening, loopback_only
 
 
@@ -47,6 +48,7 @@ class RealController:
                 "HOME": str(home),
                 "TMPDIR": str(home),
                 "KUBECONFIG": str(home / "kubeconfig"),
+                "GO_GIT_USER_AGENT_EXTRA": CLUSTER_AGENT,
                 "RUNTIME_NAMESPACE": pod.namespace,
             },
         )

@@ -1,6 +1,7 @@
 """A controller's queue and its pool of workers."""
 
 import http.client
+import logging
 import threading
 import time
 import traceback
@@ -66,7 +67,8 @@ class WorkQueue:
             delay: float | None = None
             try:
                 delay = self._reconcile(key)
-            except (ApiError, OSError, http.client.HTTPException):
+            except (ApiError, OSError, http.client.HTTPException) as error:
+                logging.warning("a lab controller will try %s again: %s", key, error)
                 delay = _RETRY_SECONDS
             except Exception:
                 self._bugs.append(traceback.format_exc())

@@ -68,6 +68,9 @@ class Checkout:
             raise checkout_failure(why) from error
         return f"{label}@sha1:{sha}" if label else f"sha1:{sha}"
 
+    def subject(self, sha: str) -> str:
+        return self._git("log", "-1", "--format=%s", sha).strip()
+
     def export(self, sha: str, destination: Path) -> None:
         """Writes the files that the artifact holds."""
         destination.mkdir(parents=True)

@@ -39,6 +39,11 @@ def _requested_at(obj: Object) -> str | None:
     return annotations.get(REQUESTED_AT)
 
 
+def unhandled_request(obj: Object) -> str | None:
+    requested = _requested_at(obj)
+    return None if requested == obj["status"].get("lastHandledReconcileAt") else requested
+
+
 class FluxController(ABC):
     """Reconciles on a new spec, on a request, and when reconcile() asks to be called again."""
 
@@ -111,13 +116,18 @@ class FluxController(ABC):
                 self.finalize(obj, status)
                 self._set_finalizers(obj, [name for name in finalizers if name != FINALIZER])
                 return None
+            delay: float | None = None
             if FINALIZER not in finalizers:
+                # As in Flux, this uses up a turn, and even counts as handling a request.
                 self._set_finalizers(obj, [*finalizers, FINALIZER])
-                return 0  # as in Flux, this uses up a turn
-            delay = None if obj["spec"].get("suspend") else self.reconcile(obj, status)
+                delay = 0
+            elif not obj["spec"].get("suspend"):
+                delay = self.reconcile(obj, status)
+            elif status.get("Ready").get("status") == "True":
+                status.observe_generation()
         except Stopped:
             return None
-        if requested := _requested_at(obj):
+        if requested := unhandled_request(obj):
             status.fields["lastHandledReconcileAt"] = requested
         status.save()
         return delay

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lab.git_http import STAND_IN_AGENT
+from lab.git_http import CLUSTER_AGENT
 from lab.github_app import request_installation_token
 from lab.kube_api import Api, Object
 from lab.programs import ProgramError, run
@@ -21,7 +21,7 @@ def git_environment(api: Api, source: Object, scratch: Path) -> dict[str, str]:
     scheme = urlsplit(source["spec"]["url"]).scheme
     if scheme == "ssh":
         return {"GIT_SSH_COMMAND": _ssh_command(secret, scratch), "GIT_SSH_VARIANT": "ssh"}
-    settings = {"http.userAgent": STAND_IN_AGENT}
+    settings = {"http.userAgent": f"git/stand-in {CLUSTER_AGENT}"}
     if authority := secret.get("ca.crt") or secret.get("caFile"):
         (scratch / "ca.crt").write_text(authority)
         settings["http.sslCAInfo"] = str(scratch / "ca.crt")

@@ -203,6 +203,7 @@ class KustomizeController(FluxController):
         if not (entries := applied if spec.get("wait") else listed):
             status.remove("Healthy")
             return
+        was_healthy = status.get("Healthy").get("status") == "True"
         status.progress(message)
         status.mark("Healthy", None, "Progressing", message)
         status.save()
@@ -212,9 +213,10 @@ class KustomizeController(FluxController):
             pending = [entry for entry in pending if states[entry] != "Current"]
             took = time.monotonic() - began
             if not pending:
-                status.mark(
-                    "Healthy", True, "Succeeded", f"Health check passed in {duration(took)}"
-                )
+                passed = f"Health check passed in {duration(took)}"
+                status.mark("Healthy", True, "Succeeded", passed)
+                if not was_healthy:
+                    status.event("Progressing", passed)
                 return
             failed = [entry for entry in pending if states[entry] == "Failed"]
             if failed or took >= _timeout(spec):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from lab.controller_pod import ControllerPod
 from lab.kube_api import Api, Object, timestamp
 from lab.stand_in.checkout import Checkout, checkout_failure
-from lab.stand_in.controller import FluxController, StandIn
+from lab.stand_in.controller import FluxController, StandIn, unhandled_request
 from lab.stand_in.credentials import git_environment
 from lab.stand_in.durations import seconds
 from lab.stand_in.status import Failure, Status
@@ -36,11 +36,14 @@ class SourceController(FluxController):
 
     def reconcile(self, obj: Object, status: Status) -> float | None:
         uid = obj["metadata"]["uid"]
-        had_failed = status.get("Ready").get("status") == "False"
-        status.progress("building artifact")
-        if status.fields.get("observedGeneration") != obj["metadata"]["generation"]:
-            if not had_failed:
-                status.mark("Ready", None, "Progressing", "building artifact")
+        observed, generation = status.fields["observedGeneration"], obj["metadata"]["generation"]
+        message = "reconciliation in progress"
+        if observed != generation:
+            message = f"processing object: new generation {observed} -> {generation}"
+        status.progress(message)
+        if not status.get("Ready"):  # otherwise the last outcome stays until there is a new one
+            status.mark("Ready", None, "Progressing", message)
+        if observed != generation or unhandled_request(obj):
             status.save()
         try:
             self._fetch(obj, status)
@@ -82,5 +85,9 @@ class SourceController(FluxController):
         if not (folder := artifact_folder(self.stand_in, artifact)).exists():
             checkout.export(sha, folder)
         if not artifact.items() <= status.fields.get("artifact", {}).items():
+            news = f"new upstream revision '{revision}'"
+            status.progress(f"building artifact: {news}")
+            status.mark("Ready", None, "Progressing", f"building artifact: {news}")
+            status.save()
             status.fields["artifact"] = {**artifact, "lastUpdateTime": timestamp()}
-            status.event("NewArtifact", f"stored artifact for commit '{revision}'")
+            status.event("NewArtifact", f"stored artifact for commit '{checkout.subject(sha)}'")

@@ -73,13 +73,18 @@ class Status:
         record_event(self._api, self._obj, self._controller, reason, message, warning=warning)
 
     def save(self) -> None:
-        if self.fields == self._saved:
-            return
+        """As in Flux, the conditions land first and the other fields in a second write.
+
+        So a reader can see Ready=True beside an old revision, or beside no artifact at all.
+        """
+        changed = {k: v for k, v in self.fields.items() if v != self._saved.get(k)}
+        conditions = {"conditions": changed.pop("conditions")} if "conditions" in changed else {}
         meta = self._obj["metadata"]
-        changes = {"metadata": {"uid": meta["uid"]}, "status": self.fields}
-        self._api.patch(
-            *(self._obj["kind"], meta["name"], meta["namespace"], changes),
-            status=True,
-            manager=self._controller,
-        )
+        for part in filter(None, (conditions, changed)):
+            changes = {"metadata": {"uid": meta["uid"]}, "status": part}
+            self._api.patch(
+                *(self._obj["kind"], meta["name"], meta["namespace"], changes),
+                status=True,
+                manager=self._controller,
+            )
         self._saved = copy.deepcopy(self.fields)
