@@ -119,12 +119,13 @@ Result<CommandResult> RunCommand(const Context& context, const Command& command)
   siginfo_t end{};
   const auto watch = [&]() -> Status {
     while (end.si_pid == 0) {
-      TRY(context.Check());
+      const Status alive = context.Check();
       std::array<pollfd, 2> streams{{{out.reader.get(), POLLIN}, {err.reader.get(), POLLIN}}};
       poll(streams.data(), streams.size(), out.reader || err.reader ? 50 : 2);
       if (waitid(P_PID, child, &end, WEXITED | WNOHANG) != 0) return CannotRun(command, errno);
       TRY(Drain(out.reader, result.out, command.max_output_bytes));
       TRY(Drain(err.reader, result.err, command.max_output_bytes));
+      TRY(alive);  // only now, so that the program's last words are kept
     }
     return Outcome(end);
   };

@@ -201,7 +201,7 @@ Error Transfer::Explain(CURLcode code) const {
   bool may_clear = MayClear(code, detail);
   const long tunnel_status = Info<long>(CURLINFO_HTTP_CONNECTCODE);
   const long socks_error = Info<long>(CURLINFO_PROXY_ERROR);
-  if (tunnel_status == 407 || socks_error == CURLPX_USER_REJECTED ||
+  if (tunnel_status == 407 || tunnel_status == 401 || socks_error == CURLPX_USER_REJECTED ||
       socks_error == CURLPX_NO_AUTH) {
     detail = "the proxy wants a valid user name and password in its URL";
     may_clear = false;
