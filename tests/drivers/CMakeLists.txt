@@ -4,6 +4,8 @@ function(flux_driver name)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
+flux_driver(http_driver flux_http flux_document)
+flux_driver(kube_driver flux_kube)
 flux_driver(note_provider flux_tfserver)
 flux_driver(kustomize_build flux_kustomize)
 flux_driver(render_components flux_manifests)
