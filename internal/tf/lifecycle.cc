@@ -42,7 +42,12 @@ Result<Change> PlanChange(const Resource& resource, Operation& operation, const 
   const Schema& schema = resource.schema();
   Change change{.config = config, .prior = prior, .planned = schema.Planned(config, prior)};
   change.requires_replace = schema.Replacements(prior, change.planned);
+  // When it plans the new half of a replacement, Terraform passes the old resource's private data,
+  // and hands what comes back to the old resource's Delete(). The new one is planned again later.
+  PrivateData replaced;
+  if (change.creates()) std::swap(replaced, operation.private_data);
   TRY(resource.ModifyPlan(operation, change));
+  if (!replaced.empty()) operation.private_data = std::move(replaced);
   return change;
 }
 

@@ -16,7 +16,7 @@ PrivateData PrivateData::Decode(std::string_view bytes) {
 }
 
 std::string PrivateData::Encode() const {
-  if (encoded_.empty()) return "";
+  if (empty()) return "";
   document::Node object = document::Node::Map();
   for (const auto& [key, value] : encoded_) object.Ensure(key) = value;
   return document::ToJson(object);

@@ -8,7 +8,8 @@ namespace flux::tf {
 
 // Notes that Terraform keeps beside a resource's state and never shows. They are not encrypted,
 // and changing them plans no update. What a plan sets reaches its apply, but not the second plan
-// that Terraform makes just before applying.
+// that Terraform makes just before applying. Delete() does not get them if the resource is being
+// replaced because it is tainted, so it must be safe without them.
 //
 // The encoding is terraform-plugin-framework's, so a provider built on that can take the state
 // over, and its own entries pass through untouched.
@@ -18,6 +19,7 @@ class PrivateData {
   static PrivateData Decode(std::string_view bytes);
   std::string Encode() const;
 
+  bool empty() const { return encoded_.empty(); }
   // Empty if there is no such key.
   std::string Get(std::string_view key) const;
   // `text` is UTF-8, and removes the key if empty. Keys that start with a dot are reserved.

@@ -22,6 +22,15 @@ Result<tf::Value> DecodeEffective(const wire::Value& config, const tf::Schema& s
   return schema.Effective(TRY(DecodeConfig(config, schema)));
 }
 
+// Validates again, since values may have become known after Terraform asked for that.
+template <typename Step>
+Status WithValidAction(Call& call, const wire::ConfigRequest& request, const Step& step) {
+  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
+  TRY(DecodeAndValidate(call, action, request.config()));
+  if (call.operation.diagnostics.HasError()) return {};
+  return step(action, TRY(DecodeEffective(request.config(), action.schema())));
+}
+
 }  // namespace
 
 Status ValidateProviderConfig(Call& call, const wire::ValidateProviderRequest& request,
@@ -74,19 +83,16 @@ Status ValidateActionConfig(Call& call, const wire::ConfigRequest& request,
 }
 
 Status PlanAction(Call& call, const wire::ConfigRequest& request, wire::DiagnosticsResponse&) {
-  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
-  // Values may have become known since Terraform asked for validation.
-  TRY(DecodeAndValidate(call, action, request.config()));
-  if (call.operation.diagnostics.HasError()) return {};
-  const tf::Value config = TRY(DecodeEffective(request.config(), action.schema()));
-  return Titled("Cannot plan the action", action.Plan(call.operation, config));
+  return WithValidAction(call, request, [&](const tf::Action& action, const tf::Value& config) {
+    return Titled("Cannot plan the action", action.Plan(call.operation, config));
+  });
 }
 
 Status InvokeAction(Call& call, const wire::ConfigRequest& request,
                     const tf::Action::Progress& progress) {
-  const tf::Action& action = *TRY(Find(call.catalog().actions, request.type_name()));
-  const tf::Value config = TRY(DecodeEffective(request.config(), action.schema()));
-  return Titled("The action failed", action.Invoke(call.operation, config, progress));
+  return WithValidAction(call, request, [&](const tf::Action& action, const tf::Value& config) {
+    return Titled("The action failed", action.Invoke(call.operation, config, progress));
+  });
 }
 
 }  // namespace flux::tfserver

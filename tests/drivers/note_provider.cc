@@ -35,6 +35,10 @@ class Note final : public tf::Resource {
   explicit Note(const Value& directory) : Resource(NoteSchema()), directory_(directory) {}
 
   Status ModifyPlan(tf::Operation& operation, tf::Change& change) const override {
+    if (change.creates()) {
+      if (!operation.private_data.empty()) return Fail(ErrorCode::kFailed, "notes were inherited");
+      operation.private_data.Set("path", PathOf(change.planned));
+    }
     if (change.destroys()) {
       operation.diagnostics.AddWarning("The note will be lost", "There is no copy.");
     } else if (change.planned != change.prior) {
@@ -62,8 +66,9 @@ class Note final : public tf::Resource {
     return fault == "stray" ? state.With("text", "something else") : state;
   }
 
-  Status Delete(tf::Operation& /*operation*/, const Value& state) const override {
-    if (state["fault"] != "stay" && std::remove(PathOf(state).c_str()) == 0) return {};
+  Status Delete(tf::Operation& operation, const Value& state) const override {
+    const std::string path = operation.private_data.Get("path");
+    if (state["fault"] != "stay" && std::remove(path.c_str()) == 0) return {};
     return Fail(ErrorCode::kFailed, "the note stays");
   }
 
