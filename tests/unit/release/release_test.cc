@@ -41,8 +41,9 @@ TEST(Version, RefusesAnythingElse) {
 }
 
 TEST(Catalog, TellsReleasesApartByTheirImages) {
-  const auto identify = [](const std::vector<std::string>& images, std::optional<Version> likely) {
-    return IdentifyRelease(images, std::move(likely)).value_or(Version()).ToString();
+  const auto identify = [](const std::vector<std::string>& images,
+                           const std::optional<Version>& likely) {
+    return IdentifyRelease(images, likely).value_or(Version()).ToString();
   };
   const std::string helm = "registry.example:5000/helm-controller:v1.3.0@sha256:00";
   EXPECT_EQ(identify({helm}, {}), "v2.6.4");
