@@ -18,7 +18,7 @@ struct Selection {
   KubeconfigEntry user;
 };
 
-const std::string& FirstSet(const std::string& first, const std::string& second) {
+std::string FirstSet(const std::string& first, const std::string& second) {
   return first.empty() ? second : first;
 }
 
@@ -49,7 +49,7 @@ std::vector<std::string> KubeconfigPaths(const ConnectionOptions& options) {
 Result<KubeconfigEntry> Choose(const Kubeconfig::Entries& entries, std::string_view noun,
                                const std::string& by_option, const std::string& by_file,
                                bool needed) {
-  const std::string& name = FirstSet(by_option, by_file);
+  const std::string name = FirstSet(by_option, by_file);
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   if (by_option.empty() && !needed) return KubeconfigEntry();
   std::vector<std::string> names;
@@ -199,10 +199,10 @@ Result<ExecPlugin> ReadExecPlugin(const Selection& selection, const Connection& 
 Status SetCredentials(const ConnectionOptions& options, const Selection& selection,
                       Connection& connection) {
   const Node& user = selection.user.fields;
-  const std::string_view token =
-      Trim(WithoutBom(Trim(FirstSet(options.token.Reveal(), user["token"].text()))));
-  const std::string& username = FirstSet(options.username, user["username"].text());
-  const std::string& password = FirstSet(options.password.Reveal(), user["password"].text());
+  const std::string token(
+      Trim(WithoutBom(Trim(FirstSet(options.token.Reveal(), user["token"].text())))));
+  const std::string username = FirstSet(options.username, user["username"].text());
+  const std::string password = FirstSet(options.password.Reveal(), user["password"].text());
   if (options.token.empty())
     connection.token_file = selection.user.Locate(user["tokenFile"].text());
 
