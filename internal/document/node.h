@@ -78,6 +78,7 @@ class Node {
     kInferred,      // a plain scalar that a program wrote, whose type follows its text
     kQuoted,        // a quoted or literal scalar
     kFolded,        // a folded block scalar
+    kFlow,          // a list or map in brackets or braces
     kNonStringKey,  // a map with a key that YAML reads as a number, a boolean or null
     kRepeatedKey,   // a map that had a key twice
   };

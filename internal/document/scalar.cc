@@ -74,7 +74,10 @@ std::optional<double> ReadFloat(std::string_view text) {
   if (!StartsLikeNumber(text)) return std::nullopt;
   static const RE2 kFloat(R"([-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?)");
   const std::string bare = ReplaceAll(text, "_", "");
-  if (text.starts_with("._") || !RE2::FullMatch(bare, kFloat)) return std::nullopt;
+  // After a leading dot, and only there, an underscore must lie between digits.
+  static const RE2 kLooseUnderscore(R"(^\..*_(\D|$)|^\.(.*\D)?_)");
+  if (!RE2::FullMatch(bare, kFloat) || RE2::PartialMatch(text, kLooseUnderscore))
+    return std::nullopt;
   std::string_view number = bare;
   ConsumePrefix(number, "+");
   double value = 0;

@@ -152,12 +152,18 @@ class Reader {
 
   Result<Node> ReadList(size_t depth) {
     Node list = Node::List();
+    if (options_.as_written && event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE) {
+      list.set_mark(Node::Mark::kFlow);
+    }
     while (TRY(Next()) != YAML_SEQUENCE_END_EVENT) list.Append(TRY(ReadValue(depth)));
     return list;
   }
 
   Result<Node> ReadMap(size_t depth) {
     Node map = Node::Map();
+    if (options_.as_written && event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE) {
+      map.set_mark(Node::Mark::kFlow);
+    }
     MapIndex index(map);
     std::optional<Node> merged;
     while (TRY(Next()) != YAML_MAPPING_END_EVENT) {
@@ -173,6 +179,8 @@ class Reader {
         merged = std::move(value);
         continue;
       }
+      // kustomize drops the key even when quotes make it an ordinary one.
+      if (options_.as_written && key.text() == "<<") continue;
       if (index.Find(key.text()) != nullptr) {
         if (options_.duplicate_keys == YamlOptions::Duplicates::kFirstWins) {
           map.set_mark(Node::Mark::kRepeatedKey);

@@ -45,7 +45,7 @@ Status Finish(Resource& resource, const Node& build_metadata) {
       return !Asks(build_metadata, "transformerAnnotations");
     return IsBuildAnnotation(entry.first);
   });
-  resource.SetMetadata("annotations", annotations);
+  SetStringMap(resource.object.Ensure("metadata"), "annotations", annotations);
   if (Asks(build_metadata, "managedByLabel")) {
     resource.object.Ensure({"metadata", "labels", "app.kubernetes.io/managed-by"}) =
         "kustomize-v5.8.1";

@@ -11,6 +11,6 @@ inline constexpr size_t kMaxKustomizations = 10'000;
 // The elements of a list that a strategic-merge patch merges by key.
 inline constexpr size_t kMaxMergedElements = 5'000;
 // All that one build reads, parses and copies, counting each value as its size in memory.
-inline constexpr size_t kMaxBuildBytes = size_t{1} << 30;
+inline constexpr size_t kMaxBuildBytes = size_t{512} << 20;
 
 }  // namespace flux::kustomize

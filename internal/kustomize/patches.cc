@@ -88,8 +88,7 @@ Status MergeIntoEach(const std::vector<Resource*>& targets, Resource patch, cons
     patch.SetMetadata(field, patch.Metadata(field));
   for (Resource* target : targets) {
     patch.object.Ensure("apiVersion") = target->object["apiVersion"].text();
-    if (target->object["apiVersion"].text().empty())
-      patch.object.Ensure("apiVersion") = Inferred("");
+    if (target->object["apiVersion"].text().empty()) patch.object.Erase("apiVersion");
     TRY(While(patch.location, target->Blame(MergeInto(*target, patch.object, options, budget))));
   }
   Tidy(resources);
@@ -98,10 +97,6 @@ Status MergeIntoEach(const std::vector<Resource*>& targets, Resource patch, cons
 
 Status ApplyOperations(Resource& target, const Node& operations, std::string_view file,
                        Budget& budget) {
-  // The annotations are there to be added to, if kustomize has notes of its own in them.
-  if (!target.history.empty() && target.object["metadata"]["annotations"].is_null()) {
-    target.object.Ensure({"metadata", "annotations"}) = Node::Map();
-  }
   TRY(Settle(target.object));
   for (size_t i = 0; i < operations.items().size(); ++i) {
     const Node& operation = operations.items()[i];

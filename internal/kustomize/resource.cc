@@ -8,13 +8,16 @@
 namespace flux::kustomize {
 namespace {
 
-void CopyGroups(const std::map<uint16_t, Node>& values, Node& node) {
-  if (const auto found = values.find(node.group()); found != values.end()) {
-    node = found->second;
-    return;
-  }
-  for (Node& item : node.items()) CopyGroups(values, item);
-  for (Node::Member& member : node.members()) CopyGroups(values, member.value);
+// Where kustomize would have notes of its own, there is a map of annotations to add to.
+void EnsureAnnotations(Node& object) {
+  Node& annotations = object.Ensure({"metadata", "annotations"});
+  if (IsEmpty(annotations)) annotations = Node::Map();
+}
+
+void RefreshAll(const SharedValues& shared, Node& node) {
+  if (node.group() != 0) return shared.Refresh(node);
+  for (Node& item : node.items()) RefreshAll(shared, item);
+  for (Node::Member& member : node.members()) RefreshAll(shared, member.value);
 }
 
 }  // namespace
@@ -27,8 +30,13 @@ void SharedValues::Record(const Node& node) {
   if (node.group() != 0) changed_[node.group()] = node;
 }
 
+void SharedValues::Refresh(Node& node) const {
+  if (const auto found = changed_.find(node.group()); found != changed_.end()) node = found->second;
+}
+
 void SharedValues::Spread(Node& object) {
-  if (!changed_.empty()) CopyGroups(std::exchange(changed_, {}), object);
+  if (!changed_.empty()) RefreshAll(*this, object);
+  changed_.clear();
 }
 
 std::vector<ResourceId> Resource::AllIds() const {
@@ -49,6 +57,7 @@ bool Resource::WasEverNamed(std::string_view name) const {
 }
 
 void Resource::RememberId() {
+  EnsureAnnotations(object);
   const ResourceId id = Id();
   History::Name name{id.gvk.kind, id.name, std::string(id.EffectiveNamespace())};
   if (history.names.empty() || history.names.back() != name) {
@@ -67,6 +76,7 @@ StringMap Resource::Metadata(std::string_view field) const {
 
 void Resource::SetMetadata(std::string_view field, const StringMap& entries) {
   SetStringMap(object.Ensure("metadata"), field, entries);
+  if (!history.empty()) EnsureAnnotations(object);
 }
 
 Status Resource::Blame(Status status) const {

@@ -25,6 +25,8 @@ class SharedValues {
   uint16_t NewGroup();
   // To be called after changing a node that may be in a group.
   void Record(const Node& node);
+  // Carries the recorded change, if there is one, to a node of its group.
+  void Refresh(Node& node) const;
   // Carries the recorded changes to the other nodes of their groups.
   void Spread(Node& object);
 

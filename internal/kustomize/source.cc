@@ -31,6 +31,7 @@ Result<size_t> CountSeparators(const Source& source) {
 void MarkAsJson(Node& node) {
   if (node.is_null()) node = Node::Scalar(Node::Type::kNull, "null");
   if (node.is_string()) node.set_mark(Node::Mark::kQuoted);
+  if (!IsScalar(node)) node.set_mark(Node::Mark::kFlow);
   for (Node& item : node.items()) MarkAsJson(item);
   for (Node::Member& member : node.members()) MarkAsJson(member.value);
 }

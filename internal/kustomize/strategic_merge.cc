@@ -60,6 +60,8 @@ class Merger {
       return Fail(ErrorCode::kInvalid, "the patch has {} where the object has {}",
                   DescribeType(*patch), DescribeType(*old));
     }
+    // An empty list or map takes the style of the patch.
+    if (!IsAbsent(old) && patch != nullptr && IsEmpty(*old)) old->set_mark(patch->mark());
     Node* latest = patch != nullptr ? patch : old;
     if (IsScalar(*latest) || (latest->is_list() && !lists.is_list())) return latest;
 
@@ -91,6 +93,7 @@ class Merger {
     document::MapIndex index(map);
     for (const auto& [key, change] : changes) {
       Node* old = index.Find(key);
+      if (old != nullptr) resource_.shared.Refresh(*old);
       path_.push_back(key);
       Node* merged = TRY(Merge(old, change, (*lists)[key]));
       path_.pop_back();
@@ -100,9 +103,12 @@ class Merger {
       }
       QuoteIfAmbiguous(*merged);
       if (old == nullptr) {
+        if (patch->mark() == Node::Mark::kNonStringKey) NoteNewKey(map, key);
         index.Ensure(key) = *merged;
       } else if (merged != old) {
         resource_.Assign(*old, *merged);
+      } else {
+        resource_.shared.Record(*old);
       }
     }
     return {};

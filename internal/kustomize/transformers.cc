@@ -36,6 +36,7 @@ Status AddEntriesTo(Resource& resource, const Node& entries, const FieldSpecs& f
         value.set_mark(old->mark() == Node::Mark::kQuoted ? Node::Mark::kQuoted
                                                           : Node::Mark::kNone);
       } else {
+        NoteNewKey(map, key);
         index.Ensure(key) = value;
       }
     }

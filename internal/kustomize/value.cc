@@ -61,10 +61,17 @@ std::string Refold(std::string_view text) {
   return result;
 }
 
-void RefoldAll(Node& node) {
-  if (node.mark() == Mark::kFolded) Overwrite(node, Refold(node.text()), Mark::kQuoted);
-  for (Node& item : node.items()) RefoldAll(item);
-  for (Node::Member& member : node.members()) RefoldAll(member.value);
+// What go-yaml changes by writing a tree and reading it again. Inside brackets or braces it quotes
+// an empty null, and a timestamp with a colon.
+void Reprint(Node& node, bool in_flow) {
+  if (in_flow && IsScalar(node) && (node.text().empty() || node.text().contains(':'))) {
+    Overwrite(node, node.text(), Mark::kQuoted);
+  } else if (!in_flow && node.mark() == Mark::kFolded) {
+    Overwrite(node, Refold(node.text()), Mark::kQuoted);
+  }
+  in_flow = in_flow || node.mark() == Mark::kFlow;
+  for (Node& item : node.items()) Reprint(item, in_flow);
+  for (Node::Member& member : node.members()) Reprint(member.value, in_flow);
 }
 
 // Whether YAML's syntax alone keeps `text` from being written plain.
@@ -150,6 +157,8 @@ void Assign(Node& node, Node value) {
   if (IsQuoted(node) && IsScalar(value)) {
     mark = node.mark();
     value = Node(value.text());
+  } else if (mark == Mark::kNone || mark == Mark::kFlow) {
+    mark = node.mark() == Mark::kFlow ? Mark::kFlow : Mark::kNone;
   }
   Overwrite(node, std::move(value), mark);
 }
@@ -158,6 +167,12 @@ void Respell(Node& node, std::string text) {
   if (node.mark() == Mark::kInferred) return Assign(node, Inferred(std::move(text)));
   Overwrite(node, Node::Scalar(node.type(), std::move(text)),
             IsQuoted(node) ? node.mark() : Mark::kNone);
+}
+
+void NoteNewKey(Node& map, std::string_view key) {
+  if (!key.empty() && document::PlainType(key, document::ScalarRules::kYaml12) != Type::kString) {
+    map.set_mark(Mark::kNonStringKey);
+  }
 }
 
 StringMap ToStringMap(const Node& map) {
@@ -171,6 +186,7 @@ void SetStringMap(Node& parent, std::string_view key, const StringMap& entries) 
   if (entries.empty()) return;
   Node& map = parent.Ensure(key) = Node::Map();
   for (const auto& [name, text] : entries) {
+    NoteNewKey(map, name);
     map.members().push_back({name, text});
     Node& value = map.members().back().value;
     if (text.contains('\n')) value.set_mark(Mark::kQuoted);
@@ -179,13 +195,17 @@ void SetStringMap(Node& parent, std::string_view key, const StringMap& entries) 
 }
 
 Status Settle(Node& node) {
-  RefoldAll(node);
+  // Only the outermost map's keys are read as strings, whatever they look like.
+  if (node.mark() == Mark::kNonStringKey) node.set_mark(Mark::kNone);
+  Reprint(node, false);
   return document::Normalize(node);
 }
 
 void Unsettle(Node& node) {
   if (node.is_null()) {
     node = Node::Scalar(Type::kNull, "null");
+  } else if (IsEmpty(node)) {
+    node.set_mark(Mark::kFlow);
   } else if (node.is_string()) {
     const bool quoted = document::NeedsQuotes(node.text()) || BreaksPlainSyntax(node.text());
     node.set_mark(quoted ? Mark::kQuoted : Mark::kNone);

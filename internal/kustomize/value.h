@@ -34,6 +34,9 @@ void Assign(Node& node, Node value);
 // Changes a scalar's text and keeps its type, which the text may then fail to fit.
 void Respell(Node& node, std::string text);
 
+// To be called for a key that kustomize adds without quotes: it cannot print one such as 8080.
+void NoteNewKey(Node& map, std::string_view key);
+
 // The spelling of each of a map's values.
 StringMap ToStringMap(const Node& map);
 // Sets `key` to a map of strings, or removes it if there are none.

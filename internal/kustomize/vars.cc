@@ -78,17 +78,20 @@ Result<Node> Expand(std::string_view text, const Values& values, Budget& budget)
   return Node(expanded.append(text));
 }
 
+bool IsText(const Node& node) { return node.is_string() || node.mark() == Node::Mark::kInferred; }
+
 Status ExpandField(Resource& resource, Node& field, const Values& values, Budget& budget) {
   const auto expand = [&](Node& node) -> Status {
-    if (!node.is_string()) return {};
-    // The result loses any quotes, but is never taken for a timestamp.
+    if (!IsText(node) || (node.mark() == Node::Mark::kPlain && !node.text().contains('$')))
+      return {};
+    // The result loses any quotes.
     Node expanded = TRY(Expand(node.text(), values, budget));
     node.set_mark(Node::Mark::kNone);
     resource.Assign(node, std::move(expanded));
     return {};
   };
   for (Node& item : field.items()) {
-    if (!item.is_string())
+    if (!IsText(item))
       return Fail(ErrorCode::kInvalid, "an item is {}, not a string", DescribeType(item));
     TRY(expand(item));
   }
