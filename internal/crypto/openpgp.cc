@@ -96,7 +96,7 @@ struct OpenPgpKey::State {
 Result<OpenPgpKey> OpenPgpKey::Parse(const Secret& key_ring, const Secret& passphrase,
                                      std::string_view key_id) {
   const std::string& given = key_ring.Reveal();
-  const std::string bytes = given.contains("-----BEGIN PGP") ? CleanKeyText(given) + "\n" : given;
+  const std::string bytes = given.contains("-----BEGIN PGP") ? CleanKeyText(given + "\n") : given;
   const auto state = std::make_shared<State>();
   rnp_ffi_t library = nullptr;
   rnp_ffi_create(&library, "GPG", "GPG");

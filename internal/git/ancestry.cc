@@ -7,19 +7,28 @@ namespace {
 
 enum class Reach { kYes, kNo, kUnknown };
 
+Result<std::vector<std::string>> ParentsOf(ObjectStore& store, const std::string& commit) {
+  const std::string content = TRY(store.Read(commit, ObjectType::kCommit));
+  return TRY(ParseCommit(content)).parents;
+}
+
 // Follows parents through the commits that have been fetched.
 Reach Search(ObjectStore& store, const std::string& from, const std::string& target) {
   Reach otherwise = Reach::kNo;
-  std::set<std::string> seen = {from};
+  // Nothing at or behind the target's own parents can descend from it.
+  const std::vector<std::string> floor =
+      ParentsOf(store, target).value_or(std::vector<std::string>());
+  std::set<std::string> seen(floor.begin(), floor.end());
+  if (!seen.insert(from).second) return otherwise;
   std::vector<std::string> queue = {from};
   for (size_t next = 0; next < queue.size(); ++next) {
     if (queue[next] == target) return Reach::kYes;
-    const auto links = ParseCommit(store.Read(queue[next], ObjectType::kCommit).value_or(""));
-    if (!links) {
+    const auto parents = ParentsOf(store, queue[next]);
+    if (!parents) {
       otherwise = Reach::kUnknown;
       continue;
     }
-    for (const std::string& parent : links->parents) {
+    for (const std::string& parent : *parents) {
       if (seen.insert(parent).second) queue.push_back(parent);
     }
   }

@@ -11,7 +11,7 @@ void InitialiseLibgit2() {
          {GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG, GIT_CONFIG_LEVEL_GLOBAL}) {
       git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, level, "");
     }
-    // By default a whole pack is mapped at once, and so comes to count as our memory.
+    // By default a whole pack stays mapped, and so comes to count as our memory.
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{1} << 20);
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{8} << 20);
     git_libgit2_opts(GIT_OPT_ENABLE_CACHING, 0);

@@ -5,55 +5,12 @@
 #include "internal/base/strings.h"
 #include "internal/git/address.h"
 #include "internal/git/ancestry.h"
+#include "internal/git/push_failures.h"
 #include "internal/git/tree_edit.h"
 #include "internal/git/tree_view.h"
 
 namespace flux::git {
 namespace {
-
-// Judges the failed pushes of one commit. Servers word a lost race in many ways, so what counts
-// is whether the branch has moved.
-class PushFailures {
- public:
-  // Says whether to look at the branch again.
-  bool Record(const RefUpdate& update, const Error& error) {
-    last_ = error;
-    expected_tip_ = update.old_commit;
-    if (error.code == ErrorCode::kUnavailable) unconfirmed_.push_back(update.new_commit);
-    if (error.code == ErrorCode::kForbidden && error.message.contains("declined")) ++declined_;
-    return error.code == ErrorCode::kConflict || error.code == ErrorCode::kForbidden ||
-           error.code == ErrorCode::kUnavailable;
-  }
-
-  // The last failure, unless another push is worthwhile now that the branch is seen at `tip`.
-  Status AllowAnother(const std::string& tip) {
-    if (!last_) return {};
-    stalled_ = tip == expected_tip_ ? stalled_ + 1 : 0;
-    // Another push may hold the ref's lock, and not have moved the ref yet.
-    const bool may_clear = last_->code != ErrorCode::kForbidden ||
-                           last_->message.contains("cannot lock") ||
-                           last_->message.contains("failed to lock") ||
-                           last_->message.contains("failed to update ref");
-    // On a busy branch, every refusal by a hook could otherwise pass for a lost race.
-    if (stalled_ > (may_clear ? kMaxStalled : 0) || declined_ > kMaxDeclined) {
-      return std::unexpected(*last_);
-    }
-    return {};
-  }
-
-  // The commits whose push may have landed, though no reply said so.
-  const std::vector<std::string>& unconfirmed() const { return unconfirmed_; }
-
- private:
-  static constexpr int kMaxStalled = 9;
-  static constexpr int kMaxDeclined = 3;
-
-  std::optional<Error> last_;
-  std::string expected_tip_;
-  std::vector<std::string> unconfirmed_;
-  int stalled_ = 0;
-  int declined_ = 0;
-};
 
 Result<std::string> CommitId(std::string_view text) {
   std::string id = ToLower(text);
@@ -108,18 +65,20 @@ class NetworkRemote final : public Remote {
     const std::string pushing = fmt::format("pushing to branch {} of {}", Quote(branch), name_);
     const auto turn = TRY(While(pushing, repository_->shared().commits.Enter(context)));
     PushFailures failures;
+    Duration last_attempt{};
     bool look_again = false;
     const RetryPolicy policy{
         .max_attempts = 200,
         .first_pause = std::chrono::milliseconds(40),
-        .longest_pause = std::chrono::seconds(1),
+        .longest_pause = std::chrono::milliseconds(500),
         .retryable = [&](const Error&) { return std::exchange(look_again, false); }};
     return Retry(context, policy, [&]() -> Result<CommitOutcome> {
+      TRY(context.Sleep(failures.Pause(last_attempt)));
+      const TimePoint begun = context.clock().Now();
       const BranchTip tip = TRY(ReadBranch(context, branch));
       const std::string old_commit = tip.exists ? tip.snapshot.commit : "";
-      for (const std::string& commit : failures.unconfirmed()) {
-        if (tip.exists && TRY(Descends(context, old_commit, commit)))
-          return Pushed(context, commit);
+      for (const std::string& commit : failures.MayHaveLanded(tip)) {
+        if (TRY(Descends(context, old_commit, commit))) return Pushed(context, commit);
       }
       TRY(While(pushing, failures.AllowAnother(old_commit)));
 
@@ -128,7 +87,8 @@ class NetworkRemote final : public Remote {
       TRY(While(pushing, Prepare(context, tip.snapshot.commit, change, update)));
       if (update.new_commit == old_commit) return CommitOutcome{tip.snapshot, false};
       const Status pushed = repository_->Push(context, update);
-      if (!pushed) look_again = failures.Record(update, pushed.error());
+      last_attempt = context.clock().Now() - begun;
+      if (!pushed) look_again = failures.Record(update, change.files, pushed.error());
       TRY(While(pushing, pushed));
       Log(LogLevel::kInfo, "git: pushed {} to {} of {}", update.new_commit, branch, name_);
       return Pushed(context, update.new_commit);

@@ -127,14 +127,16 @@ Status Repository::Fetch(const Context& context, FetchRequest request,
 }
 
 Status Repository::Push(const Context& context, const RefUpdate& update) {
-  {
-    const auto turn = TRY(connection_.Enter(context));
-    TRY(SendPush(context, *transport_, update));
+  auto turn = TRY(connection_.Enter(context));
+  Status pushed = SendPush(context, *transport_, update);
+  turn.reset();
+  // With no reply, having the commit makes it cheap to learn whether it landed.
+  if (pushed || pushed.error().code == ErrorCode::kUnavailable) {
+    const Status kept = shared_->store.AddPack(context, pushed ? update.new_commit : "",
+                                               [&](const auto& sink) { return sink(update.pack); });
+    if (!kept) Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
   }
-  const Status kept = shared_->store.AddPack(context, update.new_commit,
-                                             [&](const auto& sink) { return sink(update.pack); });
-  if (!kept) Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
-  return {};
+  return pushed;
 }
 
 Status Repository::CheckWriteAccess(const Context& context) {

@@ -6,6 +6,7 @@ endfunction()
 
 flux_driver(http_driver flux_http flux_document)
 flux_driver(kube_driver flux_kube)
+flux_driver(git_driver flux_git flux_document)
 flux_driver(note_provider flux_tfserver)
 flux_driver(kustomize_build flux_kustomize)
 flux_driver(render_components flux_manifests)
