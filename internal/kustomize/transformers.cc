@@ -20,10 +20,7 @@ FieldVisitor Setter(Resource& resource, Node value, bool only_if_unset = false) 
 Status AddEntriesTo(Resource& resource, const Node& entries, const FieldSpecs& fields,
                     Budget& budget) {
   Node shared = entries;
-  for (Node::Member& entry : shared.members()) {
-    QuoteIfAmbiguous(entry.value);
-    entry.value.set_group(resource.shared.NewGroup());
-  }
+  for (Node::Member& entry : shared.members()) entry.value.set_group(resource.shared.NewGroup());
   return VisitFields(resource.object, fields, Leaf::kMap, [&](Node& map) -> Status {
     if (map.is_null()) return {};
     if (!map.is_map())
@@ -31,14 +28,18 @@ Status AddEntriesTo(Resource& resource, const Node& entries, const FieldSpecs& f
     TRY(budget.Spend(shared));
     document::MapIndex index(map);
     for (auto& [key, value] : shared.members()) {
+      QuoteIfAmbiguous(value);
       if (Node* old = index.Find(key)) {
         resource.Assign(*old, value);
+        // The shared value takes the quotes of one that it replaces.
+
         value.set_mark(old->mark() == Node::Mark::kQuoted ? Node::Mark::kQuoted
                                                           : Node::Mark::kNone);
       } else {
         NoteNewKey(map, key);
         index.Ensure(key) = value;
       }
+      resource.shared.Record(value);
     }
     return {};
   });
