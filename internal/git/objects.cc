@@ -22,7 +22,7 @@ Result<Tree> ParseTree(std::string_view content) {
     int mode = 0;
     if (end == std::string_view::npos || space >= end ||
         content.size() - end <= GIT_OID_SHA1_SIZE ||
-        std::from_chars(content.data(), content.data() + space, mode, 8).ptr != &content[space]) {
+        std::from_chars(content.begin(), &content[space], mode, 8).ptr != &content[space]) {
       return Fail(ErrorCode::kFailed, "a tree in the repository is malformed");
     }
     tree.emplace(content.substr(space + 1, end - space - 1),

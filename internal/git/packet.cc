@@ -22,8 +22,8 @@ Status PacketReader::Feed(std::string_view bytes) {
   std::string_view rest = pending_;
   while (!done_ && rest.size() >= kHeaderBytes) {
     size_t size = 0;
-    const char* header_end = rest.data() + kHeaderBytes;
-    if (std::from_chars(rest.data(), header_end, size, 16).ptr != header_end) {
+    const char* header_end = rest.begin() + kHeaderBytes;
+    if (std::from_chars(rest.begin(), header_end, size, 16).ptr != header_end) {
       return Fail(ErrorCode::kFailed,
                   "the reply is not in Git's protocol, and may be a web page or a sign-in page. "
                   "Check the address and the credentials");

@@ -33,7 +33,7 @@ bool HasKeyFor(const std::vector<SshPublicKey>& keys, std::string_view algorithm
 }
 
 Result<Names> ChooseHostKeyAlgorithms(Names wanted) {
-  const Names all = AllHostKeyAlgorithms();
+  Names all = AllHostKeyAlgorithms();
   if (wanted.empty()) return all;
   // Certificates, security keys and DSA are real algorithms, which a list may name among others.
   std::erase_if(wanted, [](const std::string& name) {
