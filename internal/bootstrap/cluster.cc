@@ -1,0 +1,127 @@
+#include "internal/bootstrap/cluster.h"
+
+#include <algorithm>
+
+#include "internal/base/parallel.h"
+#include "internal/bootstrap/objects.h"
+
+namespace flux::bootstrap {
+namespace {
+
+template <typename T>
+Result<T> AbsentAsEmpty(Result<T> result) {
+  return FailedWith(result, ErrorCode::kNotFound) ? Result<T>() : std::move(result);
+}
+
+// `wanted` share a kind and a namespace.
+Result<std::vector<Node>> ReadGroup(const Task& task, ObjectRefs wanted, Detail detail,
+                                    std::string_view label_selector) {
+  const ObjectRef sample = *wanted.begin();
+  const bool metadata_only = detail == Detail::kMetadata || sample.kind == kCrdKind;
+  std::vector<Node> found;
+  const auto list = [&](std::string_view selector) -> Status {
+    for (Node& object : TRY(ListOrEmpty(task, {.api_version = sample.api_version,
+                                               .kind = sample.kind,
+                                               .ns = sample.ns,
+                                               .label_selector = std::string(selector),
+                                               .metadata_only = metadata_only}))) {
+      if (wanted.erase(ObjectRef::Of(object)) > 0) found.push_back(std::move(object));
+    }
+    return {};
+  };
+  if (wanted.size() > 1 && !label_selector.empty()) TRY(list(label_selector));
+  if (wanted.size() > 2) {
+    TRY(list(""));
+    return found;
+  }
+  for (const ObjectRef& ref : wanted) {
+    Node object = TRY(GetOrNull(task, ref, metadata_only));
+    if (!object.is_null()) found.push_back(std::move(object));
+  }
+  return found;
+}
+
+}  // namespace
+
+Result<Node> GetOrNull(const Task& task, const ObjectRef& ref, bool metadata_only) {
+  return AbsentAsEmpty(task.cluster().Get(task.context, ref, {.metadata_only = metadata_only}));
+}
+
+Result<std::vector<Node>> ListOrEmpty(const Task& task, const kube::ListQuery& query) {
+  return AbsentAsEmpty(task.cluster().List(task.context, query));
+}
+
+Status DeleteIfPresent(const Task& task, const ObjectRef& ref) {
+  return AbsentAsEmpty(task.cluster().Delete(task.context, ref));
+}
+
+Status PatchIfPresent(const Task& task, const ObjectRef& ref, const Node& merge_patch) {
+  TRY(AbsentAsEmpty(
+      task.cluster().Patch(task.context, ref, merge_patch,
+                           {.manager = std::string(kFieldManager), .metadata_only = true})));
+  return {};
+}
+
+Result<LiveObjects> ReadLive(const Task& task, std::span<const ObjectRef> refs, Detail detail,
+                             std::string_view label_selector) {
+  std::map<ObjectRef, ObjectRefs> by_kind;
+  for (const ObjectRef& ref : refs) by_kind[{ref.api_version, ref.kind, ref.ns}].insert(ref);
+  std::vector<ObjectRefs> groups;
+  for (auto& [kind, group] : by_kind) groups.push_back(std::move(group));
+
+  std::vector<std::vector<Node>> found(groups.size());
+  TRY(ParallelFor(groups.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[i] = TRY(ReadGroup(task, std::move(groups[i]), detail, label_selector));
+    return {};
+  }));
+  LiveObjects live;
+  for (std::vector<Node>& group : found) {
+    for (Node& object : group) {
+      const ObjectRef ref = ObjectRef::Of(object);
+      live.emplace(ref, std::move(object));
+    }
+  }
+  return live;
+}
+
+Result<std::vector<Node>> ListFluxCrds(const Task& task, Detail detail) {
+  std::vector<Node> crds =
+      TRY(task.cluster().List(task.context, {.api_version = std::string(kCrdApi),
+                                             .kind = std::string(kCrdKind),
+                                             .label_selector = std::string(kPartOfFlux),
+                                             .metadata_only = detail == Detail::kMetadata}));
+  // Add-ons borrow the label.
+  std::erase_if(crds, [](const Node& crd) { return !NameOf(crd).ends_with(".fluxcd.io"); });
+  return crds;
+}
+
+Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd) {
+  const std::vector<kube::Resource> served = kube::ResourcesOfCrd(crd);
+  if (served.empty()) return {};
+  task.cluster().LearnKinds({&crd, 1});
+  return ListOrEmpty(
+      task, {.api_version = served[0].ApiVersion(), .kind = served[0].kind, .metadata_only = true});
+}
+
+bool Installation::IsRunning() const {
+  return std::ranges::any_of(controllers, [](const Node& controller) {
+    return NameOf(controller) == "kustomize-controller" &&
+           controller["status"]["readyReplicas"].AsInt() > 0;
+  });
+}
+
+Result<Installation> ReadInstallation(const Task& task, const std::string& namespace_name) {
+  Installation found;
+  found.crds = TRY(ListFluxCrds(task, Detail::kMetadata));
+  found.namespace_object = TRY(GetOrNull(task, NamespaceRef(namespace_name)));
+  if (found.namespace_object.is_null()) return found;
+  found.controllers = TRY(ListOrEmpty(task, {.api_version = "apps/v1",
+                                             .kind = "Deployment",
+                                             .ns = namespace_name,
+                                             .label_selector = std::string(kPartOfFlux)}));
+  found.source = TRY(GetOrNull(task, SourceRef(namespace_name)));
+  found.root = TRY(GetOrNull(task, RootRef(namespace_name)));
+  return found;
+}
+
+}  // namespace flux::bootstrap

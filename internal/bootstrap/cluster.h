@@ -1,0 +1,50 @@
+// Looking at a cluster in which anything may be absent.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "internal/bootstrap/environment.h"
+
+namespace flux::bootstrap {
+
+// The API server is no faster with more.
+inline constexpr size_t kParallelRequests = 4;
+
+// For these, a missing object and a kind that is not served are no error.
+Result<Node> GetOrNull(const Task& task, const ObjectRef& ref, bool metadata_only = false);
+Result<std::vector<Node>> ListOrEmpty(const Task& task, const kube::ListQuery& query);
+Status DeleteIfPresent(const Task& task, const ObjectRef& ref);
+Status PatchIfPresent(const Task& task, const ObjectRef& ref, const Node& merge_patch);
+
+using LiveObjects = std::map<ObjectRef, Node>;
+
+enum class Detail : uint8_t { kMetadata, kWhole };
+
+// Those of `refs` that exist, in one request for each kind and namespace. A CRD is only ever read
+// as metadata. `label_selector` is a hint that narrows the lists: what it misses is asked by name.
+Result<LiveObjects> ReadLive(const Task& task, std::span<const ObjectRef> refs, Detail detail,
+                             std::string_view label_selector = "");
+
+// The metadata of Flux's CRDs, or the whole of them.
+Result<std::vector<Node>> ListFluxCrds(const Task& task, Detail detail);
+// The metadata of every object of a kind that `crd`, given whole, defines.
+Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd);
+
+// What is there of a Flux in one namespace. Absent objects are null.
+struct Installation {
+  Node namespace_object;
+  std::vector<Node> crds;  // metadata only
+  std::vector<Node> controllers;
+  Node source;
+  Node root;
+
+  bool empty() const { return namespace_object.is_null() && crds.empty(); }
+  // Whether kustomize-controller has a pod that could act on the root.
+  bool IsRunning() const;
+};
+
+Result<Installation> ReadInstallation(const Task& task, const std::string& namespace_name);
+
+}  // namespace flux::bootstrap

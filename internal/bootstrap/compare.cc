@@ -1,0 +1,152 @@
+#include "internal/bootstrap/compare.h"
+
+#include <algorithm>
+
+#include "internal/base/strings.h"
+#include "internal/document/json.h"
+#include "internal/kube/drift.h"
+#include "internal/manifests/objects.h"
+
+namespace flux::bootstrap {
+namespace {
+
+// Without these there would be no controller to leave them to.
+bool IsEssential(const Node& object, const Node& root) {
+  const ObjectRef ref = ObjectRef::Of(object);
+  return IsPartOfFlux(object) || ref == RootRef(NameOf(root)) || ref == SourceRef(NameOf(root));
+}
+
+// A CRD is read without its schema. An edit to that shows all the same, because it takes the field
+// from whoever applied it.
+bool SchemaWasEdited(const Node& live_crd) {
+  const std::vector<Node>& entries = live_crd["metadata"]["managedFields"].items();
+  return !entries.empty() && std::ranges::none_of(entries, [](const Node& entry) {
+    const std::string& manager = entry["manager"].AsString();
+    return (manager == kFieldManager || manager == "kustomize-controller") &&
+           entry["fieldsV1"]["f:spec"].Find("f:versions") != nullptr;
+  });
+}
+
+void ErasePointer(Node& object, std::string_view pointer) {
+  const std::vector<std::string_view> steps = Split(pointer, '/');
+  Node* parent = &object;
+  for (size_t i = 1; i < steps.size() && parent != nullptr; ++i) {
+    const std::string key = ReplaceAll(ReplaceAll(steps[i], "~1", "/"), "~0", "~");
+    const auto index = static_cast<size_t>(ParseInt(key).value_or(-1));
+    if (i + 1 == steps.size()) {
+      parent->Erase(key);
+    } else {
+      parent = index < parent->items().size() ? &parent->items()[index] : parent->Find(key);
+    }
+  }
+}
+
+// A rule's target is taken by kind alone, which can only hide drift that Flux itself corrects.
+Node WithoutIgnoredFields(Node desired, const Node& root) {
+  for (const Node& rule : root["spec"]["ignore"].items()) {
+    const Node& kind = rule["target"]["kind"];
+    if (!kind.is_null() && kind != desired["kind"]) continue;
+    for (const Node& path : rule["paths"].items()) ErasePointer(desired, path.AsString());
+  }
+  return desired;
+}
+
+// The part of `value` that one key of a FieldsV1 set names: a field, or an item of a list by its
+// merge key or its value.
+const Node* Select(const Node& value, std::string_view key) {
+  if (ConsumePrefix(key, "f:")) return value.Find(key);
+  const Node wanted = document::ParseJson(key.substr(2)).value_or(Node());
+  const auto found = std::ranges::find_if(value.items(), [&](const Node& item) {
+    if (!wanted.is_map()) return item == wanted;
+    // A key that the item lacks was defaulted, as a port's protocol is.
+    return std::ranges::all_of(wanted.members(), [&](const Node::Member& member) {
+      return item[member.key].is_null() || item[member.key] == member.value;
+    });
+  });
+  return found == value.items().end() ? nullptr : &*found;
+}
+
+bool SetsAll(const Node& value, const Node& fields) {
+  return std::ranges::all_of(fields.members(), [&](const Node::Member& field) {
+    if (field.key == "." || field.key == "f:protocol") return true;
+    const Node* part = Select(value, field.key);
+    return part != nullptr && SetsAll(*part, field.value);
+  });
+}
+
+}  // namespace
+
+Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build) {
+  std::vector<ObjectRef> refs;
+  for (const Node& object : build.objects) refs.push_back(ObjectRef::Of(object));
+  return Titled(kCannotReadCluster, ReadLive(task, refs, Detail::kWhole, kPartOfFlux));
+}
+
+bool IsOursToApply(const Node& desired, const Node& live, const Node& root) {
+  if (manifests::IsSopsEncrypted(desired)) return false;
+  if (live.is_null() && IsEssential(desired, root)) return true;
+  if (manifests::SubstitutesVariables(root) && manifests::NeedsSubstitution(desired)) return false;
+  const manifests::Directives asked = manifests::DirectivesOf(desired);
+  if (live.is_null()) return !asked.skip;
+  return !asked.skip && !asked.if_not_present && !manifests::DirectivesOf(live).skip;
+}
+
+std::vector<std::string> DriftedFields(const Node& desired, const Node& live, const Node& root) {
+  Node compared = WithoutIgnoredFields(
+      kube::IsCrd(desired)
+          ? Node::Map({{"kind", desired["kind"]}, {"metadata", desired["metadata"]}})
+          : desired,
+      root);
+  // Admission webhooks rewrite images and resources as they are applied, and would do so again.
+  const bool may_be_mutated = kube::IsKind(desired, "apps", "Deployment");
+  if (!may_be_mutated && !kube::IsCrd(desired)) return kube::FindDrift(compared, live);
+
+  std::vector<std::string> fields =
+      kube::FindDrift(Node::Map({{"metadata", compared["metadata"]}}), live);
+  if (may_be_mutated) {
+    compared.Erase("metadata");
+    for (std::string& field :
+         kube::FindDrift(compared, live, {std::string(kFieldManager), "kustomize-controller"})) {
+      fields.push_back(std::move(field));
+    }
+  } else if (SchemaWasEdited(live)) {
+    fields.emplace_back("spec.versions");
+  }
+  return fields;
+}
+
+bool HoldsDroppedField(const Node& desired, const Node& live) {
+  return std::ranges::any_of(live["metadata"]["managedFields"].items(), [&](const Node& entry) {
+    return entry["manager"].AsString() == kFieldManager &&
+           entry["operation"].AsString() == "Apply" && !SetsAll(desired, entry["fieldsV1"]);
+  });
+}
+
+std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live) {
+  const Node& root = goal.build.root();
+  std::vector<std::string> drift;
+  for (const Node& desired : goal.build.objects) {
+    const ObjectRef ref = ObjectRef::Of(desired);
+    const Node& found = LiveOrNull(live, ref);
+    if (!IsOursToApply(desired, found, root)) continue;
+    if (found.is_null() || IsTerminating(found)) {
+      drift.push_back(ref.ToString() + (found.is_null() ? " is missing" : " is being deleted"));
+      continue;
+    }
+    // Flux then alternates between two sets of files, and no apply could settle it.
+    if (goal.standing == Goal::Standing::kRedirected || !goal.followed.remote) continue;
+    const std::vector<std::string> fields = DriftedFields(desired, found, root);
+    if (!fields.empty()) {
+      drift.push_back(fmt::format("{} differs in {}", ref.ToString(), Join(fields, ", ")));
+    }
+  }
+  return drift;
+}
+
+const Node& LiveOrNull(const LiveObjects& live, const ObjectRef& ref) {
+  static const Node kAbsent;
+  const auto found = live.find(ref);
+  return found == live.end() ? kAbsent : found->second;
+}
+
+}  // namespace flux::bootstrap

@@ -1,0 +1,31 @@
+// How the cluster differs from the goal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/goal.h"
+
+namespace flux::bootstrap {
+
+Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build);
+
+// Whether we apply `desired`, rather than leave it to kustomize-controller: that alone can decrypt
+// and substitute, and its annotations may forbid a write. `live` is null if it is missing.
+bool IsOursToApply(const Node& desired, const Node& live, const Node& root);
+
+// The fields in which `live` departs from `desired`, apart from those that `root` ignores.
+std::vector<std::string> DriftedFields(const Node& desired, const Node& live, const Node& root);
+
+// Whether an earlier apply of ours still holds a field that `desired` no longer sets. Flux cannot
+// remove such a field: it stays until we apply again without it.
+bool HoldsDroppedField(const Node& desired, const Node& live);
+
+// One sentence for each object that is missing or changed.
+std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live);
+
+// Null if it is not there.
+const Node& LiveOrNull(const LiveObjects& live, const ObjectRef& ref);
+
+}  // namespace flux::bootstrap

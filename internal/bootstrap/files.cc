@@ -1,0 +1,215 @@
+#include "internal/bootstrap/files.h"
+
+#include <algorithm>
+#include <set>
+
+#include "internal/base/encoding.h"
+#include "internal/base/log.h"
+#include "internal/base/strings.h"
+#include "internal/kustomize/build.h"
+
+namespace flux::bootstrap {
+namespace {
+
+const RecordedFile* FindRecorded(const Record* record, std::string_view path) {
+  if (record == nullptr) return nullptr;
+  const auto found = record->files.find(path);
+  return found == record->files.end() ? nullptr : &found->second;
+}
+
+// The record of gotk-components.yaml, if its inputs have not changed since.
+Result<const RecordedFile*> StillValidComponents(const ComponentsSpec& spec,
+                                                 const Record* previous) {
+  if (previous == nullptr || previous->spec.files.components != spec ||
+      (!spec.embedded &&
+       (spec.version == release::kLatest || release::IsLocalDirectory(spec.manifests_path)))) {
+    return nullptr;
+  }
+  const RecordedFile* recorded =
+      FindRecorded(previous, TRY(PathsOf(previous->spec.files)).components);
+  // The Go provider records an empty file when it finds one in Git.
+  return recorded == nullptr || recorded->digest == FileDigest("") ? nullptr : recorded;
+}
+
+Result<std::optional<std::string>> KeptComponents(const ComponentsSpec& spec,
+                                                  const Record* previous, const FileView* tip) {
+  const RecordedFile* recorded = TRY(StillValidComponents(spec, previous));
+  if (recorded == nullptr) return std::nullopt;
+  if (recorded->content || tip == nullptr) return recorded->content;
+  const std::optional<std::string> in_git =
+      TRY(ReadIfPresent(*tip, TRY(PathsOf(previous->spec.files)).components));
+  return in_git && FileDigest(*in_git) == recorded->digest ? in_git : std::nullopt;
+}
+
+Result<std::string> RenderComponents(const Context& context, const Sources& sources,
+                                     const ComponentsSpec& spec) {
+  const release::Release release = TRY(
+      Titled("Cannot get the Flux release",
+             spec.embedded ? release::EmbeddedRelease()
+                           : sources.releases->Get(context, {spec.version, spec.manifests_path})));
+  Log(LogLevel::kInfo, "rendering Flux {}", release.version.ToString());
+  const auto build_overlay = [&](const FileView& files,
+                                 std::string_view directory) -> Result<std::vector<Node>> {
+    kustomize::BuildOptions options = kustomize::kControllerOptions;
+    options.remote = sources.remote_resources.get();
+    return TRY(kustomize::Build(context, files, directory, options)).objects;
+  };
+  return Titled("Cannot render Flux's manifests",
+                manifests::RenderComponents(release, spec.options, build_overlay));
+}
+
+// Anonymous access needs no secretRef, but a file that already has one, as every other tool writes
+// it, is left as it is.
+Result<std::string> RenderSync(const FilesSpec& spec, const std::string& path,
+                               const Record* previous, const FileView* tip) {
+  std::string with_secret = TRY(manifests::RenderSync(spec.sync));
+  if (!spec.anonymous) return with_secret;
+  std::string existing;
+  if (const RecordedFile* recorded = FindRecorded(previous, path)) {
+    existing = recorded->digest;
+  } else if (previous == nullptr && tip != nullptr) {
+    existing = FileDigest(TRY(ReadIfPresent(*tip, path)).value_or(""));
+  }
+  if (existing == FileDigest(with_secret)) return with_secret;
+  manifests::SyncOptions without_secret = spec.sync;
+  without_secret.secret_name.clear();
+  return manifests::RenderSync(without_secret);
+}
+
+Result<FileMap> RenderAllButComponents(const FilesSpec& spec, const Record* previous,
+                                       const FileView* tip) {
+  const manifests::FilePaths paths = TRY(PathsOf(spec));
+  FileMap files;
+  files[paths.sync] = TRY(RenderSync(spec, paths.sync, previous, tip));
+  if (!spec.keep_kustomization) files[paths.kustomization] = KustomizationText(spec);
+  for (const auto& [name, content] : spec.additional_files)
+    files[JoinPath(paths.directory, name)] = content;
+  return files;
+}
+
+// Where Git owns kustomization.yaml and has none yet: the one at the path that Flux is leaving,
+// which holds the user's patches, or else the configured one.
+Result<std::string> FirstKustomization(const FileView& tip, const FilesSpec& spec,
+                                       const Record* previous) {
+  if (previous == nullptr) return KustomizationText(spec);
+  const std::string former = TRY(PathsOf(previous->spec.files)).kustomization;
+  return TRY(ReadIfPresent(tip, former)).value_or(KustomizationText(spec));
+}
+
+std::string LinesOnlyIn(std::string_view text, std::string_view other) {
+  constexpr size_t kMaxLines = 6;
+  constexpr size_t kMaxLineBytes = 80;
+  std::multiset<std::string_view> unmatched;
+  for (const std::string_view line : Split(other, '\n')) unmatched.insert(Trim(line));
+  std::vector<std::string> lines;
+  for (const std::string_view raw : Split(text, '\n')) {
+    const std::string_view line = Trim(raw);
+    if (line.empty() || !unmatched.extract(line).empty()) continue;
+    if (lines.size() == kMaxLines) return Join(lines, ", ") + " and more";
+    lines.push_back(fmt::format("`{}`", line.substr(0, kMaxLineBytes)));
+  }
+  return Join(lines, ", ");
+}
+
+}  // namespace
+
+std::string FileDigest(std::string_view content) {
+  return HexEncode(Sha256(ReplaceAll(WithoutBom(content), "\r\n", "\n")));
+}
+
+RecordedFiles RecordFiles(const FileMap& files) {
+  RecordedFiles recorded;
+  for (const auto& [path, content] : files) recorded[path] = {FileDigest(content), content};
+  return recorded;
+}
+
+Result<manifests::FilePaths> PathsOf(const FilesSpec& spec) {
+  return manifests::PathsFor(spec.sync.path, spec.sync.namespace_name);
+}
+
+std::string KustomizationText(const FilesSpec& spec) {
+  return spec.kustomization_override.empty()
+             ? std::string(manifests::kDefaultKustomization)
+             : kustomize::CleanKustomization(spec.kustomization_override);
+}
+
+Status CheckAdditionalFileName(std::string_view name) {
+  const Result<std::string> clean = CleanPath(name);
+  if (!clean || *clean != name || name.empty() || name.contains('\\') ||
+      HasControlCharacter(name)) {
+    return Fail(ErrorCode::kInvalid, "{} is not a plain relative path", Quote(name));
+  }
+  const std::string_view first = name.substr(0, name.find('/'));
+  for (const std::string_view reserved :
+       {manifests::kComponentsFile, manifests::kSyncFile, manifests::kKustomizationFile}) {
+    if (first == reserved) return Fail(ErrorCode::kInvalid, "{} is generated", reserved);
+  }
+  return {};
+}
+
+Result<FileMap> RenderFiles(const Context& context, const Sources& sources, const FilesSpec& spec,
+                            const Record* previous, const FileView* tip) {
+  FileMap files = TRY(RenderAllButComponents(spec, previous, tip));
+  std::optional<std::string> components = TRY(KeptComponents(spec.components, previous, tip));
+  if (!components) components = TRY(RenderComponents(context, sources, spec.components));
+  files[TRY(PathsOf(spec)).components] = *std::move(components);
+  for (auto& [path, content] : files) {
+    const RecordedFile* recorded = FindRecorded(previous, path);
+    if (recorded != nullptr && recorded->content && recorded->digest == FileDigest(content)) {
+      content = *recorded->content;
+    }
+  }
+  return files;
+}
+
+Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous) {
+  if (TRY(StillValidComponents(spec.components, &previous)) == nullptr) return false;
+  const FileMap files = TRY(RenderAllButComponents(spec, &previous, nullptr));
+  return files.size() + 1 == previous.files.size() &&
+         std::ranges::all_of(files, [&](const auto& file) {
+           const RecordedFile* recorded = FindRecorded(&previous, file.first);
+           return recorded != nullptr && recorded->digest == FileDigest(file.second);
+         });
+}
+
+Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files, const FilesSpec& spec,
+                              const Record* previous) {
+  const std::string kustomization = TRY(PathsOf(spec)).kustomization;
+  FileChanges changes;
+  for (const auto& [path, content] : files) {
+    const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
+    if (!in_git || FileDigest(*in_git) != FileDigest(content)) changes[path] = content;
+  }
+  if (spec.keep_kustomization && !TRY(ReadIfPresent(tip, kustomization))) {
+    changes[kustomization] = TRY(FirstKustomization(tip, spec, previous));
+  }
+  if (previous == nullptr) return changes;
+
+  std::set<std::string> leaving{TRY(PathsOf(previous->spec.files)).kustomization};
+  for (const auto& [path, recorded] : previous->files) leaving.insert(path);
+  for (const std::string& path : leaving) {
+    if (path != kustomization && !files.contains(path) && TRY(ReadIfPresent(tip, path))) {
+      changes[path] = std::nullopt;
+    }
+  }
+  return changes;
+}
+
+Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path) {
+  Result<std::string> content = files.Read(path);
+  if (FailedWith(content, ErrorCode::kNotFound)) return std::nullopt;
+  return TRY(std::move(content));
+}
+
+std::string SummarizeEdit(std::string_view before, std::string_view after) {
+  std::vector<std::string> parts;
+  if (const std::string added = LinesOnlyIn(after, before); !added.empty()) {
+    parts.push_back("adds " + added);
+  }
+  if (const std::string removed = LinesOnlyIn(before, after); !removed.empty()) {
+    parts.push_back("removes " + removed);
+  }
+  return parts.empty() ? "changes order or white space" : Join(parts, "; ");
+}
+
+}  // namespace flux::bootstrap

@@ -1,0 +1,163 @@
+#include "internal/bootstrap/followed_ref.h"
+
+#include <array>
+
+#include "internal/base/strings.h"
+#include "internal/bootstrap/objects.h"
+#include "internal/git/address.h"
+#include "internal/git/semver.h"
+
+namespace flux::bootstrap {
+namespace {
+
+using Kind = RefChoice::Kind;
+
+// In source-controller's order of precedence.
+constexpr std::array<std::pair<Kind, std::string_view>, 5> kRefFields{{{Kind::kCommit, "commit"},
+                                                                       {Kind::kName, "name"},
+                                                                       {Kind::kTag, "tag"},
+                                                                       {Kind::kSemver, "semver"},
+                                                                       {Kind::kBranch, "branch"}}};
+
+// An address inside the cluster may swallow packets rather than refuse them.
+constexpr Duration kProbeTimeout = std::chrono::seconds(20);
+
+std::string FullName(const RefChoice& ref) {
+  if (ref.kind == Kind::kBranch) return git::BranchRef(ref.value);
+  return ref.kind == Kind::kTag ? git::TagRef(ref.value) : ref.value;
+}
+
+Result<std::string> ResolveCommit(const Context& context, git::Remote& remote,
+                                  const RefChoice& ref) {
+  if (ref.kind == Kind::kCommit) return ref.value;
+  std::string name = ref.kind == Kind::kSemver ? git::TagRef("") : FullName(ref);
+  const git::Refs refs = TRY(remote.ListRefs(context, {name}));
+  if (ref.kind == Kind::kSemver) name = TRY(git::HighestTagInRange(refs, ref.value));
+  if (!refs.contains(name)) return Fail(ErrorCode::kNotFound, "{} does not exist", name);
+  return refs.at(name);
+}
+
+std::string_view RepositoryName(const Url& url) {
+  std::string_view path = url.path;
+  ConsumeSuffix(path, "/");
+  ConsumeSuffix(path, ".git");
+  return path.substr(path.rfind('/') + 1);
+}
+
+// How to read a patched URL. Credentials go only to a server that they were configured for.
+git::Access AccessFor(const Url& url, const GitSettings& settings) {
+  for (git::Access known : {settings.cluster_access(), settings.push}) {
+    if (known.url.scheme == url.scheme && known.url.host == url.host &&
+        known.url.EffectivePort() == url.EffectivePort()) {
+      known.url.path = url.path;
+      return known;
+    }
+  }
+  git::Access anonymous{.url = url, .proxy_url = settings.push.proxy_url};
+  anonymous.http.certificate_authority = settings.cluster_access().http.certificate_authority;
+  return anonymous;
+}
+
+struct PatchedRepository {
+  std::shared_ptr<git::Remote> remote;
+  bool is_ours = false;  // under another address
+};
+
+Result<PatchedRepository> OpenPatched(const Task& task, const Repository& repository,
+                                      const std::string& address) {
+  const GitSettings& settings = task.environment.git;
+  const Url url = TRY(git::ParseAddress(address));
+  PatchedRepository patched;
+  patched.remote =
+      TRY(task.environment.open_remote(repository.Pinned(AccessFor(url, settings)), {}));
+  const std::vector<std::string> branches{git::BranchRef("")};
+  const git::Refs theirs =
+      TRY(patched.remote->ListRefs(task.context.WithTimeout(kProbeTimeout), branches));
+  patched.is_ours = RepositoryName(url) == RepositoryName(settings.push.url) &&
+                    theirs == TRY(repository.remote()->ListRefs(task.context, branches));
+  return patched;
+}
+
+}  // namespace
+
+RefChoice RefChoice::Of(const Node& source) {
+  for (const auto& [kind, field] : kRefFields) {
+    const std::string& value = source["spec"]["ref"][field].AsString();
+    if (!value.empty()) return {kind, value};
+  }
+  return {Kind::kBranch, "master"};
+}
+
+std::string RefChoice::ToString() const {
+  constexpr std::array kNouns{"branch", "tag", "the newest tag in range", "ref", "commit"};
+  return fmt::format("{} {}", kNouns[static_cast<size_t>(kind)], Quote(value));
+}
+
+bool FollowSameRef(const Node& source, const Node& other) {
+  return source["spec"]["url"] == other["spec"]["url"] &&
+         RefChoice::Of(source) == RefChoice::Of(other);
+}
+
+std::string FollowedRef::ToString() const { return fmt::format("{} of {}", ref.ToString(), url); }
+
+Result<bool> FollowedRef::Accepts(const Context& context, std::string_view revision) const {
+  const std::string_view commit = revision.substr(revision.rfind(':') + 1);
+  if (!remote || commit == snapshot.commit) return true;
+  if (ref.kind == Kind::kCommit) return false;
+  // A ref that we do not write may be moved anywhere: a new tag, or a forced push.
+  if (!is_our_branch && commit == TRY(ResolveCommit(context, *remote, ref))) return true;
+  Result<bool> descends = remote->Descends(context, commit, snapshot.commit);
+  // A commit that this repository lacks came from the one that Flux followed before.
+  return FailedWith(descends, ErrorCode::kNotFound) ? false : descends;
+}
+
+Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& repository,
+                                    const Spec& spec, const Node& source,
+                                    const git::Snapshot& ours) {
+  const GitSettings& settings = task.environment.git;
+  const std::string& address = source["spec"]["url"].AsString();
+  const Result<Url> url = git::ParseAddress(address);
+  FollowedRef followed{.ref = RefChoice::Of(source), .url = url ? url->ToString() : "its URL"};
+  followed.remote = repository.remote();
+  followed.reachable_from_here = address == SyncUrl(settings.push);
+
+  bool is_our_repository = followed.reachable_from_here || address == spec.files.sync.url;
+  if (!is_our_repository) {
+    const Result<PatchedRepository> patched = OpenPatched(task, repository, address);
+    TRY(task.context.Check());
+    if (!patched) {
+      task.Warn(
+          "What Flux follows was not checked",
+          fmt::format("A patch makes Flux follow {}, which this machine cannot read: {}\n\nIf "
+                      "that is another address of the same repository, set git.pull.url "
+                      "instead.",
+                      followed.ToString(), patched.error().message));
+      followed.remote = nullptr;
+      return followed;
+    }
+    followed.remote = patched->remote;
+    followed.reachable_from_here = true;
+    is_our_repository = patched->is_ours;
+  }
+
+  followed.is_our_branch =
+      is_our_repository && FullName(followed.ref) == git::BranchRef(settings.branch);
+  if (followed.is_our_branch) {
+    followed.snapshot = ours;
+    return followed;
+  }
+  const Result<std::string> commit = ResolveCommit(task.context, *followed.remote, followed.ref);
+  Result<git::Snapshot> snapshot =
+      commit ? followed.remote->ReadCommit(task.context, *commit) : std::unexpected(commit.error());
+  if (FailedWith(snapshot, ErrorCode::kNotFound)) {
+    return Refuse(
+        "Flux cannot fetch the repository",
+        fmt::format("{} follows {} (set by a patch or by git_repository_spec), which does "
+                    "not exist at {}. Create it, or remove that setting.",
+                    ObjectRef::Of(source).ToString(), followed.ref.ToString(), followed.url));
+  }
+  followed.snapshot = TRY(Titled(kCannotReadGit, std::move(snapshot)));
+  return followed;
+}
+
+}  // namespace flux::bootstrap

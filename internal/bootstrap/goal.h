@@ -1,0 +1,29 @@
+// The state that Flux will keep the cluster in, and that we therefore put it in.
+#pragma once
+
+#include "internal/bootstrap/build.h"
+#include "internal/bootstrap/followed_ref.h"
+
+namespace flux::bootstrap {
+
+struct Goal {
+  // How the followed ref stands to the files on our branch.
+  enum class Standing : uint8_t {
+    kSame,        // it builds the same objects, or cannot be read from here
+    kDifferent,   // it holds another Flux, which `build` then is
+    kRedirected,  // the same, but that Flux follows something else again
+    kAbsent,      // it holds no Flux
+  };
+
+  FollowedRef followed;
+  Standing standing = Standing::kSame;
+  FluxBuild build;
+  // Of what our own branch builds.
+  ObjectDigests digests;
+};
+
+// `ours` is what our branch holds, or will hold. Warns where the followed ref holds something else.
+Result<Goal> FindGoal(const Task& task, const Repository& repository, const Spec& spec,
+                      const git::Snapshot& ours);
+
+}  // namespace flux::bootstrap

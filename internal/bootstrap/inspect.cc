@@ -1,0 +1,122 @@
+#include "internal/bootstrap/inspect.h"
+
+#include <set>
+
+#include "internal/base/encoding.h"
+#include "internal/base/strings.h"
+#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/files.h"
+#include "internal/bootstrap/objects.h"
+#include "internal/bootstrap/repository.h"
+#include "internal/document/json.h"
+#include "internal/manifests/recover.h"
+
+namespace flux::bootstrap {
+namespace {
+
+Result<std::vector<Node>> ListFluxParts(const Task& task, std::string api_version, std::string kind,
+                                        std::string ns) {
+  return ListOrEmpty(task, {.api_version = std::move(api_version),
+                            .kind = std::move(kind),
+                            .ns = std::move(ns),
+                            .label_selector = std::string(kPartOfFlux)});
+}
+
+Status ExplainMissingFlux(const Task& task, const std::string& ns) {
+  std::set<std::string> namespaces;
+  for (const Node& controller : TRY(ListFluxParts(task, "apps/v1", "Deployment", ""))) {
+    namespaces.insert(Quote(ObjectRef::Of(controller).ns));
+  }
+  return Refuse(
+      "There is no Flux to import",
+      fmt::format("The import ID is the namespace that Flux runs in, and {} holds no Flux. "
+                  "{}.",
+                  Quote(ns),
+                  namespaces.empty() ? "Nor does any other namespace of this cluster"
+                                     : "Flux runs in " + Join(namespaces, ", ")));
+}
+
+Status ExplainMissingSync(const Task& task, const std::string& ns) {
+  std::vector<std::string> found;
+  for (const ObjectRef& kind : {SourceRef(ns), RootRef(ns)}) {
+    for (const Node& object : TRY(ListOrEmpty(
+             task, {kind.api_version, kind.kind, ns, "", "", /*metadata_only=*/true}))) {
+      found.push_back(ObjectRef::Of(object).ToString());
+    }
+  }
+  return Refuse(
+      "This Flux was not bootstrapped in a way that can be imported",
+      fmt::format("A bootstrap has {} and {}, both named after their namespace. The "
+                  "namespace holds {}{}",
+                  SourceRef(ns).ToString(), RootRef(ns).ToString(),
+                  found.empty() ? "no object of either kind." : "these:", Bullets(found)));
+}
+
+// "user:password", or nothing if the Secret has no entry for the registry.
+Secret RegistryCredentialsIn(const Node& secret, std::string_view registry) {
+  const std::string json =
+      Base64Decode(secret["data"][".dockerconfigjson"].AsString()).value_or("");
+  const Node config = document::ParseJson(json).value_or(Node());
+  for (const auto& [server, login] : config["auths"].members()) {
+    if (registry.starts_with(server))
+      return Secret(Base64Decode(login["auth"].AsString()).value_or(""));
+  }
+  return {};
+}
+
+Result<manifests::RecoveredComponents> RecoverComponents(const Task& task,
+                                                         const Installation& installation,
+                                                         const std::string* in_git) {
+  if (in_git != nullptr) {
+    if (auto recovered = manifests::RecoverComponents(*in_git)) return recovered;
+  }
+  std::vector<Node> objects = TRY(ListFluxParts(task, "networking.k8s.io/v1", "NetworkPolicy",
+                                                NameOf(installation.namespace_object)));
+  objects.insert(objects.end(), installation.controllers.begin(), installation.controllers.end());
+  return manifests::RecoverComponents(objects);
+}
+
+}  // namespace
+
+Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
+  const std::string& ns = namespace_name;
+  const Installation installation = TRY(Titled(kCannotReadCluster, ReadInstallation(task, ns)));
+  if (installation.source.is_null() || installation.root.is_null()) {
+    const bool has_flux = !installation.controllers.empty();
+    TRY(has_flux ? ExplainMissingSync(task, ns) : ExplainMissingFlux(task, ns));
+  }
+
+  Record record;
+  FilesSpec& files = record.spec.files;
+  files.sync = TRY(manifests::RecoverSync(std::vector{installation.source, installation.root}));
+  const std::string secret_name = files.sync.secret_name.empty() ? ns : files.sync.secret_name;
+  const git::BranchTip tip = TRY(TRY(Repository::Open(task, ns, secret_name)).ReadTip(task));
+  const manifests::FilePaths paths = TRY(PathsOf(files));
+  FileMap in_git;
+  for (const std::string& path : {paths.components, paths.sync, paths.kustomization}) {
+    if (auto content = TRY(ReadIfPresent(*tip.snapshot.files, path))) in_git[path] = *content;
+  }
+  record.files = RecordFiles(in_git);
+
+  if (in_git.contains(paths.sync)) {
+    files.sync = manifests::RecoverSync(in_git.at(paths.sync)).value_or(files.sync);
+  }
+  if (files.sync.secret_name.empty()) files.sync.secret_name = manifests::SyncOptions().secret_name;
+  const manifests::RecoveredComponents components = TRY(RecoverComponents(
+      task, installation,
+      in_git.contains(paths.components) ? &in_git.at(paths.components) : nullptr));
+  files.components.options = components.options;
+  files.components.version =
+      components.version ? components.version->ToString() : std::string(release::kLatest);
+  if (in_git.contains(paths.kustomization) &&
+      record.files.at(paths.kustomization).digest != FileDigest(manifests::kDefaultKustomization)) {
+    files.kustomization_override = in_git.at(paths.kustomization);
+  }
+  if (const std::string& name = components.options.image_pull_secret; !name.empty()) {
+    const Node secret = TRY(GetOrNull(task, SecretRef(ns, name)));
+    record.spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
+  }
+  return record;
+}
+
+}  // namespace flux::bootstrap

@@ -1,0 +1,56 @@
+// Reading Flux's objects, built or live.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "internal/bootstrap/spec.h"
+#include "internal/kube/object.h"
+
+namespace flux::bootstrap {
+
+using document::Node;
+using kube::ObjectRef;
+using ObjectRefs = std::set<ObjectRef>;
+
+// The field manager of the flux program too, so either can take over from the other.
+inline constexpr std::string_view kFieldManager = "flux";
+inline constexpr std::string_view kPartOfFlux = "app.kubernetes.io/part-of=flux";
+inline constexpr std::string_view kCrdApi = "apiextensions.k8s.io/v1";
+inline constexpr std::string_view kCrdKind = "CustomResourceDefinition";
+
+// Both sync objects are named after their namespace.
+ObjectRef SourceRef(const std::string& namespace_name);
+ObjectRef RootRef(const std::string& namespace_name);
+ObjectRef NamespaceRef(const std::string& namespace_name);
+ObjectRef ControllerRef(const std::string& namespace_name, std::string name);
+ObjectRef SecretRef(const std::string& namespace_name, std::string name);
+
+// Null if it is not there.
+const Node& FindObject(std::span<const Node> objects, const ObjectRef& ref);
+ObjectRefs RefsOf(std::span<const Node> objects);
+
+const std::string& NameOf(const Node& object);
+// The value of the label app.kubernetes.io/`name`.
+const std::string& AppLabel(const Node& object, std::string_view name);
+bool IsPartOfFlux(const Node& object);
+bool IsController(const Node& object);
+bool IsKustomization(const Node& object);
+bool IsTerminating(const Node& object);
+// Whether a live namespace still shows that it was not Flux's manifests that made it.
+bool WasCreatedByOthers(const Node& live_namespace);
+// "HelmRelease apps/web (finalizers: finalizers.fluxcd.io)".
+std::string DescribeWithFinalizers(const Node& object);
+
+// What a live Kustomization has applied, and will prune if it leaves Git.
+std::vector<ObjectRef> InventoryOf(const Node& kustomization);
+
+ObjectDigests DigestObjects(std::span<const Node> objects);
+
+// One indented line for each of the first twenty items, and a count of the rest.
+std::string Bullets(const std::vector<std::string>& items);
+
+}  // namespace flux::bootstrap

@@ -1,0 +1,78 @@
+#include "internal/bootstrap/remote_resources.h"
+
+#include <map>
+
+#include "internal/base/encoding.h"
+#include "internal/base/retry.h"
+#include "internal/base/strings.h"
+#include "internal/git/address.h"
+#include "internal/http/client.h"
+
+namespace flux::bootstrap {
+namespace {
+
+constexpr size_t kMaxDownloadBytes = size_t{64} << 20;
+
+class Loader final : public kustomize::RemoteLoader {
+ public:
+  Loader(const git::Access& access, OpenRemote open_remote)
+      : options_{.ca_pem = access.http.certificate_authority, .proxy_url = access.proxy_url},
+        open_remote_(std::move(open_remote)) {}
+
+  // One operation builds several times, and must see the same content each time.
+  Result<std::string> Download(const Context& context, const std::string& url) override {
+    if (!downloads_.contains(url)) {
+      const Url address = TRY(ParseUrl(url));
+      if (!client_) client_ = TRY(http::NewClient(options_));
+      downloads_.emplace(url, Retry(context, {}, [&] { return Get(context, address); }));
+    }
+    return downloads_.at(url);
+  }
+
+  Result<std::shared_ptr<const FileView>> Checkout(const Context& context,
+                                                   const kustomize::GitBase& base) override {
+    git::Access access{.url = TRY(git::ParseAddress(base.repository))};
+    access.http.certificate_authority = options_.ca_pem;
+    access.proxy_url = options_.proxy_url;
+    const std::shared_ptr<git::Remote> remote = TRY(open_remote_(access, {}));
+    if (git::IsObjectId(base.ref)) return TRY(remote->ReadCommit(context, base.ref)).files;
+
+    const std::string ref = base.ref.empty() ? "HEAD" : base.ref;
+    const std::vector<std::string> candidates{ref, git::TagRef(ref), git::BranchRef(ref)};
+    const git::Refs refs = TRY(remote->ListRefs(context, candidates));
+    for (const std::string& name : candidates) {
+      if (refs.contains(name)) return TRY(remote->ReadCommit(context, refs.at(name))).files;
+    }
+    return Fail(ErrorCode::kInvalid, "{} has no branch or tag {}", access.url.ToString(),
+                Quote(ref));
+  }
+
+ private:
+  Result<std::string> Get(const Context& context, Url address) const {
+    http::Request request{.follow_redirects = true, .max_body_bytes = kMaxDownloadBytes};
+    if (const std::string user = std::exchange(address.user, ""); !user.empty()) {
+      request.authorization =
+          Secret("Basic " + Base64Encode(user + ":" + address.password.Reveal()));
+    }
+    request.url = address.ToString();
+    http::Response response = TRY(client_->Send(context, request));
+    if (response.status / 100 == 2) return std::move(response.body);
+    const bool may_clear = response.status == 429 || response.status >= 500;
+    return Fail(may_clear ? ErrorCode::kUnavailable : ErrorCode::kInvalid, "{} answered HTTP {}",
+                request.url, response.status);
+  }
+
+  http::ClientOptions options_;
+  OpenRemote open_remote_;
+  std::shared_ptr<http::Client> client_;
+  std::map<std::string, Result<std::string>> downloads_;
+};
+
+}  // namespace
+
+std::shared_ptr<kustomize::RemoteLoader> NewRemoteLoader(const git::Access& access,
+                                                         OpenRemote open_remote) {
+  return std::make_shared<Loader>(access, std::move(open_remote));
+}
+
+}  // namespace flux::bootstrap

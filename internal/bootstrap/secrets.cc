@@ -1,0 +1,189 @@
+#include "internal/bootstrap/secrets.h"
+
+#include <array>
+
+#include "internal/base/encoding.h"
+#include "internal/base/strings.h"
+#include "internal/bootstrap/cluster.h"
+#include "internal/crypto/key_text.h"
+#include "internal/crypto/private_key.h"
+#include "internal/document/json.h"
+#include "internal/git/address.h"
+#include "internal/manifests/secrets.h"
+
+namespace flux::bootstrap {
+namespace {
+
+constexpr std::array kCredentialKeys{"bearerToken",
+                                     "ca.crt",
+                                     "githubAppBaseURL",
+                                     "githubAppID",
+                                     "githubAppInstallationID",
+                                     "githubAppInstallationOwner",
+                                     "githubAppPrivateKey",
+                                     "identity",
+                                     "identity.pub",
+                                     "known_hosts",
+                                     "password",
+                                     "username"};
+
+Secret CleanKey(const Secret& key) { return Secret(crypto::CleanKeyText(key.Reveal())); }
+
+manifests::SourceCredentials HttpCredentials(const git::Access& access) {
+  const git::HttpAccess& http = access.http;
+  manifests::SourceCredentials credentials{
+      .bearer_token = http.bearer_token,
+      .ca_pem = crypto::CleanKeyText(http.certificate_authority)};
+  if (http.github_app) {
+    credentials.github_app_id = http.github_app->app_id;
+    credentials.github_app_installation_id = http.github_app->installation_id;
+    credentials.github_app_private_key = CleanKey(http.github_app->private_key);
+    credentials.github_app_base_url = http.github_app->base_url;
+  } else if (http.bearer_token.empty()) {
+    credentials.password = http.password.empty() ? access.url.password : http.password;
+    if (!credentials.password.empty()) {
+      credentials.username = http.username.empty() ? access.url.user : http.username;
+    }
+  }
+  return credentials;
+}
+
+Result<manifests::SourceCredentials> SshCredentials(const Task& task, const Repository& repository,
+                                                    const git::Access& access) {
+  if (access.ssh.private_key.empty()) {
+    return Refuse("The cluster would have no SSH key",
+                  "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
+                  "git.pull.ssh.private_key, or make its Secret yourself and set "
+                  "disable_secret_creation.");
+  }
+  const crypto::PrivateKey key = TRY(Titled(
+      "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
+  const std::string known_hosts =
+      TRY(Titled("Cannot read the Git server's host keys",
+                 While("the cluster needs them; if only it can reach the server, set known_hosts",
+                       repository.KnownHosts(task, access))));
+  return manifests::SourceCredentials{.password = access.ssh.passphrase,
+                                      .identity = CleanKey(access.ssh.private_key),
+                                      .identity_pub = key.public_key().Line() + "\n",
+                                      .known_hosts = crypto::CleanKeyText(known_hosts)};
+}
+
+// Other tools spell the same credential with other white space or key order.
+bool SameValue(std::string_view key, const Node& desired, const Node& live) {
+  const std::string wanted = Base64Decode(desired.AsString()).value_or("");
+  const std::string found = Base64Decode(live.AsString()).value_or("");
+  if (key == "identity.pub") return true;  // Flux never reads it
+  if (key == "password" || key == "username" || key == "bearerToken") return wanted == found;
+  if (key == ".dockerconfigjson") {
+    return document::ParseJson(wanted).value_or(Node()) ==
+           document::ParseJson(found).value_or(Node());
+  }
+  return Trim(wanted) == Trim(crypto::CleanKeyText(found));
+}
+
+void AddIfDifferent(SecretChange change, const Node& live, std::vector<SecretChange>& changes) {
+  change.exists = !live.is_null();
+  const Node& wanted = change.desired["data"];
+  for (const auto& [key, value] : wanted.members()) {
+    if (!SameValue(key, value, live["data"][key])) change.differing_keys.push_back(key);
+  }
+  for (const char* key : kCredentialKeys) {
+    if (change.is_source && !live["data"][key].AsString().empty() && wanted[key].is_null()) {
+      change.stale_keys.emplace_back(key);
+    }
+  }
+  if (!change.exists || !change.differing_keys.empty() || !change.stale_keys.empty()) {
+    changes.push_back(std::move(change));
+  }
+}
+
+}  // namespace
+
+std::string SecretChange::Describe() const {
+  const std::string name = ObjectRef::Of(desired).ToString();
+  if (!exists) return name + " is missing";
+  std::vector<std::string> keys = differing_keys;
+  keys.insert(keys.end(), stale_keys.begin(), stale_keys.end());
+  return fmt::format("{} does not hold the configured credential (keys: {})", name,
+                     Join(keys, ", "));
+}
+
+Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& spec,
+                                                 const Repository& repository, const Node& source,
+                                                 bool cluster_is_empty) {
+  const std::string& ns = spec.namespace_name();
+  const auto read = [&](const std::string& name) -> Result<Node> {
+    if (cluster_is_empty) return Node();
+    const std::optional<Node>& known = repository.live_secret();
+    if (known && NameOf(*known) == name) return *known;
+    return Titled(kCannotReadCluster, GetOrNull(task, SecretRef(ns, name)));
+  };
+
+  std::vector<SecretChange> changes;
+  const std::string& name = spec.files.sync.secret_name;
+  const bool is_named = source["spec"]["secretRef"]["name"].AsString() == name;
+  if (spec.manage_source_secret && (is_named || !spec.files.anonymous)) {
+    const git::Access& access = task.environment.git.cluster_access();
+    const manifests::SourceCredentials credentials =
+        TRY(access.url.scheme == "ssh" ? SshCredentials(task, repository, access)
+                                       : HttpCredentials(access));
+    const Node live = TRY(read(name));
+    AddIfDifferent({manifests::SourceSecret(name, ns, credentials), true}, live, changes);
+  }
+  if (spec.manage_pull_secret) {
+    const manifests::ComponentsOptions& options = spec.files.components.options;
+    const Node live = TRY(read(options.image_pull_secret));
+    // With no credential to compare, all that can be seen is whether the Secret is there.
+    Node desired = manifests::SourceSecret(options.image_pull_secret, ns, {});
+    if (!spec.registry_credentials.empty()) {
+      desired = TRY(manifests::PullSecret(options.image_pull_secret, ns, options.registry,
+                                          spec.registry_credentials));
+    }
+    AddIfDifferent({std::move(desired)}, live, changes);
+  }
+  return changes;
+}
+
+Status TryPullCredential(const Task& task, const Repository& repository) {
+  const GitSettings& settings = task.environment.git;
+  if (!settings.pull) return {};  // reading the branch has tried it
+  const std::shared_ptr<git::Remote> remote =
+      TRY(Titled("Invalid git.pull settings",
+                 task.environment.open_remote(repository.Pinned(*settings.pull), {})));
+  const Result<git::Refs> refs = remote->ListRefs(
+      task.context.WithTimeout(std::chrono::seconds(20)), {git::BranchRef(settings.branch)});
+  if (refs) return {};
+  TRY(task.context.Check());
+  if (FailedWith(refs, ErrorCode::kUnavailable) || IsContextEnd(refs.error())) {
+    task.Warn(
+        "The cluster's Git credential was not tried",
+        fmt::format("This machine cannot reach git.pull.url, which is as expected if only the "
+                    "cluster can: {}",
+                    refs.error().message));
+    return {};
+  }
+  return Titled("The repository refuses the cluster's credential",
+                While("git.pull", Status(std::unexpected(refs.error()))));
+}
+
+Status RemoveStaleKeys(const Task& task, const SecretChange& change) {
+  if (change.stale_keys.empty()) return {};
+  // An apply removes only the keys that an earlier apply set, and other tools do not use one.
+  Node patch;
+  for (const std::string& key : change.stale_keys) patch.Ensure({"data", key});
+  return PatchIfPresent(task, ObjectRef::Of(change.desired), patch);
+}
+
+std::vector<ObjectRef> ManagedSecrets(const Spec& spec) {
+  std::vector<ObjectRef> refs;
+  if (spec.manage_source_secret) {
+    refs.push_back(SecretRef(spec.namespace_name(), spec.files.sync.secret_name));
+  }
+  if (spec.manage_pull_secret) {
+    refs.push_back(
+        SecretRef(spec.namespace_name(), spec.files.components.options.image_pull_secret));
+  }
+  return refs;
+}
+
+}  // namespace flux::bootstrap

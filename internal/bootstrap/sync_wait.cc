@@ -1,0 +1,118 @@
+#include "internal/bootstrap/sync_wait.h"
+
+#include <algorithm>
+
+#include "internal/base/log.h"
+#include "internal/readiness/status.h"
+#include "internal/readiness/sync.h"
+#include "internal/readiness/wait.h"
+
+namespace flux::bootstrap {
+namespace {
+
+constexpr std::string_view kNotReady = "Flux is not ready";
+// How long a root that was already failing gets to recover before the update goes on without it.
+constexpr Duration kRecoveryTime = std::chrono::seconds(30);
+
+Status Report(const Task& task, Result<Warnings> waited) {
+  for (readiness::Warning& warning : TRY(Titled(kNotReady, std::move(waited)))) {
+    task.Warn(std::move(warning.summary), std::move(warning.detail));
+  }
+  return {};
+}
+
+readiness::WaitOptions DirectOnly(const Task& task) {
+  return {.polling = task.environment.polling, .transitive = false};
+}
+
+std::vector<Node> ControllersOf(const Goal& goal) {
+  std::vector<Node> controllers;
+  std::ranges::copy_if(goal.build.objects, std::back_inserter(controllers), IsController);
+  return controllers;
+}
+
+Status WaitForControllers(const Task& task, const Goal& goal) {
+  const ObjectRefs refs = RefsOf(ControllersOf(goal));
+  const std::vector<ObjectRef> targets(refs.begin(), refs.end());
+  return Report(task,
+                readiness::WaitUntilReady(task.context, task.cluster(), targets, DirectOnly(task)));
+}
+
+std::string Wanted(const FollowedRef& followed) {
+  if (!followed.remote) return followed.ref.ToString();
+  return fmt::format("{} at {} or a later commit", followed.ref.ToString(),
+                     followed.snapshot.commit.substr(0, 12));
+}
+
+Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, WaitFor wait_for) {
+  const FollowedRef& followed = goal.followed;
+  const readiness::Sync sync{
+      .controllers = ControllersOf(goal),
+      .source = goal.build.source(),
+      .kustomization = goal.build.root(),
+      .accepts = [&](const Context& asking,
+                     const std::string& revision) { return followed.Accepts(asking, revision); },
+      .wanted = Wanted(followed),
+      .reachable_from_here = followed.reachable_from_here,
+      .scope =
+          wait_for == WaitFor::kTree ? readiness::SyncScope::kTree : readiness::SyncScope::kSync,
+      .polling = task.environment.polling};
+  return Report(task, readiness::WaitForSync(context, task.cluster(), sync));
+}
+
+}  // namespace
+
+Status WaitForSource(const Task& task, const Goal& goal) {
+  const FollowedRef& followed = goal.followed;
+  TRY(WaitForControllers(task, goal));
+  const ObjectRef ref = ObjectRef::Of(goal.build.source());
+  const auto look = [&]() -> Result<readiness::Round> {
+    TRY(Report(task, readiness::Reconcile(task.context, task.cluster(), {&ref, 1},
+                                          /*with_source=*/false, DirectOnly(task))));
+    const Node source = TRY(task.cluster().Get(task.context, ref));
+    const std::string& revision = source["status"]["artifact"]["revision"].AsString();
+    if (!revision.empty() && TRY(followed.Accepts(task.context, revision))) {
+      return readiness::Round();
+    }
+    if (source["spec"]["suspend"].AsBool()) {
+      return Fail(ErrorCode::kFailed, "{} is suspended, so it cannot fetch {}. Resume it.",
+                  ref.ToString(), Wanted(followed));
+    }
+    return readiness::Round{
+        fmt::format("{} to fetch {}; it has {}", ref.ToString(), Wanted(followed), revision)};
+  };
+  // Each look makes Flux fetch, so they come slowly.
+  const Duration pause = task.environment.polling.max_interval;
+  return Titled(kNotReady, readiness::Poll(task.context, {pause, pause}, look));
+}
+
+Status WaitForSync(const Task& task, const Request& request, const Installation& installation,
+                   const Proposal& proposal) {
+  const WaitFor wait_for = request.spec.wait_for;
+  const Goal& goal = proposal.goal;
+  if (wait_for == WaitFor::kNone) return {};
+  Log(LogLevel::kInfo, "waiting for Flux to sync {}", Wanted(goal.followed));
+  // In these two cases, which have been warned of, the root has no steady state to wait for.
+  if (goal.standing == Goal::Standing::kRedirected) return WaitForControllers(task, goal);
+  if (goal.standing == Goal::Standing::kAbsent &&
+      FailedWith(proposal.path_objects, ErrorCode::kNotFound)) {
+    return WaitForSource(task, goal);
+  }
+
+  const bool was_failing =
+      !installation.root.is_null() &&
+      readiness::StatusOf(installation.root).state == readiness::State::kFailing;
+  if (request.previous == nullptr || !was_failing || wait_for == WaitFor::kTree) {
+    return WaitForRoot(task, task.context, goal, wait_for);
+  }
+  TRY(WaitForSource(task, goal));
+  const Status synced = WaitForRoot(task, task.context.WithTimeout(kRecoveryTime), goal, wait_for);
+  if (synced || FailedWith(synced, ErrorCode::kCancelled) ||
+      FailedWith(synced, ErrorCode::kConflict)) {
+    return synced;
+  }
+  task.Warn("Flux is updated, but its sync is still failing", synced.error().message);
+  return {};
+}
+
+}  // namespace flux::bootstrap

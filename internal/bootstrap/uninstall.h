@@ -1,0 +1,15 @@
+#pragma once
+
+#include "internal/bootstrap/environment.h"
+#include "internal/bootstrap/spec.h"
+
+namespace flux::bootstrap {
+
+// Removes Flux from the cluster, and then its files from Git. Workloads stay unless the spec says
+// otherwise. What is already gone counts as done, so after a failure it can be run again.
+Status Uninstall(const Task& task, const Record& record);
+
+// For a destroy plan: warns of what will become of the namespace, and of what others keep in it.
+Status PreviewUninstall(const Task& task, const Record& record);
+
+}  // namespace flux::bootstrap
