@@ -1,15 +1,35 @@
 #include "provider/provider.h"
 
+#include "provider/bootstrap_git/resource.h"
+#include "provider/git_settings.h"
+#include "provider/kustomize/function.h"
+#include "provider/manifests/data_source.h"
+#include "provider/services.h"
+
 namespace flux::provider {
 namespace {
 
 class FluxProvider final : public tf::Provider {
  public:
-  FluxProvider() : Provider(tf::Schema("Bootstraps Flux from a Git repository.", {})) {}
+  FluxProvider()
+      : Provider(tf::Schema("Installs Flux in Kubernetes clusters, and has it sync from Git.",
+                            Services::ConfigAttributes())) {
+    catalog_.resources["flux_bootstrap_git"] = NewBootstrapGit(services_);
+    catalog_.data_sources["flux_manifests"] = NewManifestsDataSource(services_);
+    catalog_.functions.emplace("kustomize", KustomizeFunction());
+  }
 
-  Status Configure(tf::Operation& /*operation*/, const tf::Value& /*config*/) override {
+  void ValidateConfig(const tf::Value& config, tf::Diagnostics& diagnostics) const override {
+    ValidateGit(config["git"], diagnostics);
+  }
+
+  Status Configure(tf::Operation& /*operation*/, const tf::Value& config) override {
+    services_.Configure(config);
     return {};
   }
+
+ private:
+  Services services_;
 };
 
 }  // namespace

@@ -1,0 +1,51 @@
+// Between the resource's attributes and the bootstrap module's types.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "internal/bootstrap/environment.h"
+#include "internal/bootstrap/spec.h"
+#include "internal/tf/private_data.h"
+#include "internal/tf/resource.h"
+
+namespace flux::provider {
+
+// The keys of the resource's private data. State from the Go provider has none of them.
+namespace note {
+// What `latest` meant at the last refresh. Terraform plans twice but refreshes once, so both plans
+// and the apply agree on it.
+inline constexpr const char* kLatestVersion = "latest_version";
+// What `latest` meant at the last apply.
+inline constexpr const char* kInstalledVersion = "installed_version";
+// The provider's host key algorithms at the last apply, in brackets.
+inline constexpr const char* kHostKeyAlgorithms = "host_key_algorithms";
+inline constexpr const char* kForeignNamespace = "foreign_namespace";
+// The last refresh could not look, so the next apply must converge whatever the plan shows.
+inline constexpr const char* kUnobserved = "unobserved";
+}  // namespace note
+
+// What `change` asks for. Its configuration is known. Unless a refresh has resolved it, the
+// version stays `latest`.
+Result<bootstrap::Spec> ToSpec(const tf::Change& change, const tf::PrivateData& notes,
+                               const bootstrap::GitSettings& git);
+Result<bootstrap::Record> ToRecord(const tf::Value& state, const tf::PrivateData& notes,
+                                   const bootstrap::GitSettings& git);
+
+// Notes what a later operation needs to know of a successful apply.
+void NoteApplied(const bootstrap::Spec& spec, const bootstrap::GitSettings& git,
+                 bool namespace_is_foreign, tf::PrivateData& notes);
+
+// The version that `state` has installed, which is `latest` only if that cannot be told.
+std::string InstalledVersion(const tf::Value& state, const tf::PrivateData& notes);
+// Whether `attributes` make the version depend on a mirror's newest release.
+bool FollowsLatest(const tf::Value& attributes);
+
+// `repository_files`, in the mode that `attributes` choose.
+tf::Value FilesValue(const tf::Value& attributes, const FileMap& files);
+
+// Whether the change is only to attributes that matter to later operations, such as `timeouts`, so
+// that Git and the cluster need not even be reached.
+bool IsBookkeeping(const tf::Change& change);
+
+}  // namespace flux::provider

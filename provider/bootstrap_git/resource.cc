@@ -1,0 +1,172 @@
+#include "provider/bootstrap_git/resource.h"
+
+#include "internal/base/strings.h"
+#include "internal/bootstrap/converge.h"
+#include "internal/bootstrap/inspect.h"
+#include "internal/bootstrap/observe.h"
+#include "internal/bootstrap/uninstall.h"
+#include "provider/bootstrap_git/model.h"
+#include "provider/bootstrap_git/plan.h"
+#include "provider/bootstrap_git/schema.h"
+#include "provider/rendering.h"
+#include "provider/timeouts.h"
+
+namespace flux::provider {
+namespace {
+
+using bootstrap::Task;
+using tf::Value;
+
+// Pins `latest`, so that the state can say which release it stood for.
+Status ResolveLatest(const Task& task, bootstrap::ComponentsSpec& components) {
+  if (components.embedded || components.version != release::kLatest) return {};
+  components.version =
+      TRY(Titled("Cannot find the latest Flux release",
+                 task.sources().releases->ResolveLatest(task.context, components.manifests_path)))
+          .ToString();
+  return {};
+}
+
+Status NoteLatest(const Task& task, const Value& state, tf::PrivateData& notes) {
+  if (!FollowsLatest(state)) return {};
+  bootstrap::ComponentsSpec components = TRY(ToFilesSpec(state)).components;
+  if (const Status resolved = ResolveLatest(task, components); !resolved) {
+    task.Warn(resolved.error().summary, resolved.error().message);
+    return task.context.Check();
+  }
+  notes.Set(note::kLatestVersion, components.version);
+  return {};
+}
+
+Result<Value> Apply(const Task& task, const tf::Change& change, tf::PrivateData& notes) {
+  const bootstrap::GitSettings& git = task.environment.git;
+  bootstrap::Spec spec = TRY(ToSpec(change, notes, git));
+  TRY(ResolveLatest(task, spec.files.components));
+  std::optional<bootstrap::Record> previous;
+  if (!change.creates()) previous = TRY(ToRecord(change.prior, notes, git));
+  const bootstrap::Outcome outcome =
+      TRY(bootstrap::Converge(task, {spec, previous ? &*previous : nullptr}));
+  NoteApplied(spec, git, outcome.namespace_is_foreign, notes);
+
+  Value state = change.planned.With("id", spec.namespace_name());
+  state.Put("repository_files", FilesValue(state, outcome.files));
+  // If someone's commit has changed the objects since the plan, the next refresh catches up.
+  if (state["objects"].is_unknown()) state.Put("objects", Value::StringMap(outcome.objects));
+  return state;
+}
+
+Result<Value> Refresh(const Task& task, Value state, tf::PrivateData& notes) {
+  TRY(NoteLatest(task, state, notes));
+  const bootstrap::Observation seen =
+      TRY(bootstrap::Observe(task, TRY(ToRecord(state, notes, task.environment.git))));
+  notes.Set(note::kUnobserved, "");
+  state.Put("drift", Value::StringList(seen.drift));
+  if (seen.objects) state.Put("objects", Value::StringMap(*seen.objects));
+  return state;
+}
+
+Result<Value> Recover(const Task& task, const std::string& namespace_name) {
+  const bootstrap::Record record = TRY(bootstrap::Inspect(task, namespace_name));
+  Value::StringMembers files;
+  for (const auto& [path, recorded] : record.files) files[path] = recorded.content.value_or("");
+  Value state = FromFilesSpec(record.spec.files)
+                    .With("id", namespace_name)
+                    .With("repository_files", Value::StringMap(files))
+                    .With("drift", Value::List());
+  if (const Secret& login = record.spec.registry_credentials; !login.empty()) {
+    state.Put("registry_credentials", login.Reveal());
+  }
+  return state;
+}
+
+class BootstrapGit final : public tf::Resource {
+ public:
+  explicit BootstrapGit(Services& services) : Resource(BootstrapGitSchema()), services_(services) {}
+
+  void ValidateConfig(const Value& config, tf::Diagnostics& diagnostics) const override {
+    ValidateBootstrapGit(config, diagnostics);
+  }
+
+  Status ModifyPlan(tf::Operation& operation, tf::Change& change) const override {
+    return PlanBootstrapGit(services_, operation, change);
+  }
+
+  Result<Value> Create(tf::Operation& operation, const tf::Change& change) const override {
+    return Run(operation, change.planned, "create",
+               [&](const Task& task) { return Apply(task, change, operation.private_data); });
+  }
+
+  Result<Value> Update(tf::Operation& operation, const tf::Change& change) const override {
+    if (IsBookkeeping(change)) return change.planned;
+    return Run(operation, change.planned, "update",
+               [&](const Task& task) { return Apply(task, change, operation.private_data); });
+  }
+
+  Result<Value> Read(tf::Operation& operation, const Value& state) const override {
+    tf::PrivateData& notes = operation.private_data;
+    notes.Set(note::kUnobserved, "true");
+    if (!services_.git().IsWhollyKnown() || !services_.ClusterIsKnown(state["kubernetes"]))
+      return state;
+    Result<Value> refreshed = Run(operation, state, "read",
+                                  [&](const Task& task) { return Refresh(task, state, notes); });
+    if (refreshed || state["kubernetes"].is_null() || !operation.context.Check()) return refreshed;
+    // A refresh sees only the `kubernetes` in state. The configuration may hold a newer token or
+    // address, which the plan then tries, and fails on if it is no better.
+    operation.diagnostics.AddWarning("The refresh failed with the connection in state",
+                                     refreshed.error().message);
+    return state;
+  }
+
+  Status Delete(tf::Operation& operation, const Value& state) const override {
+    return Run(operation, state, "delete", [&](const Task& task) -> Status {
+      return bootstrap::Uninstall(
+          task, TRY(ToRecord(state, operation.private_data, task.environment.git)));
+    });
+  }
+
+  Result<Value> Import(tf::Operation& operation, const std::string& id,
+                       const Value& identity) const override {
+    if (!services_.git().IsWhollyKnown() || !services_.ClusterIsKnown(Value())) {
+      return Fail(ErrorCode::kInvalid,
+                  "The provider's configuration depends on values that are not known yet. Apply "
+                  "what it depends on first.");
+    }
+    const std::string& namespace_name = id.empty() ? identity["namespace"].AsString() : id;
+    return Run(operation, Value(), "read",
+               [&](const Task& task) { return Recover(task, namespace_name); });
+  }
+
+  // On Windows, the Go provider wrote paths with backslashes.
+  Value UpgradeState(Value state) const override {
+    Value::Members files;
+    for (const auto& [path, content] : state["repository_files"].members()) {
+      const bool from_go = state["drift"].is_null();
+      files[from_go ? ReplaceAll(path, "\\", "/") : path] = content;
+    }
+    state.Put("repository_files", Value::Map(std::move(files)));
+    if (state["drift"].is_null()) state.Put("drift", Value::List());
+    return state;
+  }
+
+ private:
+  // Runs `step` against the resource's cluster, within its timeout for `kind`.
+  template <typename Step>
+  auto Run(tf::Operation& operation, const Value& resource, std::string_view kind,
+           const Step& step) const -> std::invoke_result_t<Step, Task> {
+    const bootstrap::Environment environment = TRY(services_.Environment(resource["kubernetes"]));
+    readiness::Warnings warnings;
+    return Reporting(
+        operation, warnings,
+        step(Task{WithTimeoutOf(operation.context, resource, kind), environment, warnings}));
+  }
+
+  Services& services_;
+};
+
+}  // namespace
+
+std::unique_ptr<tf::Resource> NewBootstrapGit(Services& services) {
+  return std::make_unique<BootstrapGit>(services);
+}
+
+}  // namespace flux::provider
