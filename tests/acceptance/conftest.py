@@ -1,0 +1,14 @@
+import pytest
+
+from lab.site import Site
+
+
+@pytest.fixture
+def site(cluster, flux, repository, git_http, terraform):
+    return Site(cluster, flux, repository, git_http, terraform)
+
+
+@pytest.fixture
+def either_site(cluster, flux, repository, git_http, terraform_or_tofu):
+    """Runs the test once with Terraform and once with OpenTofu."""
+    return Site(cluster, flux, repository, git_http, terraform_or_tofu)
