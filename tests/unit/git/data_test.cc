@@ -1,8 +1,6 @@
 // Trees, packets and the cache's bounds.
 #include <gtest/gtest.h>
 
-#include <random>
-
 #include "internal/base/local_files.h"
 #include "internal/git/advertisement.h"
 #include "internal/git/pack_cache.h"
@@ -113,15 +111,13 @@ TEST_F(Trees, ATruncatedTreeIsAnErrorOrAShorterTree) {
 
 TEST(Packets, AreTheSameHoweverTheStreamIsCut) {
   const std::string stream = PacketLine("one") + "00010004" + PacketLine("two") + "0000 the rest";
-  std::mt19937 dice(1);
-  for (int round = 0; round < 50; ++round) {
+  for (size_t size = 1; size <= stream.size(); ++size) {
     Names lines;
     PacketReader reader([&](const Packet& packet) {
       lines.emplace_back(packet.line());
       return packet.flush;
     });
-    for (size_t at = 0, size = 0; at < stream.size(); at += size) {
-      size = 1 + dice() % 9;
+    for (size_t at = 0; at < stream.size(); at += size) {
       Must(reader.Feed(stream.substr(at, size)));
     }
     EXPECT_EQ(lines, (Names{"one", "two", ""}));
