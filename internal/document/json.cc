@@ -20,8 +20,15 @@ namespace {
 using rapidjson::SizeType;
 
 // Keeps finished values, and keys, on a stack until their list or map ends.
-class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+class TreeBuilder {
  public:
+  // RapidJSON's handlers must have these, but numbers arrive through RawNumber.
+  static bool Int(int /*value*/) { return false; }
+  static bool Uint(unsigned /*value*/) { return false; }
+  static bool Int64(int64_t /*value*/) { return false; }
+  static bool Uint64(uint64_t /*value*/) { return false; }
+  static bool Double(double /*value*/) { return false; }
+
   bool Null() { return Push(Node()); }
   bool Bool(bool value) { return Push(value); }
   bool RawNumber(const char* text, SizeType length, bool /*copy*/) {

@@ -16,7 +16,13 @@ namespace flux::document {
 class Node {
  public:
   enum class Type : uint8_t { kNull, kBool, kInt, kFloat, kString, kList, kMap };
-  struct Member;
+  // A template, so that Node's own constructors can use it complete, as clang demands.
+  template <typename Value>
+  struct Entry {
+    std::string key;
+    Value value;
+  };
+  using Member = Entry<Node>;
 
   Node() = default;
   // Implicit, so that Node::Map({{"name", name}, {"replicas", 1}}) reads as the document does.
@@ -100,11 +106,6 @@ class Node {
   std::string text_;
   std::vector<Node> items_;
   std::vector<Member> members_;
-};
-
-struct Node::Member {
-  std::string key;
-  Node value;
 };
 
 }  // namespace flux::document
