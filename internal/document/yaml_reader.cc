@@ -21,6 +21,12 @@ std::string_view View(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
+// `line` counts from 0.
+bool IsIndentedWithTab(std::string_view text, size_t line) {
+  for (; line > 0 && text.contains('\n'); --line) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find_first_not_of(" \t")).contains('\t');
+}
+
 // Builds trees from libyaml's events. Each Read method starts at its value's first event, and
 // leaves the parser at its last.
 class Reader {
@@ -67,7 +73,10 @@ class Reader {
       return Refuse(Line(std::ranges::count(text_.substr(0, parser_.problem_offset), '\n')),
                     reason);
     }
-    if (parser_.context != nullptr) {
+    if (parser_.error == YAML_SCANNER_ERROR &&
+        IsIndentedWithTab(text_, parser_.problem_mark.line)) {
+      reason = "the line is indented with a tab, where YAML needs spaces";
+    } else if (parser_.context != nullptr) {
       reason += fmt::format(" {} from line {}", parser_.context, Line(parser_.context_mark.line));
     }
     return Refuse(Line(parser_.problem_mark.line), reason);
