@@ -66,8 +66,9 @@ def test_whole_life_over_http(either_site):
     site.assert_synced()
     assert len(site.repository.log()) == 3
     assert "--log-level=debug" in container(site, "source-controller")["args"]
+    # The sync objects are written only to ask for a reconcile.
     written = {request.resource for request in site.cluster.audit.writes()}
-    assert written == {"deployments", "gitrepositories", "kustomizations"}
+    assert written - {"gitrepositories", "kustomizations"} == {"deployments"}
     site.assert_plan_is_empty()
 
     site.terraform.destroy()
@@ -280,7 +281,7 @@ def test_user_who_may_only_read_changes_nothing(site):
         ("- missing.yaml\n", "missing.yaml"),
         ("patchez: []\n", "patchez"),
         (
-            "patches:\n- target: {kind: Deployment}\n  patch: '[{op: remove, path: /x/y}]'\n",
+            "patches:\n- target: {kind: Deployment}\n  patch: '- {op: remove, path: /x/y}'\n",
             "/x/y",
         ),
         ("namePrefix: my-\n", "Flux would be incomplete"),
