@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lab.controller_pod import Controller, ControllerPod
 from lab.events import record_event
-from lab.kube_api import Api, Object, is_terminating
+from lab.kube_api import Api, ApiError, Object, is_terminating
 from lab.pod_status import PodState, pod_status, pod_warning
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
@@ -150,7 +150,11 @@ class Kubelet:
             return min(left, 60)
         self._stop(record)
         path = f"/api/v1/namespaces/{key.namespace}/pods/{key.name}?gracePeriodSeconds=0"
-        self._api.call("DELETE", path)
+        try:
+            self._api.call("DELETE", path)
+        except ApiError as error:
+            if error.status != 404:  # the watch can report a Pod again after it has gone
+                raise
         return None
 
     def _stop(self, record: _Record) -> None:
