@@ -50,9 +50,16 @@ bool IsNotFinite(std::string_view text) {
 }
 
 // In decimal, if it fits in 64 bits.
-std::optional<std::string> ReadInt(std::string_view text) {
+std::optional<std::string> ReadInt(std::string_view text,
+                                   ScalarRules rules = ScalarRules::kYaml12) {
   if (!StartsLikeNumber(text)) return std::nullopt;
-  const std::string bare = ToLower(ReplaceAll(text, "_", ""));
+  std::string bare = ReplaceAll(text, "_", "");
+  // go-yaml also takes a sign after these prefixes.
+  const bool prefixed =
+      bare.starts_with("0b") || (rules == ScalarRules::kYaml12 && bare.starts_with("0o"));
+  if (prefixed && bare.find_first_of("+-") == 2)
+    std::rotate(bare.begin(), bare.begin() + 2, bare.begin() + 3);
+  bare = ToLower(bare);
   std::string_view digits = bare;
   const bool negative = ConsumeSign(digits);
   int base = digits.starts_with('0') ? 8 : 10;
@@ -171,7 +178,7 @@ Type PlainType(std::string_view text, ScalarRules rules) {
   if (text.empty() || text == "~" || IsKeyword(text, "null")) return Type::kNull;
   if (ReadBool(text, rules)) return Type::kBool;
   if (!StartsLikeNumber(text)) return Type::kString;
-  if (ReadInt(text)) return Type::kInt;
+  if (ReadInt(text, rules)) return Type::kInt;
   return IsNotFinite(text) || ReadFloat(text) ? Type::kFloat : Type::kString;
 }
 
