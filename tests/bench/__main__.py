@@ -1,0 +1,150 @@
+"""Times this provider and its peers in turn, in the lab. docs/performance.md gives the method."""
+
+import argparse
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench import inputs
+from bench.measure import Report, timed
+from bench.programs import OURS, FluxCli, Scene, Terraform
+from lab import Lab, hcl
+from lab.cluster import Cluster
+from lab.programs import built, folder_named_by
+from lab.site import FLUX_DIRECTORY, PLAIN_OVERRIDE
+
+
+class Benchmark:
+    def __init__(self, cluster: Cluster, runs: int, scale: int, with_peers: bool) -> None:
+        self.report = Report()
+        self._cluster, self._runs, self._scale, self._with_peers = cluster, runs, scale, with_peers
+        self._programs: dict[str, Callable[[Scene], Terraform | FluxCli]] = {OURS: Terraform}
+        if with_peers:
+            self._programs["flux bootstrap git"] = FluxCli
+            if go_provider := os.environ.get("FLUX_GO_PROVIDER"):
+                self._programs["Go provider"] = lambda scene: Terraform(scene, Path(go_provider))
+
+    @contextlib.contextmanager
+    def _scene(self, files: int = 1, commits: int = 1) -> Iterator[Scene]:
+        self._cluster.reset()
+        with Lab() as lab:
+            lab.flux(self._cluster)
+            scene = Scene(lab, self._cluster, lab.git_http(), lab.repository())
+            inputs.fill(scene.repository, files, commits)
+            yield scene
+
+    def _note_memory(self, work: str, terraform: Terraform, *args: str) -> None:
+        self.report.notes.append(f"Peak memory, {work}: {terraform.peak_mebibytes(*args):.0f} MiB")
+
+    def small(self) -> None:
+        for run in range(self._runs):
+            for name, start in self._programs.items():
+                with self._scene() as scene:
+                    program = start(scene)
+                    self.report.add("First bootstrap", name, program.apply())
+                    self.report.add("Plan with no change", name, program.plan())
+                    if name == OURS or run == 0:  # the peers wait for the source's interval
+                        self.report.add("One setting changed", name, program.apply("debug"))
+
+    def floor(self) -> None:
+        """What Terraform costs with no provider, and what we cost with no wait."""
+        for _ in range(self._runs):
+            with self._scene() as scene:
+                ours = Terraform(scene)
+                self.report.add("First bootstrap", "ours, no wait", ours.apply(wait_for="none"))
+                alone = scene.lab.workspace()
+                alone.write("", "versions.tf")
+                alone.write(hcl.block('resource "terraform_data" "this"', input="text"))
+                alone.apply()
+                sample = timed(["terraform", "plan"], alone.directory, alone.env)
+                self.report.add("Plan with no change", "Terraform alone", sample)
+        with self._scene() as scene:
+            ours = Terraform(scene)
+            ours.configure()
+            self._note_memory("first bootstrap", ours, "apply", "-auto-approve")
+
+    def repository(self) -> None:
+        size = f"{5000 * self._scale:,} files"
+        for run in range(self._runs):
+            for name, start in self._programs.items():
+                with self._scene(5000 * self._scale, 2000 * self._scale) as scene:
+                    program = start(scene)
+                    self.report.add(f"{size}: first", name, program.apply())
+                    self.report.add(f"{size}: no change", name, program.plan())
+                    scene.repository.commit({"apps/0/0.txt": "changed\n"})
+                    self.report.add(f"{size}: after a commit", name, program.plan())
+                    if name == OURS and run == 0 and isinstance(program, Terraform):
+                        self._note_memory(f"plan, {size}", program, "plan")
+
+    def crds(self) -> None:
+        test_data = folder_named_by("FLUX_TEST_DATA")
+        if not test_data:
+            self.report.notes.append("The large CRDs were skipped: FLUX_TEST_DATA is not set.")
+            return
+        crds = inputs.large_crds(test_data, self._scale)
+        listed = "".join(f"- {name}\n" for name in crds) + inputs.CRD_PATCH
+        with self._scene() as scene:
+            folder = scene.lab.folder("crds")
+            for name, text in (crds | {"kustomization.yaml": "resources:\n" + listed}).items():
+                (folder / name).write_text(text)
+            for _ in range(self._runs):
+                work = f"Building {len(crds)} large CRDs"
+                ours = timed([built("tests/drivers/kustomize_build"), folder, "."], folder, {})
+                self.report.add(work, OURS, ours)
+                if self._with_peers:
+                    self.report.add(work, "kustomize", timed(["kustomize", "build"], folder, {}))
+
+            scene.repository.commit({f"{FLUX_DIRECTORY}/{name}": crds[name] for name in crds})
+            terraform = Terraform(scene)
+            first = terraform.apply(kustomization_override=PLAIN_OVERRIDE + listed)
+            self.report.add(f"First bootstrap with {len(crds)} large CRDs", OURS, first)
+            for _ in range(self._runs):
+                self.report.add(f"Plan with {len(crds)} large CRDs", OURS, terraform.plan())
+            self._note_memory(f"plan, {len(crds)} large CRDs", terraform, "plan")
+
+    def tree(self) -> None:
+        work = f"Plan of a change over {100 * self._scale:,} Kustomizations"
+        with self._scene() as scene:
+            terraform = Terraform(scene)
+            terraform.apply()
+            scene.repository.commit(inputs.kustomization_tree(100 * self._scale))
+            terraform.configure(interval="2m")
+            for _ in range(self._runs):
+                self.report.add(work, OURS, terraform.run("plan"))
+            self._note_memory(work.lower(), terraform, "plan")
+
+    def fleet(self) -> None:
+        """The paths share one API server, each in a namespace of its own."""
+        for _ in range(self._runs):
+            with self._scene() as scene:
+                sample = Terraform(scene).apply(
+                    count=20,
+                    path=hcl.Expression('"clusters/${count.index}"'),
+                    namespace=hcl.Expression('"flux-${count.index}"'),
+                    watch_all_namespaces=False,
+                    wait_for="none",
+                )
+                self.report.add("20 paths on one branch, no wait", OURS, sample)
+
+
+def main() -> None:
+    cases = ["small", "floor", "repository", "crds", "tree", "fleet"]
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=cases, default=cases)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the large inputs")
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    with Lab() as lab:
+        benchmark = Benchmark(lab.cluster(), options.runs, options.scale, not options.no_peers)
+        for case in options.only:
+            getattr(benchmark, case)()
+    print(
+        f"\nFlux's controllers: {'real' if folder_named_by('FLUX_CONTROLLERS') else 'stand-in'}\n"
+    )
+    print(benchmark.report)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""The programs that are compared. Each bootstraps PATH of a repository into a cluster."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.measure import Sample, timed
+from lab import Lab, hcl
+from lab.cluster import Cluster
+from lab.git_http import GitHttpServer
+from lab.processes import loopback_only
+from lab.programs import built
+from lab.repository import Repository
+from lab.site import PATH, http_access
+
+OURS = "this provider"
+
+# Runs a provider, and appends its peak resident memory in KiB to a file.
+_MEMORY_PROBE = """#!{python}
+import os, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+usage = os.wait4(os.posix_spawn({program!r}, ["provider"], os.environ), 0)[2]
+print(usage.ru_maxrss, file=open({log!r}, "a"))
+"""
+
+
+@dataclass
+class Scene:
+    lab: Lab
+    cluster: Cluster
+    git: GitHttpServer
+    repository: Repository
+
+    def measure(self, command: Sequence[str | Path], cwd: Path, env: dict[str, str]) -> Sample:
+        self.cluster.audit.clear()
+        self.git.requests.clear()
+        sample = timed(command, cwd, loopback_only() | env)
+        sample.requests = len(self.cluster.audit.requests())
+        sample.pushes = self.git.counts["pushes"]
+        sample.kilobytes_fetched = self.git.counts["bytes_out"] / 1000
+        return sample
+
+
+class FluxCli:
+    """`flux bootstrap git`. It has no plan, so it is run again instead."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def apply(self, log_level: str = "info") -> Sample:
+        scene = self._scene
+        command = [
+            *("flux", "bootstrap", "git", "--silent", "--token-auth", "--allow-insecure-http"),
+            f"--kubeconfig={scene.cluster.kubeconfig}",
+            f"--url={scene.git.url_of(scene.repository)}",
+            f"--username={scene.git.username}",
+            *(f"--path={PATH}", f"--log-level={log_level}"),
+        ]
+        home = scene.lab.directory
+        return scene.measure(command, home, {"HOME": str(home), "GIT_PASSWORD": scene.git.password})
+
+    def plan(self) -> Sample:
+        return self.apply()
+
+
+class Terraform:
+    """The whole `terraform` command, with a provider that is installed as users install one."""
+
+    def __init__(self, scene: Scene, provider: Path | None = None) -> None:
+        self._scene = scene
+        self._workspace = scene.lab.workspace()
+        del self._workspace.env["GOGC"]
+        self._provider = provider or built("terraform-provider-flux")
+        self._workspace.use_mirror(self._provider)
+        self._workspace.init()
+
+    def configure(self, **attributes: object) -> None:
+        scene = self._scene
+        access = http_access(scene.git, scene.repository)
+        cluster = {"config_path": scene.cluster.kubeconfig}
+        # The Go provider would otherwise download the release.
+        resource = {"path": PATH, "embedded_manifests": True} | attributes
+        self._workspace.write(
+            hcl.block('provider "flux"', kubernetes=cluster, git=access)
+            + hcl.block('resource "flux_bootstrap_git" "this"', **resource)
+        )
+
+    def apply(self, log_level: str = "info", **attributes: object) -> Sample:
+        self.configure(log_level=log_level, **attributes)
+        return self.run("apply", "-auto-approve")
+
+    def plan(self) -> Sample:
+        """Fails unless the plan is empty."""
+        return self.run("plan", "-detailed-exitcode")
+
+    def run(self, *args: str) -> Sample:
+        workspace = self._workspace
+        return self._scene.measure(["terraform", *args], workspace.directory, workspace.env)
+
+    def peak_mebibytes(self, *args: str) -> float:
+        """Of the provider, during one command. No later command is fit to be timed."""
+        folder = self._scene.lab.folder("memory")
+        probe, log = folder / "probe", folder / "peaks"
+        probe.write_text(
+            _MEMORY_PROBE.format(python=sys.executable, program=str(self._provider), log=str(log))
+        )
+        probe.chmod(0o755)
+        self._workspace.use_provider(probe)
+        self._workspace.run(*args)
+        return max(map(int, log.read_text().split())) / 1024
