@@ -3,6 +3,7 @@
 import pytest
 
 from lab import Lab
+from lab.gpg import Gpg
 from lab.programs import folder_named_by
 
 
@@ -80,6 +81,11 @@ def git_ssh(lab):
 def gitea(session_lab):
     """Shared between tests, so each should name its own repository."""
     return session_lab.gitea()
+
+
+@pytest.fixture(scope="session")
+def gpg(session_lab):
+    return session_lab.own(Gpg())
 
 
 @pytest.fixture(scope="session")

@@ -23,10 +23,6 @@ from lab.waiting import wait_until
 SORTED_COMPONENTS = "helm-controller,kustomize-controller,notification-controller,source-controller"
 
 
-def secret_data(site, name="flux-system"):
-    return {k: base64.b64decode(v).decode() for k, v in site.get("Secret", name)["data"].items()}
-
-
 def container(site, controller):
     return site.get("Deployment", controller)["spec"]["template"]["spec"]["containers"][0]
 
@@ -48,7 +44,10 @@ def test_whole_life_over_http(either_site):
     assert files[KUSTOMIZATION] == PLAIN_OVERRIDE
     export = flux_cli(site.cluster, "install", "--export", f"--components={SORTED_COMPONENTS}")
     assert files[COMPONENTS] == export
-    assert secret_data(site) == {"username": site.server.username, "password": site.server.password}
+    assert site.secret_data() == {
+        "username": site.server.username,
+        "password": site.server.password,
+    }
     managers = site.get("Deployment", "helm-controller")["metadata"]["managedFields"]
     assert ("flux", "Apply") in [(entry["manager"], entry["operation"]) for entry in managers]
 
@@ -96,7 +95,7 @@ def test_whole_life_over_ssh_in_an_empty_repository(either_site, git_ssh):
     (commit,) = site.repository.log()
     assert commit.author == "Platform <platform@example.com>"
     assert commit.message.endswith("\n\n[skip ci]\n")
-    secret = secret_data(site)
+    secret = site.secret_data()
     assert secret["identity"] == git_ssh.key.private
     assert secret["identity.pub"].strip() == git_ssh.key.public
     assert set(secret["known_hosts"].splitlines()) == set(git_ssh.known_hosts.splitlines())

@@ -1,54 +1,13 @@
 """Signed commits, as `git verify-commit` judges them."""
 
 import base64
-import re
-import tempfile
 import textwrap
 
 import pytest
 
 from drivers.git_driver import GitDriver, GitError, access_to
-from lab.programs import run
+from lab.gpg import Gpg
 from lab.ssh_keys import generate_key
-
-
-class Gpg:
-    """A key ring of its own, whose keys all have one passphrase."""
-
-    passphrase = "pass phrase"
-
-    def __init__(self, home):
-        self.env = {"GNUPGHOME": home}
-        with open(f"{home}/gpg-agent.conf", "w") as settings:
-            settings.write("s2k-count 65536\n")  # the least, so that the tests are quick
-
-    def __call__(self, *args):
-        login = "--batch", "--pinentry-mode=loopback", "--passphrase", self.passphrase
-        return run("gpg", *login, *args, env=self.env)
-
-    def fingerprints(self, name):
-        """The primary key's, then its subkeys'."""
-        listing = self("--with-colons", "--list-keys", name).decode()
-        return re.findall(r"^fpr:+(\w+):", listing, re.MULTILINE)
-
-    def signer_of(self, repository):
-        git = "git", "--git-dir", repository.path
-        run(*git, "verify-commit", "HEAD", env=self.env)
-        return run(*git, "log", "-1", "--format=%GF", env=self.env).decode().strip()
-
-
-@pytest.fixture(scope="module")
-def gpg():
-    with tempfile.TemporaryDirectory() as home:  # a short path, for the agent's socket
-        made = Gpg(home)
-        try:
-            made("--quick-generate-key", "plain", "rsa2048", "sign")
-            made("--quick-generate-key", "split", "ed25519", "cert")
-            made("--quick-add-key", made.fingerprints("split")[0], "ed25519", "sign")
-            made("--quick-add-key", made.fingerprints("split")[0], "cv25519", "encr")
-            yield made
-        finally:
-            run("gpgconf", "--kill", "gpg-agent", env=made.env)
 
 
 @pytest.fixture

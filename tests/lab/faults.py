@@ -173,11 +173,11 @@ class ApiFaultProxy(FaultProxy):
     def expire_token(self) -> None:
         """From now on the old token gets a 401, and the plugin gives a new one."""
         with self._maintenance:
-            self._token = secrets.token_hex(16)
+            self.token = secrets.token_hex(16)
             credential = {
                 "apiVersion": "client.authentication.k8s.io/v1",
                 "kind": "ExecCredential",
-                "status": {"token": self._token},
+                "status": {"token": self.token},
             }
             draft = self._credential.with_suffix(".new")
             draft.write_text(json.dumps(credential))
@@ -200,6 +200,6 @@ class ApiFaultProxy(FaultProxy):
         return super()._suffer(fault, request)
 
     def _forward(self, request: Request, authorization: str | None = None) -> Response:
-        if request.headers.get("Authorization") == f"Bearer {self._token}":
+        if request.headers.get("Authorization") == f"Bearer {self.token}":
             authorization = f"Bearer {self._cluster.tokens['client']}"
         return super()._forward(request, authorization)

@@ -1,5 +1,6 @@
 """One user's whole set-up: a cluster, a repository, and a configuration that bootstraps them."""
 
+import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from lab import hcl
 from lab.cluster import Cluster
 from lab.flux import Flux
 from lab.git_http import GitHttpServer
+from lab.git_ssh import GitSshServer
 from lab.kube_api import Object, condition
 from lab.repository import Repository
 from lab.terraform import Workspace
@@ -38,6 +40,11 @@ def http_access(server: GitHttpServer, repository: Repository, **http: object) -
     """A provider's `git` object. `http` replaces parts of its `http`."""
     login = {"username": server.username, "password": server.password, "allow_insecure_http": True}
     return {"url": server.url_of(repository), "http": login | http}
+
+
+def ssh_access(server: GitSshServer, repository: Repository, **ssh: object) -> dict[str, Any]:
+    """A provider's `git` object. `ssh` replaces parts of its `ssh`."""
+    return {"url": server.url_of(repository), "ssh": {"private_key": server.key.private} | ssh}
 
 
 @dataclass
@@ -98,6 +105,10 @@ class Site:
         found = self.cluster.api.get(kind, name, namespace)
         assert found, f"there is no {kind} {namespace}/{name}"
         return found
+
+    def secret_data(self, name: str = "flux-system") -> dict[str, str]:
+        data = self.get("Secret", name)["data"]
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
     def assert_synced(self, revision: str = "HEAD", namespace: str = "flux-system") -> None:
         """As the cluster stands now, with no waiting: the apply must have done that."""
