@@ -115,10 +115,10 @@ class Benchmark:
             self._note_memory(work.lower(), terraform, "plan")
 
     def fleet(self) -> None:
-        """The paths share one API server, each in a namespace of its own."""
+        """Twenty namespaces of one API server, with twenty times the budget, stand for a fleet."""
         for _ in range(self._runs):
             with self._scene() as scene:
-                sample = Terraform(scene).apply(
+                sample = Terraform(scene, polling={"qps": 1000, "burst": 2000}).apply(
                     count=20,
                     path=hcl.Expression('"clusters/${count.index}"'),
                     namespace=hcl.Expression('"flux-${count.index}"'),

@@ -67,8 +67,9 @@ class FluxCli:
 class Terraform:
     """The whole `terraform` command, with a provider that is installed as users install one."""
 
-    def __init__(self, scene: Scene, provider: Path | None = None) -> None:
+    def __init__(self, scene: Scene, provider: Path | None = None, **settings: object) -> None:
         self._scene = scene
+        self._settings = settings
         self._workspace = scene.lab.workspace()
         del self._workspace.env["GOGC"]
         self._provider = provider or built("terraform-provider-flux")
@@ -82,7 +83,7 @@ class Terraform:
         # The Go provider would otherwise download the release.
         resource = {"path": PATH, "embedded_manifests": True} | attributes
         self._workspace.write(
-            hcl.block('provider "flux"', kubernetes=cluster, git=access)
+            hcl.block('provider "flux"', kubernetes=cluster, git=access, **self._settings)
             + hcl.block('resource "flux_bootstrap_git" "this"', **resource)
         )
 
