@@ -23,7 +23,7 @@ constexpr size_t kGap = SIZE_MAX;   // stands for the steps between them
 void AddPods(const Context& context, kube::Client& client, const Vertex& leaf, Lines& lines) {
   std::vector<Node> pods;
   if (IsWorkload(leaf.ref)) pods = ListPods(context, client, *leaf.object).value_or(pods);
-  if (kube::IsKind(*leaf.object, "", "Pod")) pods = {*leaf.object};
+  if (kube::IsKind(*leaf.object, "", "Pod")) pods.push_back(*leaf.object);
   size_t shown = 0;
   for (const Node& pod : pods) {
     const Lines problems = ProblemsOf(pod);

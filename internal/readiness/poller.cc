@@ -39,17 +39,17 @@ Status Poll(const Context& context, const PollSettings& settings,
       missing = std::move(round->missing);
       api_failure.clear();
       refusals_count_from = began + settings.max_interval + kRefusalPatience;
-    } else if (IsRefusal(round.error()) && began < refusals_count_from) {
-      api_failure = std::move(round).error().message;
-    } else if (round.error().code == ErrorCode::kUnavailable) {
-      refusals_count_from = context.clock().Now() + settings.max_interval + kRefusalPatience;
+    } else if (IsContextEnd(round.error())) {
+      // A look that the context cut short is worth quoting only when nothing better is known.
+      if (missing.empty() && api_failure.empty()) api_failure = std::move(round).error().message;
+    } else {
+      if (round.error().code == ErrorCode::kUnavailable) {
+        refusals_count_from = context.clock().Now() + settings.max_interval + kRefusalPatience;
+      } else if (!IsRefusal(round.error()) || began >= refusals_count_from) {
+        return std::unexpected(std::move(round).error());
+      }
       api_failure = std::move(round).error().message;
       Log(LogLevel::kDebug, "a look at the cluster failed, and will be repeated: {}", api_failure);
-    } else if (!IsContextEnd(round.error())) {
-      return std::unexpected(std::move(round).error());
-    } else if (missing.empty() && api_failure.empty()) {
-      // A look that the context cut short is worth quoting only when nothing better is known.
-      api_failure = std::move(round).error().message;
     }
     const Duration took = std::min<Duration>(context.clock().Now() - began, settings.max_interval);
     if (const Status slept = context.Sleep(std::max(backoff.Next(), took)); !slept) {
