@@ -4,6 +4,8 @@
 #include "provider/git_settings.h"
 #include "provider/kustomize/function.h"
 #include "provider/manifests/data_source.h"
+#include "provider/ready/resource.h"
+#include "provider/reconcile/action.h"
 #include "provider/services.h"
 
 namespace flux::provider {
@@ -15,6 +17,8 @@ class FluxProvider final : public tf::Provider {
       : Provider(tf::Schema("Installs Flux in Kubernetes clusters, and has it sync from Git.",
                             Services::ConfigAttributes())) {
     catalog_.resources["flux_bootstrap_git"] = NewBootstrapGit(services_);
+    catalog_.resources["flux_ready"] = NewReady(services_);
+    catalog_.actions["flux_reconcile"] = NewReconcile(services_);
     catalog_.data_sources["flux_manifests"] = NewManifestsDataSource(services_);
     catalog_.functions.emplace("kustomize", KustomizeFunction());
   }
