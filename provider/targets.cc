@@ -21,8 +21,8 @@ tf::Attribute ObjectsAttribute(std::string description) {
       .Required();
 }
 
-std::vector<readiness::Target> ToTargets(const tf::Value& objects) {
-  std::vector<readiness::Target> targets;
+std::vector<kube::ObjectRef> ToTargets(const tf::Value& objects) {
+  std::vector<kube::ObjectRef> targets;
   for (const tf::Value& object : objects.items()) {
     targets.push_back({object["api_version"].AsString(), object["kind"].AsString(),
                        object["namespace"].AsString(), object["name"].AsString()});

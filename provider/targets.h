@@ -11,7 +11,7 @@ namespace flux::provider {
 
 // `objects`
 tf::Attribute ObjectsAttribute(std::string description);
-std::vector<readiness::Target> ToTargets(const tf::Value& objects);
+std::vector<kube::ObjectRef> ToTargets(const tf::Value& objects);
 
 // `transitive`, still without its default.
 tf::Attribute TransitiveAttribute();

@@ -13,9 +13,6 @@
 
 namespace flux::readiness {
 
-// Its API version may be empty, and is then found from the kind.
-using Target = kube::ObjectRef;
-
 // Receives one line whenever there is news, on the waiting thread. The same lines are logged.
 using ProgressCallback = std::function<void(const std::string&)>;
 
@@ -28,21 +25,23 @@ struct WaitOptions {
 
 // Returns once every target is ready or suspended. An object or a kind that does not exist yet is
 // waited for. A Kustomization is ready only at a revision that its source has had during the wait.
+// A target's API version may be empty, and is then found from its kind.
 //
 // Flux is asked to try a failed object again, if the user may patch it, and a failure that persists
 // and cannot clear ends the wait with kFailed. That error, and the one for a timeout, shows the
 // path from each target to what blocks it; gathering this may take a few seconds past the deadline.
 Result<Warnings> WaitUntilReady(const Context& context, kube::Client& client,
-                                std::span<const Target> targets, const WaitOptions& options);
+                                std::span<const kube::ObjectRef> targets,
+                                const WaitOptions& options);
 
 // Asks Flux to reconcile the targets, which must exist and be of Flux's kinds, and waits until it
 // has done so and they are ready. With `with_source`, their sources are fetched first.
 Result<Warnings> Reconcile(const Context& context, kube::Client& client,
-                           std::span<const Target> targets, bool with_source,
+                           std::span<const kube::ObjectRef> targets, bool with_source,
                            const WaitOptions& options);
 
 // Only asks. Returns the token that status.lastHandledReconcileAt holds once Flux has tried.
 Result<std::string> RequestReconcile(const Context& context, kube::Client& client,
-                                     const Target& target);
+                                     const kube::ObjectRef& target);
 
 }  // namespace flux::readiness
