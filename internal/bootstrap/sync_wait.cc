@@ -44,7 +44,8 @@ std::string Wanted(const FollowedRef& followed) {
                      followed.snapshot.commit.substr(0, 12));
 }
 
-Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, WaitFor wait_for) {
+Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, WaitFor wait_for,
+                   bool source_is_new) {
   const FollowedRef& followed = goal.followed;
   const readiness::Sync sync{
       .controllers = ControllersOf(goal),
@@ -54,6 +55,7 @@ Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, W
                      const std::string& revision) { return followed.Accepts(asking, revision); },
       .wanted = Wanted(followed),
       .reachable_from_here = followed.reachable_from_here,
+      .source_is_new = source_is_new,
       .scope =
           wait_for == WaitFor::kTree ? readiness::SyncScope::kTree : readiness::SyncScope::kSync,
       .polling = task.environment.polling};
@@ -103,10 +105,11 @@ Status WaitForSync(const Task& task, const Request& request, const Installation&
       !installation.root.is_null() &&
       readiness::StatusOf(installation.root).state == readiness::State::kFailing;
   if (request.previous == nullptr || !was_failing || wait_for == WaitFor::kTree) {
-    return WaitForRoot(task, task.context, goal, wait_for);
+    return WaitForRoot(task, task.context, goal, wait_for, installation.source.is_null());
   }
   TRY(WaitForSource(task, goal));
-  const Status synced = WaitForRoot(task, task.context.WithTimeout(kRecoveryTime), goal, wait_for);
+  const Status synced = WaitForRoot(task, task.context.WithTimeout(kRecoveryTime), goal, wait_for,
+                                    /*source_is_new=*/false);
   if (synced || FailedWith(synced, ErrorCode::kCancelled) ||
       FailedWith(synced, ErrorCode::kConflict)) {
     return synced;

@@ -5,6 +5,8 @@
 #include "internal/base/duration.h"
 #include "internal/base/log.h"
 #include "internal/readiness/conditions.h"
+#include "internal/readiness/diagnosis.h"
+#include "internal/readiness/failures.h"
 #include "internal/readiness/kinds.h"
 #include "internal/readiness/wait.h"
 
@@ -16,8 +18,6 @@ using document::Node;
 constexpr std::string_view kRequestedAt = "reconcile.fluxcd.io/requestedAt";
 // Keeps a round short, and a tree of failures from stampeding the controller.
 constexpr int kRetriesInOneRound = 5;
-// After this, a mere readiness check takes silence to mean that the failure stands.
-constexpr Duration kAnswerTime = std::chrono::seconds(5);
 
 // Whether nothing that Flux would stop at is blocked.
 bool HasWhatItNeeds(const Graph& graph, const Vertex& vertex, std::string_view reason) {
@@ -66,15 +66,19 @@ Attempts::Record& Attempts::Refresh(const Vertex& vertex) {
 
 bool Attempts::WasAnswered(const Vertex& vertex) { return Refresh(vertex).answered; }
 
-void Attempts::NoteFailure(const Vertex& vertex, Record& record, TimePoint now) const {
+void Attempts::NoteFailure(const Graph& graph, const Vertex& vertex, Record& record,
+                           TimePoint now) const {
   // Between two failures an object is pending, which does not start the count again.
   if (vertex.status.state == State::kPending && vertex.settled) return;
   if (!vertex.status.patience || !vertex.settled) {
     record.failing_since.reset();
     return;
   }
-  const std::pair failure(
+  // A missing path is reported without its revision, so a new revision starts the count again.
+  const Node* source = vertex.source() ? graph.vertices[*vertex.source()].object : nullptr;
+  const std::tuple failure(
       vertex.object != nullptr ? (*vertex.object)["metadata"]["generation"].AsInt() : 0,
+      source != nullptr ? (*source)["status"]["artifact"]["revision"].AsString() : std::string(),
       *vertex.status.patience);
   if (!record.failing_since || record.failure != failure) {
     record.failing_since = now;
@@ -98,21 +102,30 @@ bool Attempts::IsDue(const Graph& graph, const Vertex& vertex, const Record& rec
   return now >= deciding && record.asked < deciding;
 }
 
-bool Attempts::HasTriedSince(const Vertex& vertex, const Record& record, TimePoint since,
-                             TimePoint now) const {
-  if (record.forbidden) return true;
-  if (record.token.empty()) return record.asked >= since;
-  const bool must_answer = demand_ != Demand::kReadiness && vertex.is_target();
-  return !must_answer && now >= *record.asked + kAnswerTime && !IsBeingReconciled(*vertex.object);
+// What is still rolling out may bring the CRD, certificate or account that the failure lacks.
+bool Attempts::MayBeCuredByOthers(const Graph& graph, const Vertex& vertex) const {
+  const Condition ready = ConditionOf(*vertex.object, "Ready");
+  const Cause cause = CauseOf(ready.reason, ready.message);
+  if (cause != Cause::kCredentials && cause != Cause::kRejected) return false;
+  return std::ranges::any_of(BlockingLeaves(graph), [&](size_t i) {
+    const Vertex& other = graph.vertices[i];
+    const auto record = records_.find(other.ref);
+    const bool is_retrying = record != records_.end() && record->second.failing_since;
+    return other.status.state == State::kPending && !is_retrying;
+  });
 }
 
 Result<bool> Attempts::IsHopeless(const Context& context, const Graph& graph, const Vertex& vertex,
-                                  const Record& record) {
+                                  Record& record) {
   if (!record.failing_since || !vertex.status.patience) return false;
   const TimePoint now = context.clock().Now();
   const TimePoint deciding = *record.failing_since + *vertex.status.patience;
   if (!IsFlux(vertex.ref)) {
     return now >= deciding && !(record.inherited && demand_ == Demand::kRepair);
+  }
+  if (MayBeCuredByOthers(graph, vertex)) {
+    record.failing_since = now;
+    return false;
   }
   // The cure may be in a commit that the source has not fetched yet.
   if (vertex.source()) {
@@ -123,11 +136,11 @@ Result<bool> Attempts::IsHopeless(const Context& context, const Graph& graph, co
       if (fetch.token.empty() && !fetch.forbidden && fetch.asked < *record.failing_since) {
         TRY(Ask(context, source, fetch));
       }
-      if (!HasTriedSince(source, fetch, *record.failing_since, now)) return false;
+      if (!fetch.HasTriedSince(*record.failing_since)) return false;
     }
     if (source.is_blocked()) return false;
   }
-  return now >= deciding && HasTriedSince(vertex, record, deciding, now);
+  return now >= deciding && record.HasTriedSince(deciding);
 }
 
 Status Attempts::Ask(const Context& context, const Vertex& vertex, Record& record) {
@@ -151,7 +164,7 @@ Result<Attempts::Outcome> Attempts::Advance(const Context& context, const Graph&
   // Before any request, since an object read before a request knows nothing of it.
   for (const Vertex& vertex : graph.vertices) {
     if (vertex.is_blocked() || records_.contains(vertex.ref)) {
-      NoteFailure(vertex, Refresh(vertex), now);
+      NoteFailure(graph, vertex, Refresh(vertex), now);
     }
   }
   first_round_ = false;

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "internal/base/retry.h"
 #include "internal/readiness/graph.h"
@@ -46,17 +47,22 @@ class Attempts {
     Backoff backoff{std::chrono::milliseconds(500), std::chrono::seconds(30)};
     TimePoint next_request;
     std::optional<TimePoint> failing_since;
-    std::pair<int64_t, Duration> failure;  // what that dates: a generation and a patience
-    bool inherited = false;                // it is the failure that the wait began with
+    // What that dates: a generation, its source's revision and a patience.
+    std::tuple<int64_t, std::string, Duration> failure;
+    bool inherited = false;  // it is the failure that the wait began with
+
+    // Silence is no attempt: the request may be queued behind busy workers.
+    bool HasTriedSince(TimePoint since) const {
+      return forbidden || (token.empty() && asked >= since);
+    }
   };
 
   Record& Refresh(const Vertex& vertex);
-  void NoteFailure(const Vertex& vertex, Record& record, TimePoint now) const;
+  void NoteFailure(const Graph& graph, const Vertex& vertex, Record& record, TimePoint now) const;
   bool IsDue(const Graph& graph, const Vertex& vertex, const Record& record, TimePoint now) const;
-  bool HasTriedSince(const Vertex& vertex, const Record& record, TimePoint since,
-                     TimePoint now) const;
+  bool MayBeCuredByOthers(const Graph& graph, const Vertex& vertex) const;
   Result<bool> IsHopeless(const Context& context, const Graph& graph, const Vertex& vertex,
-                          const Record& record);
+                          Record& record);
   Status Ask(const Context& context, const Vertex& vertex, Record& record);
 
   kube::Client& client_;

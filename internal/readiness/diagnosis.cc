@@ -83,7 +83,8 @@ void AddAttempts(const Vertex& leaf, Lines& lines) {
 std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
   if (!IsSource(leaf.ref) || !(*leaf.object)["spec"]["url"].is_string()) return "";
   const Condition ready = ConditionOf(*leaf.object, "Ready");
-  const Cause cause = ready.is_false() ? CauseOf(ready.reason, ready.message) : Cause::kUnknown;
+  const Condition failure = ready.is_false() ? ready : ConditionOf(*leaf.object, "FetchFailed");
+  const Cause cause = CauseOf(failure.reason, failure.message);
   const std::string_view here =
       reachable_from_here && leaf.is_target()
           ? "The machine running Terraform can read this repository; it is the cluster that"
@@ -94,7 +95,7 @@ std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
                        secret.empty() ? leaf.ref.ToString() + " names no Secret."
                                       : fmt::format("Check Secret {}/{}.", leaf.ref.ns, secret));
   }
-  if (cause == Cause::kNetwork || (!ready.is_false() && IsBeingReconciled(*leaf.object))) {
+  if (cause == Cause::kNetwork || (failure.status.empty() && IsBeingReconciled(*leaf.object))) {
     return fmt::format(
         "{} gets no answer from the server of {}. Check the cluster's DNS, egress "
         "rules and proxy settings.",

@@ -34,10 +34,14 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"", "deadline exceeded", Cause::kNetwork},
     {"", "status code: 5", Cause::kNetwork},
     {"", "status code: 429", Cause::kNetwork},
+    {"", "status code 5", Cause::kNetwork},
+    {"", "status code 429", Cause::kNetwork},
     {"", "the server is currently unable", Cause::kNetwork},
     {"", "etcdserver:", Cause::kNetwork},
 
     {"AuthenticationFailed", "not found", Cause::kMissingInput},
+    {"AuthenticationFailed", "access token", Cause::kMissingInput},
+    {"AuthenticationFailed", "failed to get credential", Cause::kMissingInput},
     {"AuthenticationFailed", "", Cause::kCredentials},
     {"GitOperationFailed", "authentication required", Cause::kCredentials},
     {"GitOperationFailed", "authorization failed", Cause::kCredentials},
@@ -55,11 +59,13 @@ constexpr auto kSigns = std::to_array<Sign>({
 
     {"ArtifactFailed", "kustomization path not found", Cause::kContent},
     {"BuildFailed", "substitute from", Cause::kMissingInput},
-    {"BuildFailed", "decryption secret", Cause::kMissingInput},
+    {"BuildFailed", "variable not set", Cause::kMissingInput},
+    {"BuildFailed", "decrypt", Cause::kMissingInput},
     {"BuildFailed", "\" not found", Cause::kMissingInput},
+    {"BuildFailed", "git fetch", Cause::kUnknown},  // a remote base, in git's many words
     {"BuildFailed", "", Cause::kContent},
-    {"ReconciliationFailed", "dry-run failed (invalid)", Cause::kContent},
-    {"ReconciliationFailed", "failed to create typed patch object", Cause::kContent},
+    {"ReconciliationFailed", "dry-run failed (invalid)", Cause::kRejected},
+    {"ReconciliationFailed", "failed to create typed patch object", Cause::kRejected},
     {"ReconciliationFailed", "namespace not specified", Cause::kContent},
 });
 
@@ -79,13 +85,13 @@ std::optional<Duration> PatienceFor(Cause cause) {
   using std::chrono::seconds;
   switch (cause) {
     case Cause::kContent:
+    case Cause::kRejected:
       return seconds(1);
     case Cause::kMissingRef:
       return seconds(3);
     case Cause::kCredentials:
       return seconds(15);
     case Cause::kMissingInput:
-      return seconds(30);
     case Cause::kUnknown:
     case Cause::kNetwork:
       break;

@@ -13,9 +13,10 @@ enum class Cause : uint8_t {
   kUnknown,
   kNetwork,       // DNS, a refused or dropped connection, a server's 5xx
   kCredentials,   // refused or unusable; a new key may take some seconds to be accepted
-  kMissingInput,  // a Secret or ConfigMap, which another resource may be about to create
+  kMissingInput,  // a Secret or a cloud's grant, which something else may take minutes to create
   kMissingRef,    // a branch, tag or commit, which a mirror may get a moment late
-  kContent,       // what is in Git does not build, verify or validate
+  kContent,       // what is in Git does not build or verify
+  kRejected,      // the API server finds an object invalid, perhaps only until its CRD is upgraded
 };
 
 // From the reason and the message of a Ready condition that is False.

@@ -1,6 +1,7 @@
 #include "internal/readiness/pods.h"
 
 #include <algorithm>
+#include <array>
 
 #include "internal/base/strings.h"
 #include "internal/readiness/conditions.h"
@@ -11,8 +12,12 @@ namespace {
 
 using document::Node;
 
-// A mirror that fetches on demand may lack an image for a moment.
-constexpr Duration kMissingImagePatience = std::chrono::seconds(20);
+// A mirror that fetches on demand may lack an image at first. By now the kubelet has tried thrice.
+constexpr Duration kMissingImagePatience = std::chrono::seconds(60);
+// A controller exits with this on a bad flag or a panic. Other codes come also from an API server
+// that it cannot reach yet, or from a probe on a slow node.
+constexpr int64_t kBadStartExitCode = 2;
+constexpr int64_t kBadStartRestarts = 2;
 
 // The items of two lists of `holder`: those of init containers, and those of the others.
 std::vector<const Node*> Both(const Node& holder, std::string_view first, std::string_view second) {
@@ -52,17 +57,25 @@ std::string ProblemOfContainer(const Node& container) {
   return fmt::format("container {} {}", container["name"].AsString(), problem);
 }
 
-// Whether `container`, in `pod`, runs what the workload asks for now and not an earlier image.
-bool IsCurrent(const Node& workload, const Node& pod, const Node& container) {
+Node ContainerNamed(const Node& pod, const Node& name) {
+  for (const Node* container : Both(pod["spec"], "initContainers", "containers")) {
+    if ((*container)["name"] == name) return *container;
+  }
+  return {};
+}
+
+// Whether the container, in `pod`, runs what the workload asks for now and not an earlier spec.
+bool IsCurrent(const Node& workload, const Node& pod, const Node& name) {
+  const Node& model = workload["spec"]["template"];
+  const Node wanted = ContainerNamed(model, name);
+  const Node running = ContainerNamed(pod, name);
   const auto has_label = [&](const Node::Member& label) {
     return pod["metadata"]["labels"][label.key] == label.value;
   };
-  const Node& model = workload["spec"]["template"];
   return pod["metadata"]["namespace"] == workload["metadata"]["namespace"] &&
-         std::ranges::all_of(model["metadata"]["labels"].members(), has_label) &&
-         std::ranges::any_of(
-             Both(model["spec"], "initContainers", "containers"),
-             [&](const Node* own) { return (*own)["image"] == container["image"]; });
+         std::ranges::all_of(model["metadata"]["labels"].members(), has_label) && wanted.is_map() &&
+         std::ranges::all_of(std::array{"image", "command", "args", "env"},
+                             [&](const char* field) { return wanted[field] == running[field]; });
 }
 
 }  // namespace
@@ -98,21 +111,32 @@ std::vector<std::string> ProblemsOf(const Node& pod) {
   return problems;
 }
 
-bool ImageWatch::IsUnpullable(const Node& container, TimePoint now) {
+std::string_view PodWatch::LastingProblem(const Node& container, bool is_flux, TimePoint now) {
+  constexpr std::string_view kUnpullable = "has an image that cannot be pulled";
   const Node& waiting = container["state"]["waiting"];
   const std::string& reason = waiting["reason"].AsString();
-  if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return true;
-  if (!released_ || (reason != "ErrImagePull" && reason != "ImagePullBackOff")) return false;
+  if (reason == "InvalidImageName" || reason == "ErrImageNeverPull") return kUnpullable;
+  if (!is_flux) return "";
+  if (reason == "CrashLoopBackOff" && container["restartCount"].AsInt() >= kBadStartRestarts &&
+      container["lastState"]["terminated"]["exitCode"].AsInt() == kBadStartExitCode) {
+    return "keeps exiting as it does on an argument that it does not accept; its log says more";
+  }
+  if (reason != "ErrImagePull" && reason != "ImagePullBackOff") return "";
   const std::string message = ToLower(waiting["message"].AsString());
   const std::string& image = container["image"].AsString();
-  // Between pulls, older kubelets no longer say why the last one failed.
   if (message.contains("not found") || message.contains("manifest unknown")) {
     missing_since_.try_emplace(image, now);
+  } else if (reason == "ErrImagePull") {  // between pulls, older kubelets do not give the cause
+    missing_since_.erase(image);
   }
-  return missing_since_.contains(image) && now - missing_since_[image] >= kMissingImagePatience;
+  const bool lasted =
+      missing_since_.contains(image) && now - missing_since_[image] >= kMissingImagePatience;
+  return lasted ? kUnpullable : "";
 }
 
-Result<std::optional<size_t>> ImageWatch::Look(const Context& context, const Graph& graph) {
+Result<std::optional<PodWatch::Finding>> PodWatch::Look(const Context& context,
+                                                        const Graph& graph) {
+  const auto is_flux = [&](size_t i) { return targets_are_flux_ && graph.vertices[i].is_target(); };
   std::vector<size_t> workloads;
   std::string ns;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
@@ -124,14 +148,17 @@ Result<std::optional<size_t>> ImageWatch::Look(const Context& context, const Gra
     workloads.push_back(i);
   }
   if (workloads.empty()) return std::nullopt;
+  const std::string phase = std::ranges::any_of(workloads, is_flux) ? "" : "status.phase=Pending";
   const std::vector<Node> pods = TRY(client_.List(
-      context,
-      {.api_version = "v1", .kind = "Pod", .ns = ns, .field_selector = "status.phase=Pending"}));
+      context, {.api_version = "v1", .kind = "Pod", .ns = ns, .field_selector = phase}));
   for (const Node& pod : pods) {
     for (const Node* container : ContainerStatuses(pod)) {
-      if (!IsUnpullable(*container, context.clock().Now())) continue;
+      if (!(*container)["state"]["waiting"].is_map()) continue;
       for (const size_t i : workloads) {
-        if (IsCurrent(*graph.vertices[i].object, pod, *container)) return i;
+        if (!IsCurrent(*graph.vertices[i].object, pod, (*container)["name"])) continue;
+        const std::string_view problem =
+            LastingProblem(*container, is_flux(i), context.clock().Now());
+        if (!problem.empty()) return Finding{i, problem};
       }
     }
   }

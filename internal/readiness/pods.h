@@ -16,21 +16,27 @@ Result<std::vector<document::Node>> ListPods(const Context& context, kube::Clien
 // Why it cannot be scheduled, or what each of its unready containers is doing. Empty if it is well.
 std::vector<std::string> ProblemsOf(const document::Node& pod);
 
-// Notices a workload whose present image can never be pulled, which its own status shows only after
-// ten minutes, if at all.
-class ImageWatch {
+// Notices a workload whose present pods can never run, which its own status does not show.
+class PodWatch {
  public:
-  // An image that the registry lacks may still be on its way from a build, unless it is `released`.
-  ImageWatch(kube::Client& client, bool released) : client_(client), released_(released) {}
+  // More is known of Flux's controllers: their images are not still on their way from a build, and
+  // their exit codes have a meaning.
+  PodWatch(kube::Client& client, bool targets_are_flux)
+      : client_(client), targets_are_flux_(targets_are_flux) {}
 
-  // Costs one request at most. Returns the vertex of such a workload.
-  Result<std::optional<size_t>> Look(const Context& context, const Graph& graph);
+  struct Finding {
+    size_t vertex = 0;
+    std::string_view problem;  // follows the workload's name
+  };
+  // Costs one request at most.
+  Result<std::optional<Finding>> Look(const Context& context, const Graph& graph);
 
  private:
-  bool IsUnpullable(const document::Node& container, TimePoint now);
+  // Empty if the container may yet run.
+  std::string_view LastingProblem(const document::Node& container, bool is_flux, TimePoint now);
 
   kube::Client& client_;
-  bool released_;
+  bool targets_are_flux_;
   std::map<std::string, TimePoint> missing_since_;  // by image
 };
 

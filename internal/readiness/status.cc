@@ -63,8 +63,8 @@ ObjectStatus DeploymentStatus(const Node& object) {
   }
   if (const Condition progress = ConditionOf(object, "Progressing");
       progress.reason == "ProgressDeadlineExceeded") {
-    return {State::kFailing, fmt::format("{}: {}", progress.reason, gap->message),
-            kStalledPatience};
+    // The rollout goes on, and completes once nodes have joined or a slow pull has ended.
+    return {State::kFailing, fmt::format("{}: {}", progress.reason, gap->message)};
   }
   return *std::move(gap);
 }
@@ -143,7 +143,12 @@ ObjectStatus FluxStatus(const Node& object) {
   const Condition stalled = ConditionOf(object, "Stalled");
   const Condition reconciling = ConditionOf(object, "Reconciling");
   if (stalled.is_true() && !stalled.stale && !IsUnobserved(object)) return Stalled(stalled);
-  if (IsBeingReconciled(object) && !ready.is_false()) return Pending(reconciling.Text());
+  if (IsBeingReconciled(object) && !ready.is_false()) {
+    // A source with no artifact takes its failure out of Ready for the whole of each new attempt.
+    const Condition fetch = ConditionOf(object, "FetchFailed");
+    if (!fetch.is_true()) return Pending(reconciling.Text());
+    return Pending(fmt::format("{}; its last fetch failed: {}", reconciling.Text(), fetch.message));
+  }
   if (ready.status.empty() || ready.stale) return Unobserved(object);
   if (ready.is_true()) return IsUnobserved(object) ? Unobserved(object) : ObjectStatus{};
   if (!ready.is_false() || ready.reason == "DependencyNotReady" ||

@@ -30,7 +30,8 @@ class SyncWait {
                        stopped->ref.ToString())});
       return warnings_;
     }
-    if (!TRY(AwaitRoot(sync_.source, Demand::kFreshAttempt, "Flux cannot fetch the repository",
+    const Demand fetch = sync_.source_is_new ? Demand::kRepair : Demand::kFreshAttempt;
+    if (!TRY(AwaitRoot(sync_.source, fetch, "Flux cannot fetch the repository",
                        &SyncWait::JudgeSource)) ||
         !TRY(AwaitRoot(sync_.kustomization, Demand::kRepair, "Flux cannot apply the repository",
                        &SyncWait::JudgeKustomization))) {
@@ -100,7 +101,7 @@ class SyncWait {
             fmt::format("it is at revision {}, not at {}", revision, sync_.wanted)};
   }
 
-  // Called only once Flux has answered.
+  // Called only with a status that is newer than the change.
   Result<ObjectStatus> JudgeSource(const Context& context, const Vertex& source, bool) {
     ObjectStatus status = source.status;
     if (status.state == State::kReady) {

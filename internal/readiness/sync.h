@@ -30,6 +30,8 @@ struct Sync {
   // Whether this machine has just read the source's URL, so that an error can say which side
   // cannot.
   bool reachable_from_here = false;
+  // Whether the change created the source, so that no status of it can date from before.
+  bool source_is_new = false;
   SyncScope scope = SyncScope::kSync;
   PollSettings polling;
   ProgressCallback progress;  // may be empty

@@ -21,6 +21,16 @@ using std::chrono::seconds;
 constexpr Duration kInspectionInterval = seconds(3);
 constexpr Duration kProgressInterval = seconds(1);
 constexpr Duration kDiagnosisTime = seconds(5);
+// No pod is created, scheduled, started and probed in less.
+constexpr Duration kQuickestPodStart = std::chrono::milliseconds(150);
+
+bool HasPodsToCreate(const Vertex& vertex) {
+  if (!vertex.blocks || !vertex.object || !kube::IsKind(*vertex.object, "apps", "Deployment")) {
+    return false;
+  }
+  const document::Node& object = *vertex.object;
+  return object["status"]["updatedReplicas"].AsInt() < object["spec"]["replicas"].AsInt(1);
+}
 
 // Objects that Flux will not make Ready until the next of them is, in order.
 std::vector<size_t> FindDeadlock(const Graph& graph) {
@@ -50,7 +60,7 @@ class Waiter {
         goal_(goal),
         attempts_(client, goal.demand),
         surveyor_(client, std::bind_front(&Waiter::JudgeTarget, this)),
-        images_(client, goal.demand == Demand::kRepair),
+        pods_(client, goal.demand == Demand::kRepair),
         workers_(client),
         next_inspection_(context.clock().Now() + kInspectionInterval) {}
 
@@ -82,7 +92,12 @@ class Waiter {
   }
 
   Result<Round> Look() {
+    const TimePoint began = context_.clock().Now();
+    if (began < next_useful_look_) return Round{.missing = Awaited()};
     graph_ = TRY(surveyor_.Survey(context_, goal_.targets, goal_.reach));
+    if (std::ranges::any_of(graph_.vertices, HasPodsToCreate)) {
+      next_useful_look_ = began + kQuickestPodStart;
+    }
     size_t required = 0;
     size_t done = 0;
     for (const Vertex& vertex : graph_.vertices) {
@@ -110,8 +125,8 @@ class Waiter {
   // Looks for what no single status shows. A user may lack the rights, so failures are ignored.
   Status Inspect() {
     next_inspection_ = context_.clock().Now() + kInspectionInterval;
-    if (const auto workload = images_.Look(context_, graph_).value_or(std::nullopt)) {
-      return GiveUp(*workload, "has an image that cannot be pulled");
+    if (const auto found = pods_.Look(context_, graph_).value_or(std::nullopt)) {
+      return GiveUp(found->vertex, found->problem);
     }
 
     const std::vector<size_t> cycle = FindDeadlock(graph_);
@@ -188,12 +203,13 @@ class Waiter {
   const Goal& goal_;
   Attempts attempts_;
   Surveyor surveyor_;
-  ImageWatch images_;
+  PodWatch pods_;
   StarvationWatch workers_;
 
   Graph graph_;
   size_t most_done_ = 0;
   bool was_ready_ = false;
+  TimePoint next_useful_look_;
   TimePoint next_inspection_;
   TimePoint next_report_;
   std::string last_report_;

@@ -1,5 +1,6 @@
 #include "internal/readiness/status.h"
 
+#include "internal/readiness/failures.h"
 #include "internal/readiness/poller.h"
 #include "tests/unit/readiness/cluster_fixture.h"
 
@@ -35,7 +36,7 @@ TEST(StatusOf, ADeploymentIsReadyOnceItsRolloutIsComplete) {
          {"status: {replicas: 2}", kPending, "1 old pod has yet to stop"},
          {"{spec: {replicas: 0}, status: null}", kReady},
          {"{spec: {paused: true}, status: {updatedReplicas: 0}}", kSuspended},
-         {"status: {replicas: 2, " + late + "}", kFailing, "ProgressDeadlineExceeded", true},
+         {"status: {replicas: 2, " + late + "}", kFailing, "ProgressDeadlineExceeded"},
          {"{metadata: {generation: 2}, status: {replicas: 2, " + late + "}}", kPending},
          {"metadata: {deletionTimestamp: now, finalizers: [a/b]}", kPending, "held by a/b"}});
 }
@@ -112,8 +113,29 @@ TEST(StatusOf, OnlyFluxFailuresThatNeedSomeoneEndAWait) {
        {Failed("ArtifactFailed", "failed to download archive: connection refused"), kFailing},
        {Failed("ReconciliationFailed", "Service/a/b dry-run failed (Invalid)"), kFailing, "", true},
        {Failed("ReconciliationFailed", "no matches for kind"), kFailing},
+       {Failed("BuildFailed", "secrets \"sops\" not found"), kFailing},
+       {Failed("BuildFailed", "decryption failed for 'a': cannot get sops data key"), kFailing},
+       {Failed("BuildFailed", "failed to run '/usr/bin/git fetch --depth=1 a': error: 502"),
+        kFailing},
        {Failed("HealthCheckFailed", "timeout waiting for"), kFailing},
        {Failed("DependencyNotReady", "dependency 'a/b' is not ready"), kPending}});
+}
+
+TEST(CauseOf, KnowsWhatSourceControllerSays) {
+  using enum Cause;
+  for (const auto& [ending, cause] : std::initializer_list<std::pair<std::string, Cause>>{
+           {"authentication required: Bad credentials", kCredentials},
+           {"ssh: handshake failed: ssh: unable to authenticate, attempted methods", kCredentials},
+           {"ssh: handshake failed: knownhosts: key mismatch", kCredentials},
+           {"tls: failed to verify certificate: x509: certificate signed by unknown", kCredentials},
+           {"repository not found: ", kCredentials},
+           {"dial tcp 127.0.0.1:34301: connect: connection refused", kNetwork},
+           {"couldn't find remote ref \"refs/tags/v1\"", kMissingRef},
+           {"no match found for semver: >9.0.0", kMissingRef}}) {
+    EXPECT_EQ(CauseOf("GitOperationFailed", "failed to checkout and determine revision: " + ending),
+              cause)
+        << ending;
+  }
 }
 
 TEST(Poll, BacksOffAndStartsAgainOnProgress) {

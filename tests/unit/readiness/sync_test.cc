@@ -27,20 +27,28 @@ class SyncTest : public ClusterFixture {
                             },
                         .wanted = "new or later",
                         .reachable_from_here = true,
+                        .source_is_new = source_is_new,
                         .scope = scope});
   }
 
-  void PutWaitingPod(std::string_view image, std::string_view waiting) {
-    Put(PodOf("source-controller",
-              fmt::format("{{phase: Pending, containerStatuses: [{{name: manager, image: {}, "
-                          "state: {{waiting: {}}}}}]}}",
-                          image, waiting)));
+  // `container` patches the spec that the Deployment asks for.
+  void PutWaitingPod(std::string_view waiting, std::string_view container = "name: manager",
+                     int last_exit_code = 1) {
+    Node pod =
+        PodOf("source-controller",
+              fmt::format("{{containerStatuses: [{{name: manager, restartCount: 2, state: "
+                          "{{waiting: {}}}, lastState: {{terminated: {{exitCode: {}}}}}}}]}}",
+                          waiting, last_exit_code));
+    pod.Ensure({"spec", "containers"})
+        .Append(With(Yaml("{name: manager, image: source-controller}"), container));
+    Put(pod);
   }
 
   Node fetcher = Put(Deployment("source-controller"));
   Node applier = Put(Deployment("kustomize-controller"));
   Node source = Put(Repository());
   Node root = Put(Kustomization("root", {Kustomization("apps")}));
+  bool source_is_new = false;
   std::vector<std::string> asked;
 };
 
@@ -52,6 +60,13 @@ TEST_F(SyncTest, AQuickClusterCostsFewRequestsAndOneQuestionToGit) {
   EXPECT_LE(clock.elapsed(), 250ms);
   EXPECT_EQ(asked, std::vector<std::string>{"new"});
   EXPECT_EQ(cluster.Peek(ObjectRef::Of(root))["status"]["lastAppliedRevision"].text(), "new");
+}
+
+TEST_F(SyncTest, NoLookIsSpentBeforeANewPodCouldHaveStarted) {
+  Change(fetcher, "status: null");
+  ChangeAt(150ms, fetcher, kAvailable);
+  Must(Wait());
+  EXPECT_EQ(Requests("Deployment"), 2);
 }
 
 TEST_F(SyncTest, ARootThatIsAtTheRevisionIsLeftAlone) {
@@ -77,7 +92,7 @@ TEST_F(SyncTest, FailuresFromBeforeTheChangeDoNotAbortTheRepair) {
   Change(fetcher,
          "status: {replicas: 2, conditions: [{type: Progressing, reason: "
          "ProgressDeadlineExceeded}]}");
-  PutWaitingPod("EARLIER", "{reason: InvalidImageName}");
+  PutWaitingPod("{reason: InvalidImageName}", "image: EARLIER");
   ChangeAt(1min, fetcher, kAvailable);
   Change(source, Failed("GitOperationFailed", "couldn't find remote ref"));
   Change(root, Failed("BuildFailed", "bad YAML"));
@@ -152,17 +167,110 @@ TEST_F(SyncTest, ARootThatWaitsForAFailedJobEndsTheWait) {
 
 TEST_F(SyncTest, AnInvalidImageNameEndsTheWait) {
   Change(fetcher, kUnready);
-  PutWaitingPod("source-controller", "{reason: InvalidImageName}");
+  PutWaitingPod("{reason: InvalidImageName}");
   EXPECT_TRUE(Fails(Wait(), ErrorCode::kFailed, "container manager is waiting: InvalidImageName"));
   EXPECT_LT(clock.elapsed(), 6s);
 }
 
 TEST_F(SyncTest, AnImageThatTheRegistryLacksEndsTheWait) {
   Change(fetcher, kUnready);
-  PutWaitingPod("source-controller", "{reason: ErrImagePull, message: not found}");
+  PutWaitingPod("{reason: ErrImagePull, message: not found}");
   EXPECT_TRUE(Fails(Wait(), ErrorCode::kFailed, "ErrImagePull: not found"));
-  EXPECT_GT(clock.elapsed(), 20s);
-  EXPECT_LT(clock.elapsed(), 35s);
+  EXPECT_GT(clock.elapsed(), 60s);
+  EXPECT_LT(clock.elapsed(), 75s);
+}
+
+TEST_F(SyncTest, AControllerThatRejectsItsArgumentsEndsTheWait) {
+  Change(fetcher, kUnready);
+  PutWaitingPod("{reason: CrashLoopBackOff}", "name: manager", 2);
+  EXPECT_TRUE(Fails(Wait(), ErrorCode::kFailed, "exit code 2"));
+  EXPECT_LT(clock.elapsed(), 6s);
+}
+
+TEST_F(SyncTest, OtherCrashesAndThoseOfEarlierArgumentsAreWaitedOut) {
+  Change(fetcher, kUnready);
+  PutWaitingPod("{reason: CrashLoopBackOff}", "args: [--mistake]", 2);
+  At(1min, [&] { PutWaitingPod("{reason: CrashLoopBackOff}"); });
+  ChangeAt(2min, fetcher, kAvailable);
+  Must(Wait());
+}
+
+TEST_F(SyncTest, NodesThatJoinAfterTheProgressDeadlineAndASlowPullAreWaitedFor) {
+  Change(fetcher, kUnready);
+  ChangeAt(1min, fetcher,
+           "status: {conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}");
+  At(2min, [&] { PutWaitingPod("{reason: ErrImagePull, message: not found}"); });
+  At(150s, [&] { PutWaitingPod("{reason: ErrImagePull, message: i/o timeout}"); });
+  ChangeAt(4min, fetcher, kAvailable);
+  Must(Wait());
+}
+
+TEST_F(SyncTest, AnApplicationsImageMayStillBeOnItsWayFromABuild) {
+  const Node web = Put(With(Deployment("web"), kUnready));
+  Put(With(PodOf("web",
+                 "{phase: Pending, containerStatuses: [{name: manager, state: {waiting: "
+                 "{reason: ErrImagePull, message: not found}}}]}"),
+           "spec: {containers: [{name: manager, image: web}]}"));
+  root = Put(With(With(Kustomization("checking", {web}), "spec: {wait: true}"),
+                  Working("new", "Running health checks")));
+  ChangeAt(3min, root, Applied("new"));
+  Must(Wait());
+}
+
+TEST_F(SyncTest, ASecretThatComesMinutesLateIsWaitedFor) {
+  OnRequest(source, [&] {
+    return clock.elapsed() < 3min ? Failed("AuthenticationFailed", "secrets \"key\" not found")
+                                  : Fetched("new");
+  });
+  Must(Wait());
+}
+
+TEST_F(SyncTest, ATimeoutDuringAFetchGivesTheCauseOfTheLastOne) {
+  OnRequest(source,
+            "status: {conditions: [{type: Ready, status: Unknown}, {type: Reconciling, status: "
+            "'True', reason: Progressing}, {type: FetchFailed, status: 'True', reason: "
+            "AuthenticationFailed, message: key not found}]}");
+  const auto result = Wait();
+  EXPECT_TRUE(Fails(result, ErrorCode::kDeadlineExceeded, "its last fetch failed: key not found"));
+  EXPECT_TRUE(Fails(result, ErrorCode::kDeadlineExceeded, "cannot authenticate"));
+}
+
+TEST_F(SyncTest, ANewSourceThatHasFetchedIsNotAskedToFetchAgain) {
+  source_is_new = true;
+  Change(source, Fetched("new"));
+  Must(Wait());
+  EXPECT_EQ(Requests("GitRepository"), 1);
+}
+
+TEST_F(SyncTest, AnAnswerThatOnlyAddedTheFinalizerEndsNothing) {
+  source = Put(Repository("fresh"));
+  OnRequest(source, "status: {observedGeneration: -1}");
+  At(20s, [&] { OnRequest(source, Fetched("new")); });
+  Must(Wait());
+  EXPECT_GE(clock.elapsed(), 20s);
+}
+
+TEST_F(SyncTest, AReadyThatIsKeptDuringAFetchIsNotItsOutcome) {
+  source = Put(With(Repository("slow"), Fetched("new")));
+  At(20s, [&] { OnRequest(source, Failed("GitOperationFailed", "authentication required")); });
+  EXPECT_TRUE(Fails(Wait(), ErrorCode::kFailed, "cannot authenticate"));
+}
+
+TEST_F(SyncTest, AReadyThatIsWrittenBeforeItsRevisionEndsNothing) {
+  OnRequest(root, "status: {conditions: [{type: Ready, status: 'True'}]}");
+  ChangeAt(20s, root, Applied("new"));
+  Must(Wait());
+  EXPECT_GE(clock.elapsed(), 20s);
+}
+
+TEST_F(SyncTest, AnArtifactThatARolloutLostIsWaitedFor) {
+  OnRequest(root, [&] {
+    return clock.elapsed() < 1min
+               ? Failed("ArtifactFailed",
+                        "Source is not ready, artifact not found, retrying in 30s")
+               : Applied("new");
+  });
+  Must(Wait());
 }
 
 TEST_F(SyncTest, AMirrorThatLagsIsFetchedAgainAndGitIsAskedOnceForEachRevision) {

@@ -180,15 +180,40 @@ TEST_F(WaitTest, AFailureIsNotBelievedUntilTheSourceHasBeenFetchedAgain) {
   Must(Wait(app));
 }
 
-TEST_F(WaitTest, AFailureEndsTheWaitEvenIfFluxCannotBeAskedOrDoesNotAnswer) {
+TEST_F(WaitTest, AFailureEndsTheWaitEvenIfFluxCannotBeAsked) {
   const Node app = Put(With(PutApplied("app"), Failed("BuildFailed", "bad YAML")));
-  EXPECT_TRUE(Fails(Wait(app), ErrorCode::kFailed, "bad YAML"));
   fault = [](std::string_view verb, const ObjectRef&) -> Status {
     if (verb == "patch") return Fail(ErrorCode::kForbidden, "read only");
     return {};
   };
   EXPECT_TRUE(Fails(Wait(app), ErrorCode::kFailed, "bad YAML"));
   EXPECT_LT(clock.elapsed(), 12s);
+}
+
+TEST_F(WaitTest, AFailureIsNotBelievedWhileFluxIsTooBusyToAnswer) {
+  const Node app = Put(With(PutApplied("app"), Failed("BuildFailed", "bad YAML")));
+  ChangeAt(1min, app, Applied("a"));
+  Must(Wait(app));
+}
+
+TEST_F(WaitTest, AMissingPathIsNotBelievedUntilTheNewRevisionWasTried) {
+  const std::string missing = Failed("ArtifactFailed", "kustomization path not found");
+  const Node app = Put(With(PutApplied("app"), missing));
+  OnRequest(app, [&] { return clock.elapsed() < 20s ? missing : Applied("fix"); });
+  At(20s, [&] { OnRequest(source, Fetched("fix")); });
+  Must(Wait(app));
+}
+
+TEST_F(WaitTest, AnInvalidObjectIsBelievedOnlyOnceNothingElseIsRollingOut) {
+  const std::string invalid = Failed("ReconciliationFailed", "Widget/w dry-run failed (Invalid)");
+  const Node app = Put(With(PutApplied("app"), invalid));
+  const Node crds = Put(Kustomization("crds"));
+  OnRequest(app, invalid);
+  OnRequest(source, Fetched("a"));
+  ChangeAt(1min, crds, Applied("a"));
+  EXPECT_TRUE(Fails(Wait(PutApplied("root", {app, crds})), ErrorCode::kFailed, "Invalid"));
+  EXPECT_GE(clock.elapsed(), 1min);
+  EXPECT_LT(clock.elapsed(), 70s);
 }
 
 TEST_F(WaitTest, ADependentIsWokenOnceItsDependencyIsReady) {
