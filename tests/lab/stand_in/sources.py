@@ -41,9 +41,11 @@ class SourceController(FluxController):
         if observed != generation:
             message = f"processing object: new generation {observed} -> {generation}"
         status.progress(message)
-        if not status.get("Ready"):  # otherwise the last outcome stays until there is a new one
-            status.mark("Ready", None, "Progressing", message)
-        if observed != generation or unhandled_request(obj):
+        if "artifact" not in status.fields:  # from here only FetchFailed holds the last failure
+            status.progress("building artifact")
+            status.mark("Ready", None, "Progressing", "building artifact")
+            status.save()
+        elif observed != generation or unhandled_request(obj):  # the last Ready stays
             status.save()
         try:
             self._fetch(obj, status)
