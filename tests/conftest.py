@@ -14,6 +14,8 @@ def pytest_report_header():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("stand_in_only") and folder_named_by("FLUX_CONTROLLERS"):
         pytest.skip("needs the stand-in for Flux's controllers")
+    if item.get_closest_marker("real_controllers_only") and not folder_named_by("FLUX_CONTROLLERS"):
+        pytest.skip("FLUX_CONTROLLERS is not set")
 
 
 @pytest.fixture

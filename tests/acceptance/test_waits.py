@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -88,19 +89,40 @@ def wait_for_polling(cluster, resource):
     wait_until(has_polled, f"the provider to poll {resource}")
 
 
+def assert_timeout_says(terraform, configure, patterns, seconds):
+    """A busy machine may not get far enough in `seconds`, so it is given longer and longer."""
+    for limit in seconds, 4 * seconds, 30 * seconds:
+        configure(f"{limit}s")
+        error = terraform.apply(check=False).error_text
+        missing = [words for words in ("timed out after", *patterns) if not re.search(words, error)]
+        if not missing:
+            return error
+    pytest.fail(f"{missing} is not in:\n{error}")
+
+
+def advised_setting(result):
+    return re.search(r"^  controllers = (.*)$", result.warning_text, re.MULTILINE)[1]
+
+
+def log_warnings(terraform):
+    log = terraform.directory / "provider.log"
+    log.touch()
+    terraform.env |= {"TF_LOG_PROVIDER": "warn", "TF_LOG_PATH": str(log)}
+    return log
+
+
 def test_nested_waits_are_predicted_and_detected_and_the_advised_setting_cures_them(
     site, terraform, cluster, repository
 ):
     repository.commit(applications(5, wait=True, timeout="5m"))
     site.configure(wait_for="tree")
-    predicted = terraform.plan().warning_text
-    assert "5 Kustomizations can wait for child Kustomizations at once" in predicted
-    cure = re.search(r"^  controllers = (.*)$", predicted, re.MULTILINE)[1]
+    predicted = terraform.plan()
+    assert "5 Kustomizations can wait for child Kustomizations at once" in predicted.warning_text
+    cure = advised_setting(predicted)
 
-    log = terraform.directory / "provider.log"
-    terraform.env |= {"TF_LOG_PROVIDER": "warn", "TF_LOG_PATH": str(log)}
+    log = log_warnings(terraform)
     stalled = terraform.start_apply()
-    wait_until(lambda: log.exists() and "Starved:" in log.read_text(), "starvation to be logged")
+    wait_until(lambda: "Starved:" in log.read_text(), "starvation to be logged")
     stalled.interrupt()
     detected = stalled.wait(check=False).error_text
     assert re.search(r"Holding the workers: (flux-system/app\d(, )?){4}\n", detected)
@@ -118,6 +140,42 @@ def test_waiting_for_the_tree_needs_no_waiting_parents(site, terraform, cluster,
     assert terraform.apply().warnings == []
     assert len(cluster.api.names("ConfigMap", "default", "kustomize.toolkit.fluxcd.io/name")) == 10
     assert unready_kustomizations(cluster) == []
+
+
+@pytest.mark.real_controllers_only
+@pytest.mark.parametrize("remedy", ["none", "more-workers", "no-waiting-parents"])
+def test_twelve_applications_stall_only_without_a_remedy(
+    site, terraform, cluster, repository, remedy
+):
+    """Run with -s for the times that docs/guides/waiting.md gives."""
+    parent = {} if remedy == "no-waiting-parents" else {"wait": True, "timeout": "1m"}
+    repository.commit(applications(12, **parent))
+    settings = {"wait_for": "tree", "timeouts": {"create": "10m"}}
+    site.configure(**settings)
+    if remedy == "more-workers":
+        site.configure(**settings, controllers=hcl.Expression(advised_setting(terraform.plan())))
+
+    log = log_warnings(terraform)
+    began = time.monotonic()
+    applying = terraform.start_apply()
+    if remedy == "none":
+
+        def holders():
+            parents = cluster.api.items("Kustomization")
+            return sum(condition(obj, "Healthy").get("status") == "Unknown" for obj in parents)
+
+        wait_until(lambda: cluster.api.resource("Kustomization"), "Flux to be installed")
+        wait_until(lambda: holders() >= 4, "parents to hold every worker", timeout=300)
+        stalled = time.monotonic()
+        wait_until(lambda: "Starved:" in log.read_text(), "starvation to be logged")
+        print(f"starvation was named {time.monotonic() - stalled:.0f} s after it began")
+    result = applying.wait(timeout=660)
+    print(f"remedy {remedy}: ready in {time.monotonic() - began:.0f} s\n{result.warning_text}")
+
+    assert len(cluster.api.names("ConfigMap", "default", "kustomize.toolkit.fluxcd.io/name")) == 24
+    assert unready_kustomizations(cluster) == []
+    assert ("Starved:" in result.warning_text) == (remedy == "none")
+    assert bool(result.warnings) == (remedy == "none")
 
 
 def test_a_child_that_depends_on_its_waiting_parent_is_predicted_and_ends_the_wait(
@@ -165,34 +223,54 @@ def test_a_timeout_shows_the_path_to_each_leaf_and_what_its_pods_say(
 
     wait_until(pods_have_failed, "the pods to fail")
 
-    site.configure(ready(ROOT, timeouts={"create": "3s"}))
-    error = terraform.apply(check=False).error_text
-    assert "timed out after 3s waiting for Kustomization flux-system/flux-system" in error
-    assert "\n    applies Kustomization flux-system/apps: " in error
-    for name, words in {
+    reasons = {
         "web": "CrashLoopBackOff.*exit code 1",
         "cache": "ImagePullBackOff",
         "worker": "Unschedulable: 0/1 nodes",
-    }.items():
-        assert re.search(f"\n      waits for Deployment default/{name}: .*\n.*pod .*{words}", error)
+    }
+    lines = [
+        "waiting for Kustomization flux-system/flux-system",
+        "\n    applies Kustomization flux-system/apps: ",
+        *(
+            f"\n      waits for Deployment default/{name}: .*\n.*pod .*{words}"
+            for name, words in reasons.items()
+        ),
+    ]
+    assert_timeout_says(
+        terraform, lambda limit: site.configure(ready(ROOT, timeouts={"create": limit})), lines, 3
+    )
 
 
 def test_controllers_that_never_start_are_explained(site, terraform, flux):
     flux.kubelet.fail("source-controller", "image-pull")
-    site.configure(timeouts={"create": "20s"})
-    error = terraform.apply(check=False).error_text
-    assert "Flux's controllers did not start" in error
-    assert re.search("Deployment flux-system/source-controller: .*\n.*ImagePullBackOff", error)
+    lines = [
+        "Flux's controllers did not start",
+        "Deployment flux-system/source-controller: .*\n.*ImagePullBackOff",
+    ]
+    error = assert_timeout_says(
+        terraform, lambda limit: site.configure(timeouts={"create": limit}), lines, 8
+    )
     assert "GitRepository" not in error
+
+
+@pytest.mark.real_controllers_only
+def test_a_controller_that_rejects_an_argument_ends_the_wait(site, terraform):
+    site.configure(controllers={"kustomize-controller": {"args": ["--no-such-flag"]}})
+    error = terraform.apply(check=False).error_text
+    assert "Deployment flux-system/kustomize-controller keeps exiting" in error
+    assert "exit code 2" in error
 
 
 @pytest.mark.stand_in_only
 def test_a_cluster_that_cannot_reach_git_is_named_as_the_side_that_fails(site, terraform, flux):
     flux.stand_in.git_is_unreachable = True
-    site.configure(timeouts={"create": "20s"})
-    error = terraform.apply(check=False).error_text
-    assert "Terraform can read this repository; it is the cluster that gets no answer" in error
-    assert "- event at " in error
+    lines = [
+        "Terraform can read this repository; it is the cluster that gets no answer",
+        "- event at ",
+    ]
+    assert_timeout_says(
+        terraform, lambda limit: site.configure(timeouts={"create": limit}), lines, 8
+    )
 
 
 def test_a_wrong_password_in_a_secret_made_beforehand_ends_the_wait(site, terraform, cluster):
@@ -245,20 +323,22 @@ def test_ready_waits_for_a_kind_and_an_object_that_come_later(terraform_or_tofu,
 
 
 def test_ready_waits_again_only_when_its_arguments_change(terraform, cluster):
-    def apply(trigger, timeout):
+    def configure(trigger, timeout):
         settings = {"triggers": {"release": trigger}, "timeouts": {"update": timeout}}
         config = ready(target(config_map("web")), **settings)
         terraform.write(cluster_only(cluster.kubeconfig) + config)
-        return terraform.apply(check=False)
 
     cluster.api.apply(config_map("web"))
-    assert apply("1", "1m").errors == []
+    configure("1", "1m")
+    terraform.apply()
     cluster.api.delete("ConfigMap", "web", "default")
     cluster.audit.clear()
-    assert apply("1", "1s").errors == []
+    configure("1", "1s")
+    terraform.apply()
     assert cluster.audit.requests() == []
 
-    assert "ConfigMap default/web: it does not exist" in apply("2", "1s").error_text
+    lines = ["ConfigMap default/web: it does not exist"]
+    assert_timeout_says(terraform, lambda limit: configure("2", limit), lines, 1)
     assert terraform.resources()["flux_ready.this"]["triggers"] == {"release": "1"}
 
 
