@@ -121,7 +121,7 @@ tf::Attributes RenderingAttributes() {
       String("registry", "Where the controllers' images are.")
           .Default(defaults.registry)
           .Validate(OneWord()),
-      ObjectName("image_pull_secret", "The Secret to pull those images with."),
+      ObjectName("image_pull_secret", "The Secret to pull the controllers' images with."),
       String("log_level", "How much the controllers log.")
           .Default(defaults.log_level)
           .Validate(tf::OneOf({"info", "debug", "error"})),

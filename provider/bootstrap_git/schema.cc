@@ -34,11 +34,12 @@ tf::Schema BootstrapGitSchema() {
               "The login to write to `image_pull_secret`. It is kept in state.")
            .Sensitive()
            .Validate(UserAndPassword()),
-       String("registry_credentials_wo", "The same, kept out of plan and state.")
+       String("registry_credentials_wo",
+              "The login to write to `image_pull_secret`, kept out of plan and state.")
            .WriteOnly()
            .ConflictsWith("registry_credentials")
            .Validate(UserAndPassword()),
-       tf::Number("registry_credentials_wo_version", "Change it to write that login again.")
+       tf::Number("registry_credentials_wo_version", "Change it to write the registry login again.")
            .Needs("registry_credentials_wo"),
        String("git_mode",
               "With `read_only`, Git must already hold the files, and is never written.")
