@@ -1,3 +1,5 @@
+# What scripts/demo applies: Flux over SSH, with one patch.
+
 terraform {
   required_providers {
     flux = {

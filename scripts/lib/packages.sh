@@ -1,13 +1,14 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # scripts/setup reads the lists
 # Installs Debian's packages and conda-forge's programs.
 
+LIBRARY_PACKAGES=(
+  libabsl-dev libarchive-dev libbz2-dev libc-ares-dev libfmt-dev libgrpc++-dev libgrpc-dev
+  libhttp-parser-dev libjson-c-dev libmsgpack-cxx-dev libnghttp2-dev libpcre2-dev libprotobuf-dev
+  libre2-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libyaml-dev rapidjson-dev zlib1g-dev
+)
 BUILD_PACKAGES=(
-  ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git make ninja-build pkg-config
-  protobuf-compiler zip
-  libabsl-dev libarchive-dev libbz2-dev libc-ares-dev libfmt-dev libgmock-dev libgrpc++-dev
-  libgrpc-dev libgtest-dev libhttp-parser-dev libjson-c-dev libmsgpack-cxx-dev libnghttp2-dev
-  libpcre2-dev libprotobuf-dev libre2-dev libssl-dev libutf8proc-dev libyaml-cpp-dev libyaml-dev
-  rapidjson-dev zlib1g-dev
+  ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git libgmock-dev libgtest-dev
+  make ninja-build pkg-config protobuf-compiler zip "${LIBRARY_PACKAGES[@]}"
 )
 # None of these has a service. libwrap0 is for sshd, which unpack_sshd provides.
 TEST_PACKAGES=(gnupg libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin)
@@ -19,6 +20,9 @@ CONDA_PACKAGES=(
   etcd gitea kubernetes-client=1.34 kubernetes-server=1.34
   python=3.11 mypy pytest pytest-xdist pyyaml ruff
 )
+
+# The other providers that examples/ use, so that no test needs a Terraform registry.
+EXAMPLE_PROVIDERS=(terraform-provider-github terraform-provider-kubernetes terraform-provider-tls)
 
 install_debian_packages() {
   command -v dpkg-query >/dev/null ||
@@ -44,21 +48,27 @@ find_conda() {
   return 1
 }
 
-tools_are_installed() { stamp_matches "$FLUX_DEV_CACHE/tools.stamp" "${CONDA_PACKAGES[*]}"; }
+# conda_holds FOLDER PACKAGE...
+conda_holds() { stamp_matches "$FLUX_DEV_CACHE/$1.stamp" "${*:2}"; }
 
 require_conda() {
-  tools_are_installed || find_conda >/dev/null ||
+  conda_holds tools "${CONDA_PACKAGES[@]}" && conda_holds providers "${EXAMPLE_PROVIDERS[@]}" &&
+    return
+  find_conda >/dev/null ||
     die "micromamba, mamba or conda is needed to install Terraform, OpenTofu, kube-apiserver and" \
       "flux, and none is on PATH. Install one (https://mamba.readthedocs.io) and run this again."
 }
 
-install_conda_programs() {
-  tools_are_installed && return
-  step "Installing test programs from conda-forge: ${CONDA_PACKAGES[*]}"
-  rm -rf "$FLUX_DEV_CACHE/tools" "$FLUX_DEV_CACHE/tools.stamp"
-  quietly "$(find_conda)" create --yes --prefix "$FLUX_DEV_CACHE/tools" \
-    --override-channels --channel conda-forge "${CONDA_PACKAGES[@]}"
-  echo "${CONDA_PACKAGES[*]}" >"$FLUX_DEV_CACHE/tools.stamp"
+# install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  conda_holds "$@" && return
+  local prefix=$FLUX_DEV_CACHE/$1
+  shift
+  step "Installing test programs from conda-forge: $*"
+  rm -rf "$prefix" "$prefix.stamp"
+  quietly "$(find_conda)" create --yes --prefix "$prefix" \
+    --override-channels --channel conda-forge "$@"
+  echo "$*" >"$prefix.stamp"
 }
 
 # Installing openssh-server would start a system-wide daemon, and enable it at boot. The tests
@@ -78,6 +88,7 @@ unpack_sshd() (
 )
 
 install_tools() {
-  install_conda_programs
+  install_from_conda tools "${CONDA_PACKAGES[@]}"
+  install_from_conda providers "${EXAMPLE_PROVIDERS[@]}"
   unpack_sshd
 }

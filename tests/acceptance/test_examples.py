@@ -1,0 +1,314 @@
+"""Every configuration in examples/ is valid, and those that the lab can serve do what they say."""
+
+import base64
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lab import hcl
+from lab.processes import LOOPBACK, loopback_only
+from lab.programs import ROOT, built, run, tools_bin
+from lab.site import config_map
+from lab.ssh_keys import generate_key
+from lab.terraform import PROVIDER_ADDRESS
+
+EXAMPLES = ROOT / "examples"
+WHOLE = sorted(path.parent.name for path in EXAMPLES.glob("*/main.tf"))
+PATH = "clusters/production"
+
+
+@pytest.fixture(scope="session")
+def cli_settings(tmp_path_factory):
+    """A mirror of this provider and of the others that examples use, and no other source."""
+    mirror = tmp_path_factory.mktemp("providers")
+    others = tools_bin().parents[1] / "providers/plugins/registry.terraform.io/hashicorp"
+    for source in "hashicorp/kubernetes", "hashicorp/tls", "integrations/github":
+        shutil.copytree(
+            others / Path(source).name,
+            mirror / "registry.terraform.io" / source,
+            copy_function=lambda program, link: Path(link).symlink_to(program),
+        )
+    platform = next(others.glob("tls/*/*")).name
+    ours = mirror / PROVIDER_ADDRESS / "1.0.0" / platform
+    ours.mkdir(parents=True)
+    (ours / "terraform-provider-flux").symlink_to(built("terraform-provider-flux"))
+    settings = mirror / "cli.tfrc"
+    settings.write_text(
+        f"provider_installation {{\n{hcl.block('filesystem_mirror', path=mirror)}}}\n"
+    )
+    return settings
+
+
+@pytest.fixture
+def workspace(terraform, cli_settings):
+    """Holds no file, and can reach only this machine."""
+    (terraform.directory / "versions.tf").unlink()
+    terraform.env |= loopback_only() | {"TF_CLI_CONFIG_FILE": str(cli_settings)}
+    return terraform
+
+
+@pytest.fixture
+def example(workspace):
+    """Copies an example as it is, gives it variables, and runs init."""
+
+    def prepare(name, **variables):
+        shutil.copytree(EXAMPLES / name, workspace.directory, dirs_exist_ok=True)
+        workspace.write(json.dumps(variables, default=str), "terraform.tfvars.json")
+        workspace.init()
+        return workspace
+
+    return prepare
+
+
+@pytest.fixture
+def git(git_ssh, repository):
+    return {"git_url": git_ssh.url_of(repository), "private_key": git_ssh.key.private}
+
+
+@pytest.fixture
+def https(lab, git_https, repository):
+    return {
+        "git_url": git_https.url_of(repository),
+        "certificate_authority": lab.authority.root.pem,
+    }
+
+
+def apply_and_settle(terraform):
+    assert terraform.apply().warnings == []
+    assert terraform.plan().changes == {}
+
+
+def get(cluster, kind, name="flux-system"):
+    return cluster.api.get(kind, name, "flux-system")
+
+
+def secret(cluster, name="flux-system"):
+    data = get(cluster, "Secret", name)["data"]
+    return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+
+def arguments(cluster, deployment):
+    return get(cluster, "Deployment", deployment)["spec"]["template"]["spec"]["containers"][0][
+        "args"
+    ]
+
+
+def assert_synced(cluster, repository, branch="main"):
+    revision = get(cluster, "Kustomization")["status"]["lastAppliedRevision"]
+    assert revision == f"{branch}@sha1:{repository.tip(branch)}"
+
+
+def rendered_files(terraform):
+    terraform.apply("-target=data.flux_manifests.this")
+    return json.loads(terraform.run("output", "-json", "files").stdout)
+
+
+def test_examples_are_formatted_explained_and_listed():
+    run("terraform", "fmt", "-check", "-recursive", EXAMPLES, env={"CHECKPOINT_DISABLE": "1"})
+    index = (EXAMPLES / "README.md").read_text()
+    for name in WHOLE:
+        assert (EXAMPLES / name / "main.tf").read_text().startswith("# "), name
+        assert f"[{name}]" in index or f"`{name}`" in index
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_example_is_valid(example, name):
+    assert example(name).validate().diagnostics == []
+
+
+def test_snippets_of_the_reference_pages_are_valid_together(workspace):
+    snippets = [*EXAMPLES.glob("provider/*.tf"), *EXAMPLES.glob("*/*/*.tf")]
+    for path in snippets:
+        if path.name != "main.tf":
+            workspace.write(path.read_text(), f"{path.parent.name}.tf")
+    kustomization = "configMapGenerator: [{name: settings}]\n"
+    workspace.write(kustomization, "manifests/overlays/production/kustomization.yaml")
+    workspace.init()
+    assert workspace.validate().diagnostics == []
+
+
+def test_github_app(example, lab, cluster, flux, repository, git_https, https):
+    app = lab.github_app(git_https)
+    identity = {"app_id": app.app_id, "installation_id": app.installation_id}
+    variables = https | identity | {"private_key": app.private_key, "api_url": app.url}
+
+    apply_and_settle(example("github-app", kubeconfig=cluster.kubeconfig, **variables))
+
+    assert_synced(cluster, repository)
+    assert get(cluster, "GitRepository")["spec"]["provider"] == "github"
+
+
+def test_gitlab(example, cluster, flux, repository, git_https, https):
+    token = git_https.add_user("gitlab+deploy-token-1", read_only=True)
+    terraform = example(
+        "gitlab",
+        kubeconfig=cluster.kubeconfig,
+        access_token=git_https.add_user("terraform"),
+        deploy_token={"username": "gitlab+deploy-token-1", "token": token},
+        **https,
+    )
+
+    apply_and_settle(terraform)
+
+    assert_synced(cluster, repository)
+    assert secret(cluster)["password"] == token
+
+
+def test_gitea(example, lab, cluster, flux, gitea):
+    repository = gitea.create_repository("example")
+    push, pull = (generate_key(lab.folder(name)) for name in ("push", "pull"))
+    gitea.add_deploy_key(repository, push)
+    gitea.add_deploy_key(repository, pull, read_only=True)
+    terraform = example(
+        "gitea",
+        kubeconfig=cluster.kubeconfig,
+        git_url=gitea.ssh_url_of(repository),
+        push_key=push.private,
+        pull_key=pull.private,
+        known_hosts=run("ssh-keyscan", "-p", str(gitea.ssh_port), LOOPBACK).decode(),
+    )
+
+    apply_and_settle(terraform)
+
+    assert_synced(cluster, repository)
+    assert secret(cluster)["identity"] == pull.private
+
+
+def test_azure_devops(example, lab, cluster, flux, repository):
+    sha2 = "rsa-sha2-512,rsa-sha2-256"
+    options = {"HostKeyAlgorithms": sha2, "PubkeyAcceptedAlgorithms": sha2}
+    server = lab.git_ssh(host_keys=["rsa"], options=options)
+    key = generate_key(lab.folder("key"), "rsa", bits=2048)
+    server.authorize(key)
+    git = {"git_url": server.url_of(repository), "private_key": key.private}
+
+    apply_and_settle(example("azure-devops", kubeconfig=cluster.kubeconfig, **git))
+
+    assert_synced(cluster, repository)
+    assert f"--ssh-hostkey-algos={sha2}" in arguments(cluster, "source-controller")
+
+
+def test_protected_branch(example, lab, cluster, flux, repository, git_ssh, git):
+    reader = generate_key(lab.folder("key"))
+    git_ssh.authorize(reader, read_only=True)
+    repository.commit({"README.md": "Fleet\n"})
+    git["private_key"] = reader.private
+    terraform = example("protected-branch", kubeconfig=cluster.kubeconfig, **git)
+
+    assert "gotk-sync.yaml is missing" in terraform.apply(check=False).error_text
+    assert cluster.api.get("Namespace", "flux-system") is None
+    repository.commit(rendered_files(terraform))
+    apply_and_settle(terraform)
+
+    assert_synced(cluster, repository)
+
+
+def test_patched_branch(example, cluster, flux, repository, git):
+    terraform = example("patched-branch", kubeconfig=cluster.kubeconfig, **git)
+    files = rendered_files(terraform)
+    repository.commit(files, branch="release")
+
+    terraform.apply()
+
+    assert terraform.plan().changes == {}
+    assert_synced(cluster, repository, "release")
+    assert repository.files("main") == files
+
+
+@pytest.mark.stand_in_only  # the real controller would refuse this key
+def test_sops(example, cluster, flux, repository, git):
+    key = "AGE-SECRET-KEY-FOR-THE-TEST"
+    terraform = example("sops", kubeconfig=cluster.kubeconfig, age_key=key, **git)
+
+    apply_and_settle(terraform)
+
+    assert_synced(cluster, repository)
+    name = get(cluster, "Kustomization")["spec"]["decryption"]["secretRef"]["name"]
+    assert secret(cluster, name) == {"age.agekey": key}
+    assert key not in terraform.state_path.read_text()
+
+
+def test_air_gapped(example, cluster, flux, repository, git_https, https):
+    terraform = example(
+        "air-gapped",
+        kubeconfig=cluster.kubeconfig,
+        git_login={"username": git_https.username, "password": git_https.password},
+        registry="registry.corp.internal/fluxcd",
+        registry_login="robot:registry-password",
+        **https,
+    )
+
+    apply_and_settle(terraform)
+
+    assert_synced(cluster, repository)
+    pods = [d["spec"]["template"]["spec"] for d in cluster.api.items("Deployment", "flux-system")]
+    assert sorted(pod["containers"][0]["image"] for pod in pods) == [
+        image.replace("ghcr.io", "registry.corp.internal")
+        for image in terraform.outputs()["images"]
+    ]
+    assert "registry-password" in secret(cluster, "registry-login")[".dockerconfigjson"]
+    assert "registry-password" not in terraform.state_path.read_text()
+
+
+def test_multi_tenant(example, cluster, flux, repository, git):
+    apply_and_settle(example("multi-tenant", kubeconfig=cluster.kubeconfig, **git))
+
+    assert_synced(cluster, repository)
+    shard = arguments(cluster, "kustomize-controller-payments")
+    assert {"--no-cross-namespace-refs=true", "--concurrent=20"} <= set(shard)
+    assert "--concurrent=20" not in arguments(cluster, "kustomize-controller-search")
+
+
+def test_fleet(example, lab, cluster, second_cluster, flux, repository, git):
+    lab.flux(second_cluster)
+    clusters = {"east": cluster, "west": second_cluster}
+    kubeconfigs = {name: {"kubeconfig": each.kubeconfig} for name, each in clusters.items()}
+
+    apply_and_settle(example("fleet", clusters=kubeconfigs, **git))
+
+    for name, each in clusters.items():
+        root = get(each, "Kustomization")
+        assert root["spec"]["path"] == f"./clusters/{name}"
+        assert root["spec"]["postBuild"]["substitute"] == {"cluster_name": name}
+        assert root["status"]["lastAppliedRevision"]
+
+
+def test_new_cluster(example, lab, cluster, flux, repository, git):
+    # In place of kind, which needs containers: it hands over the lab's cluster, and takes it back.
+    kind = lab.folder("bin") / "kind"
+    kind.write_text(
+        f'#!/bin/sh\nif [ "$1" = create ]; then cp {cluster.kubeconfig} "$6"; else rm "$6"; fi\n'
+    )
+    kind.chmod(0o755)
+    terraform = example("new-cluster", **git)
+    terraform.env["PATH"] = f"{kind.parent}:/usr/bin:/bin"
+
+    apply_and_settle(terraform)
+    assert_synced(cluster, repository)
+
+    terraform.destroy()
+    assert get(cluster, "Deployment", "source-controller") is None
+    assert list(terraform.directory.glob("*.kubeconfig")) == []
+
+
+def test_wait_for_application(example, cluster, flux, repository, git):
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    kustomization = {
+        "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
+        "kind": "Kustomization",
+        "metadata": {"name": "shop", "namespace": "flux-system"},
+        "spec": {"interval": "10m", "path": "./shop", "prune": True, "sourceRef": source},
+    }
+    repository.commit(
+        {f"{PATH}/shop.yaml": json.dumps(kustomization), "shop/all.yaml": config_map("shop")}
+    )
+    terraform = example(
+        "wait-for-application", kubeconfig=cluster.kubeconfig, application="shop", **git
+    )
+
+    assert terraform.apply().warnings == []
+
+    assert cluster.api.get("ConfigMap", "shop", "default")
+    assert terraform.plan().changes == {}
