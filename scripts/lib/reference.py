@@ -1,7 +1,8 @@
 """Turns `terraform providers schema -json`, on standard input, into the Registry's reference pages.
 
 A page takes its examples from the folder of examples/ that has its full name, such as
-examples/resources/flux_ready/*.tf; the provider's are in examples/provider.
+examples/resources/flux_ready/*.tf; the provider's are in examples/provider. The provider's page
+also lists docs/guides, by their front matter.
 """
 
 import argparse
@@ -11,9 +12,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 Json = dict[str, Any]
+# The page and the path where a nested object is spelled out, by its attributes as JSON.
+Described = dict[str, tuple[str, str]]
 
 PROVIDER = "flux"
+INDEX = "index.md"
 # The folder in docs/ and examples/, the key in the schema, and the title.
 KINDS = (
     ("resources", "resource_schemas", "Resource"),
@@ -51,8 +57,7 @@ def group_of(attribute: Json) -> str:
     return "Optional" if attribute.get("optional") else "Read-only"
 
 
-def attribute_sections(attributes: Json, prefix: str = "") -> Iterator[str]:
-    """The attributes by group, and then a section for each nested object."""
+def grouped_attributes(attributes: Json, prefix: str = "") -> Iterator[str]:
     for group in ("Required", "Optional", "Read-only"):
         lines = [
             attribute_line(name, prefix + name, attribute)
@@ -62,10 +67,44 @@ def attribute_sections(attributes: Json, prefix: str = "") -> Iterator[str]:
         if lines:
             yield f"{group}:" if prefix else f"### {group}"
             yield "\n".join(lines)
+
+
+def nested_objects(attributes: Json, prefix: str = "") -> Iterator[tuple[str, Json]]:
+    """Each object's path and attributes, with a parent before its children."""
     for name, attribute in sorted(attributes.items()):
         if nested := attribute.get("nested_type"):
-            yield f"### `{prefix}{name}`"
-            yield from attribute_sections(nested["attributes"], f"{prefix}{name}.")
+            yield prefix + name, nested["attributes"]
+            yield from nested_objects(nested["attributes"], f"{prefix}{name}.")
+
+
+def attribute_sections(attributes: Json, page_name: str, described: Described) -> Iterator[str]:
+    """The attributes by group, then each nested object, or a link to an equal one."""
+    yield from grouped_attributes(attributes)
+    repeated: tuple[str, ...] = ()
+    for path, members in nested_objects(attributes):
+        if path.startswith(repeated):
+            continue
+        yield f"### `{path}`"
+        key = json.dumps(members, sort_keys=True)
+        first_page, first_path = described.setdefault(key, (page_name, path))
+        if (first_page, first_path) == (page_name, path):
+            yield from grouped_attributes(members, f"{path}.")
+            continue
+        repeated += (f"{path}.",)
+        owner, address = ("", "") if first_page == page_name else ("the provider's ", f"../{INDEX}")
+        link = f"[`{first_path}`]({address}{heading_anchor(first_path)})"
+        yield f"Has the attributes of {owner}{link}."
+
+
+def guide_sections(docs: Path) -> Iterator[str]:
+    rows = []
+    for path in sorted(docs.glob("guides/*.md")):
+        facts = yaml.safe_load(path.read_text().split("---\n")[1])
+        summary = " ".join(facts["description"].split())
+        rows.append(f"| [{facts['page_title']}](guides/{path.name}) | {summary} |")
+    if rows:
+        yield "## Guides"
+        yield "\n".join(["| Guide | Covers |", "|---|---|", *rows])
 
 
 def function_sections(name: str, function: Json) -> Iterator[str]:
@@ -108,30 +147,37 @@ def page(title: str, description: str, examples: Path, sections: list[str]) -> s
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def block_page(title: str, block: Json, examples: Path, identity: Json | None = None) -> str:
-    sections = [
-        "## Schema",
-        *attribute_sections(block.get("attributes", {})),
-        *import_sections(examples, identity),
-    ]
-    return page(title, block["description"], examples, sections)
-
-
-def render(schema: Json, examples: Path) -> dict[str, str]:
+def render(schema: Json, root: Path) -> dict[str, str]:
     """Each page's text, by its path in docs/."""
     provider = schema["provider"]["block"]
-    pages = {"index.md": block_page("Flux Provider", provider, examples / "provider")}
+    in_provider: Described = {}
+    sections = [
+        *guide_sections(root / "docs"),
+        "## Schema",
+        *attribute_sections(provider["attributes"], INDEX, in_provider),
+    ]
+    examples = root / "examples"
+    pages = {INDEX: page("Flux Provider", provider["description"], examples / "provider", sections)}
     for folder, key, kind in KINDS:
         for name, entry in schema.get(key, {}).items():
-            title, own_examples = f"{name} ({kind})", examples / folder / name
+            page_name = f"{folder}/{name.removeprefix(f'{PROVIDER}_')}.md"
+            own_examples = examples / folder / name
             if folder == "functions":
                 description = f"{entry['summary']}\n\n{entry['description']}"
-                text = page(title, description, own_examples, [*function_sections(name, entry)])
+                sections = [*function_sections(name, entry)]
             else:
-                identities = schema.get("resource_identity_schemas", {})
-                identity = identities.get(name) if folder == "resources" else None
-                text = block_page(title, entry["block"], own_examples, identity)
-            pages[f"{folder}/{name.removeprefix(f'{PROVIDER}_')}.md"] = text
+                description, attributes = (
+                    entry["block"]["description"],
+                    entry["block"]["attributes"],
+                )
+                sections = [
+                    "## Schema",
+                    *attribute_sections(attributes, page_name, {**in_provider}),
+                ]
+            if folder == "resources":
+                identity = schema.get("resource_identity_schemas", {}).get(name)
+                sections += import_sections(own_examples, identity)
+            pages[page_name] = page(f"{name} ({kind})", description, own_examples, sections)
     return pages
 
 
@@ -143,7 +189,7 @@ def main() -> None:
 
     (schema,) = json.load(sys.stdin)["provider_schemas"].values()
     docs: Path = arguments.root / "docs"
-    wanted = {docs / name: t for name, t in render(schema, arguments.root / "examples").items()}
+    wanted = {docs / name: t for name, t in render(schema, arguments.root).items()}
     present = {path for folder, _, _ in KINDS for path in (docs / folder).glob("*.md")}
     stale = sorted(
         path

@@ -18,10 +18,17 @@ def test_pages_show_attributes_rules_defaults_and_examples(generate, tmp_path):
     examples = tmp_path / "examples/resources/flux_note"
     examples.mkdir(parents=True)
     (examples / "resource.tf").write_text('resource "flux_note" "a" {}\n')
+    guide = tmp_path / "docs/guides/notes.md"
+    guide.parent.mkdir(parents=True)
+    guide.write_text('---\npage_title: "Notes"\ndescription: |-\n  How to\n  keep them.\n---\n')
     generate()
 
     expected = {
-        "index.md": ["### `store`", "- `directory` (string) A path. Defaults to `.`."],
+        "index.md": [
+            "| [Notes](guides/notes.md) | How to keep them. |",
+            "### `store`",
+            "- `directory` (string) A path. Defaults to `.`.",
+        ],
         "resources/note.md": [
             '```terraform\nresource "flux_note" "a" {}\n```',
             "### Required\n\n- `name` (string) The file's name. Changing it replaces the resource.",
