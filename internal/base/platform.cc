@@ -1,12 +1,23 @@
 #include "internal/base/platform.h"
 
 #include <openssl/crypto.h>
+#include <openssl/provider.h>
 
 #ifdef __GLIBC__
 #include <nss.h>
 #endif
 
 namespace flux {
+namespace {
+
+int ProvideNoAlgorithms(const OSSL_CORE_HANDLE* /*core*/, const OSSL_DISPATCH* /*offered*/,
+                        const OSSL_DISPATCH** functions, void** /*context*/) {
+  static constexpr OSSL_DISPATCH kEnd{};
+  *functions = &kEnd;
+  return 1;
+}
+
+}  // namespace
 
 void PreparePlatform() {
 #ifdef __GLIBC__
@@ -19,6 +30,9 @@ void PreparePlatform() {
   // The machine's openssl.cnf is written for another build of OpenSSL. Cleaning up at exit would
   // race with library threads that are still winding down.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
+  // RNP does not start without OpenSSL's obsolete ciphers, which would otherwise be loaded from a
+  // shared library of the machine's.
+  OSSL_PROVIDER_add_builtin(nullptr, "legacy", ProvideNoAlgorithms);
 }
 
 }  // namespace flux

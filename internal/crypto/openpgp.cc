@@ -85,6 +85,19 @@ Result<Key> ChooseKey(rnp_ffi_t library, std::string_view key_id) {
               "the OpenPGP key cannot sign: it is expired, revoked or not for signing");
 }
 
+// OpenSSL has these only in a shared library, which PreparePlatform() keeps out.
+Status CheckCipher(const Key& key) {
+  char* name = nullptr;
+  if (rnp_key_get_protection_cipher(key.get(), &name) != RNP_SUCCESS) return {};  // not encrypted
+  const std::string cipher = name;
+  rnp_buffer_destroy(name);
+  if (cipher != "CAST5" && cipher != "BLOWFISH" && cipher != "IDEA") return {};
+  return Fail(ErrorCode::kInvalid,
+              "the OpenPGP key is encrypted with {}, which is obsolete. Import it into GnuPG 2.1 "
+              "or later, and export it again",
+              cipher);
+}
+
 }  // namespace
 
 struct OpenPgpKey::State {
@@ -114,6 +127,7 @@ Result<OpenPgpKey> OpenPgpKey::Parse(const Secret& key_ring, const Secret& passp
                 "the OpenPGP key ring has no secret key. Make one with `gpg --export-secret-keys`");
   }
   state->key = TRY(ChooseKey(library, key_id));
+  TRY(CheckCipher(state->key));
   if (Has(state->key, rnp_key_is_locked) &&
       rnp_key_unlock(state->key.get(), passphrase.Reveal().c_str()) != RNP_SUCCESS) {
     return Fail(ErrorCode::kInvalid, "the OpenPGP key is encrypted, and {}",
