@@ -12,10 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from lab.hcl import block
 from lab.processes import LOOPBACK, Process
 from lab.programs import ROOT, ProgramError, build_dir, built, run, tool
-from lab.terraform import PROVIDER_ADDRESS
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 PREFIX = f"terraform-provider-flux_{VERSION}"
@@ -43,36 +41,33 @@ def release(tmp_path_factory):
     return package(tmp_path_factory.mktemp("release"))
 
 
+@pytest.fixture(scope="session")
+def next_release(tmp_path_factory):
+    return package(tmp_path_factory.mktemp("next"), program="tests/drivers/next_provider")
+
+
 @pytest.fixture
 def offline():
     """Variables that send every download to a proxy, which must then have had no visitor."""
     with socket.create_server((LOOPBACK, 0)) as proxy:
-        yield {"HTTPS_PROXY": f"http://{LOOPBACK}:{proxy.getsockname()[1]}"}
+        yield {"HTTPS_PROXY": f"http://{LOOPBACK}:{proxy.getsockname()[1]}", "NO_PROXY": LOOPBACK}
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
 
 
 @pytest.fixture
-def user(terraform_or_tofu, offline):
-    """A workspace with no CLI settings at all."""
-    del terraform_or_tofu.env["TF_CLI_CONFIG_FILE"]
-    terraform_or_tofu.env |= offline
-    terraform_or_tofu.write('provider "flux" {}')
-    return terraform_or_tofu
+def user(either_site, offline):
+    """A site whose user has no CLI settings at all."""
+    del either_site.terraform.env["TF_CLI_CONFIG_FILE"]
+    either_site.terraform.env |= offline
+    return either_site
 
 
-@pytest.fixture
-def gpg():
-    """Variables that select an empty key ring."""
-    with tempfile.TemporaryDirectory(prefix="gpg-") as home:  # short, since it holds a socket
-        yield {"GNUPGHOME": home}
-        run("gpgconf", "--kill", "gpg-agent", env={"GNUPGHOME": home})
-
-
-def assert_provider_answers(workspace):
-    schemas = json.loads(workspace.run("providers", "schema", "-json").stdout)["provider_schemas"]
-    assert "Flux" in schemas[PROVIDER_ADDRESS]["provider"]["block"]["description"]
+def inline_login(cluster):
+    """For a provider that cannot read the lab's files."""
+    token = cluster.tokens["client"]
+    return {"host": cluster.url, "cluster_ca_certificate": cluster.ca_pem, "token": token}
 
 
 def test_release_has_the_registrys_layout(release):
@@ -109,45 +104,49 @@ def test_notices_cover_each_way_that_a_library_gets_in(release):
 def test_signing_takes_only_a_key_that_the_registry_accepts_and_changes_no_zip(
     release, gpg, tmp_path
 ):
-    for kind in ("rsa2048", "ed25519"):
-        owner = f"{kind}@example.com"
-        run("gpg", "--batch", "--passphrase=", "--quick-generate-key", owner, kind, env=gpg)
+    for name, kind in ("release-rsa", "rsa2048"), ("release-curve", "ed25519"):
+        run("gpg", "--batch", "--passphrase=", "--quick-generate-key", name, kind, env=gpg.env)
     output = tmp_path / "signed"
     with pytest.raises(ProgramError, match="only RSA and DSA"):
-        package(output, "--key", "ed25519@example.com", env=gpg)
+        package(output, "--key", "release-curve", env=gpg.env)
     assert not output.exists()
 
-    signed = package(output, "--key", "rsa2048@example.com", env=gpg | {"TZ": "UTC-9"})
+    signed = package(output, "--key", "release-rsa", env=gpg.env | {"TZ": "UTC-9"})
     signature = output / f"{PREFIX}_SHA256SUMS.sig"
-    run("gpg", "--verify", signature, signature.with_suffix(""), env=gpg)
+    run("gpg", "--verify", signature, signature.with_suffix(""), env=gpg.env)
     assert not signature.read_bytes().startswith(b"-----")
     assert signed.read_bytes() == release.read_bytes()
 
 
-def test_init_needs_no_network_and_the_lock_file_holds_until_an_upgrade(user, release, tmp_path):
-    install(user.home, release)
-    user.init()
-    lock_file = user.directory / ".terraform.lock.hcl"
+def test_it_installs_offline_and_an_upgrade_leaves_an_empty_plan(user, release, next_release):
+    terraform = user.terraform
+    install(terraform.home, release)
+    terraform.init()
+    lock_file = terraform.directory / ".terraform.lock.hcl"
     locked = lock_file.read_text()
     assert f'version = "{VERSION}"' in locked
-    assert_provider_answers(user)
+    user.apply()
+    user.assert_synced()
 
-    install(user.home, package(tmp_path, program="tests/drivers/next_provider"))
-    shutil.rmtree(user.directory / ".terraform")
-    user.init("-lockfile=readonly")
+    install(terraform.home, next_release)
+    shutil.rmtree(terraform.directory / ".terraform")
+    terraform.init("-lockfile=readonly")
     assert lock_file.read_text() == locked
 
-    user.init("-upgrade")
+    terraform.init("-upgrade")
     assert 'version = "999.0.0"' in lock_file.read_text()
-    assert_provider_answers(user)
+    assert user.assert_plan_is_empty().warnings == []
 
 
-def test_it_can_be_installed_under_the_go_providers_address(user, release):
-    address = "registry.terraform.io/fluxcd/flux"
-    printed = install(user.home, "--address", address, release)
-    user.write(printed[printed.index("terraform {") :], "versions.tf")
-    user.init()
-    assert address in user.run("providers", "schema", "-json").stdout
+def test_it_can_be_installed_under_the_go_providers_address(terraform_or_tofu, release, offline):
+    terraform, address = terraform_or_tofu, "registry.terraform.io/fluxcd/flux"
+    del terraform.env["TF_CLI_CONFIG_FILE"]
+    terraform.env |= offline
+    printed = install(terraform.home, "--address", address, release)
+    terraform.write(printed[printed.index("terraform {") :], "versions.tf")
+    terraform.init()
+    schemas = json.loads(terraform.run("providers", "schema", "-json").stdout)["provider_schemas"]
+    assert "flux_bootstrap_git" in schemas[address]["resource_schemas"]
 
 
 def test_damaged_download_is_not_installed(release, tmp_path):
@@ -158,33 +157,38 @@ def test_damaged_download_is_not_installed(release, tmp_path):
     assert not (tmp_path / "home").exists()
 
 
-def test_it_runs_for_a_user_who_is_not_root(lab, release, offline):
+def test_it_bootstraps_for_a_user_who_is_not_root(lab, site, release, offline):
     if os.geteuid() != 0:
         pytest.skip("every other test already runs as such a user")
+    site.kubernetes = inline_login(site.cluster)
+    site.configure()
     # Not under tmp_path, which only root may enter.
     with tempfile.TemporaryDirectory(prefix="user-") as name:
         home = Path(name)
         shutil.copytree(ROOT / "scripts", home / "scripts")
-        shutil.copy(release, home)
-        shutil.copy(tool("terraform"), home)
-        required = block("required_providers", flux={"source": PROVIDER_ADDRESS})
-        (home / "main.tf").write_text(f"terraform {{\n{required}}}\n")
+        for file in release, tool("terraform"), *site.terraform.directory.glob("*.tf"):
+            shutil.copy(file, home)
         os.chown(home, NOBODY, NOBODY)
-        steps = "scripts/install *.zip && ./terraform init && ./terraform providers schema -json"
+        steps = (
+            "scripts/install *.zip && ./terraform init && ./terraform apply -auto-approve"
+            " && ./terraform plan -detailed-exitcode"
+        )
         env = offline | {"HOME": name, "CHECKPOINT_DISABLE": "1"}
         log = lab.directory / "user.log"
         shell = lab.own(Process(["/bin/sh", "-c", steps], log, cwd=home, env=env, user=NOBODY))
         assert shell.wait(300) == 0, shell.output()
-        assert "provider_schemas" in shell.output()
+        assert (home / "terraform.tfstate").stat().st_uid == NOBODY
+    site.assert_synced()
 
 
-def test_it_runs_in_an_empty_root_directory(terraform, release):
+def test_it_bootstraps_from_an_empty_root_directory(site, git_ssh, gpg, release):
     enter = ["chroot"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "chroot"]
     try:
         run(*enter, "/", "true")
     except ProgramError as refusal:
         pytest.skip(f"this machine allows no chroot: {refusal}")
 
+    terraform = site.terraform
     root = terraform.tmp / "root"
     with zipfile.ZipFile(release) as archive:
         program = Path(archive.extract(f"terraform-provider-flux_v{VERSION}", root))
@@ -200,4 +204,25 @@ def test_it_runs_in_an_empty_root_directory(terraform, release):
     wrapper.chmod(0o755)
 
     terraform.use_provider(wrapper)
-    assert_provider_answers(terraform)
+    site.kubernetes = inline_login(site.cluster)
+    site.git = {"url": git_ssh.url_of(site.repository), "ssh": {"private_key": git_ssh.key.private}}
+    signing_key = gpg("--armor", "--export-secret-keys", "plain").decode()
+    site.git |= {"gpg_key": signing_key, "gpg_passphrase": gpg.passphrase}
+
+    assert site.apply().warnings == []
+
+    site.assert_synced()
+    assert gpg.signer_of(site.repository) == gpg.fingerprints("plain")[0]
+    site.assert_plan_is_empty()
+    assert list((root / terraform.cache.relative_to("/")).rglob("*.pack"))  # it did run in there
+    terraform.destroy()
+    site.assert_flux_is_gone()
+
+
+def test_key_whose_cipher_is_only_in_a_shared_library_is_refused_by_name(site, gpg):
+    # GnuPG no longer writes CAST5, so the key is made to claim it in place of AES-128.
+    ring = site.terraform.directory / "secring.gpg"
+    key = gpg("--export-secret-keys", "plain")
+    ring.write_bytes(key.replace(b"\xfe\x07\x03", b"\xfe\x03\x03"))
+    site.git |= {"gpg_key_ring": ring, "gpg_passphrase": gpg.passphrase}
+    assert "encrypted with CAST5, which is obsolete" in site.refusal()
