@@ -8,4 +8,6 @@ set_target_properties(terraform-provider-flux PROPERTIES
 if(NOT FLUX_SANITIZE)
   target_link_options(terraform-provider-flux PRIVATE -static LINKER:--gc-sections
                       $<$<CONFIG:Release>:-s>)
+  set_target_properties(terraform-provider-flux PROPERTIES
+                        CXX_LINKER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/link_static.sh)
 endif()
