@@ -114,7 +114,8 @@ class Flux:
 
     def _start(self, pod: ControllerPod) -> Controller:
         if self._real:
-            port = self._storage_ports[pod.lease]  # steady across restarts, as a Service is
+            # Steady across restarts, as a Service is.
+            port = self._storage_ports[pod.flag("storage-adv-addr")]
             return RealController(
                 self._real / pod.program, pod, self._cluster, self._directory, port
             )
