@@ -48,7 +48,7 @@ Status ValidateController(const std::string& name, const ControllerSettings& set
 }
 
 void LockDown(Node& deployment, std::string_view component) {
-  if (component.starts_with("source-")) return;
+  if (component == "source-controller") return;
   AppendArgument(deployment, "--no-cross-namespace-refs=true");
   if (component == "kustomize-controller") AppendArgument(deployment, "--no-remote-bases=true");
   if (component == "kustomize-controller" || component == "helm-controller") {
