@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "internal/base/encoding.h"
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
 #include "internal/manifests/deployment.h"
@@ -106,9 +107,13 @@ Directives DirectivesOf(const Node& object) {
 }
 
 bool IsSopsEncrypted(const Node& object) {
+  if (KindOf(object) != "Secret") return !object["sops"]["mac"].is_null();
   // The controller refuses to apply a Secret with any such stanza until it has been decrypted.
-  if (KindOf(object) == "Secret" && object.Find("sops") != nullptr) return true;
-  return !object["sops"]["mac"].is_null();
+  if (object.Find("sops") != nullptr) return true;
+  // It also decrypts the files that a secretGenerator reads, which leave no stanza.
+  return std::ranges::any_of(object["data"].members(), [](const Node::Member& entry) {
+    return Base64Decode(entry.value.text()).value_or("").contains("ENC[AES256_GCM,");
+  });
 }
 
 bool SubstitutesVariables(const Node& kustomization) {
