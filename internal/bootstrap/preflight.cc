@@ -5,6 +5,7 @@
 #include "internal/bootstrap/advice.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/prune_check.h"
+#include "internal/bootstrap/quantities.h"
 #include "internal/bootstrap/upgrade.h"
 #include "internal/manifests/checks.h"
 
@@ -54,6 +55,7 @@ Status CheckNothingTerminating(const Task& task, const Installation& installatio
 }  // namespace
 
 Status CheckBuild(const FluxBuild& build, Warnings& warnings) {
+  TRY(CheckQuantities(build.objects));
   for (const std::string& warning : build.warnings) {
     warnings.push_back({"A patch matches nothing", warning});
   }

@@ -18,6 +18,8 @@ std::optional<double> Multiplier(std::string_view suffix) {
   return binary ? std::pow(1024, power) : std::pow(1000, power - 3);
 }
 
+}  // namespace
+
 std::optional<double> Thousandths(std::string_view text) {
   ConsumePrefix(text, "+");
   double number = 0;
@@ -29,8 +31,6 @@ std::optional<double> Thousandths(std::string_view text) {
   const double nearest = std::round(exact);
   return std::abs(exact - nearest) <= std::abs(exact) * 1e-14 ? nearest : std::ceil(exact);
 }
-
-}  // namespace
 
 bool IsSameQuantity(std::string_view a, std::string_view b) {
   const std::optional<double> first = Thousandths(a);
