@@ -6,17 +6,14 @@
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/sync_wait.h"
+#include "internal/bootstrap/take_over.h"
 #include "internal/kube/permissions.h"
-#include "internal/kube/staged_apply.h"
 
 namespace flux::bootstrap {
 namespace {
 
 Status Apply(const Task& task, std::span<const Node> objects) {
-  TRY(Titled("Cannot apply Flux's manifests",
-             kube::ApplyInStages(task.context, task.cluster(), objects,
-                                 {.manager = std::string(kFieldManager)})));
-  return {};
+  return Titled("Cannot apply Flux's manifests", ApplyTakingOver(task, objects));
 }
 
 }  // namespace
