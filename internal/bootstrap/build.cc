@@ -9,6 +9,7 @@
 #include "internal/bootstrap/files.h"
 #include "internal/document/merge_patch.h"
 #include "internal/kustomize/build.h"
+#include "internal/manifests/deployment.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -62,36 +63,11 @@ bool HasKustomizationFile(const FileView& files, const std::string& directory) {
       });
 }
 
-}  // namespace
-
-Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, const FileView& files,
-                            const FilesSpec& spec) {
-  const std::string directory = TRY(PathsOf(spec)).directory;
-  const std::string& ns = spec.sync.namespace_name;
-  kustomize::BuildOutput output =
-      TRY(Titled("Flux's manifests do not build",
-                 kustomize::Build(context, files, directory, OptionsWith(sources))));
-  Log(LogLevel::kInfo, "built {} objects from {}", output.objects.size(), directory);
-  for (const ObjectRef& needed :
-       {SourceRef(ns), RootRef(ns), ControllerRef(ns, "source-controller"),
-        ControllerRef(ns, "kustomize-controller")}) {
-    if (FindObject(output.objects, needed).is_null()) {
-      return Refuse("Flux would be incomplete",
-                    fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
-                                "kustomization.yaml must list gotk-components.yaml and "
-                                "gotk-sync.yaml, and must not rename, move or delete that object.",
-                                directory, needed.ToString()));
-    }
-  }
-  return FluxBuild{ns, std::move(output.objects), std::move(output.warnings)};
-}
-
-Result<std::vector<Node>> BuildPath(const Task& task, const FileView& commit, const Node& source,
-                                    const Node& kustomization) {
-  const Artifact files(commit, source);
+// `settings` stand for the kustomization file of the path that `kustomization` names.
+Result<std::vector<Node>> BuildWith(const Task& task, const FileView& files,
+                                    const Node& kustomization, Node settings) {
   const Node& spec = kustomization["spec"];
   const std::string directory = TRY(PathOf(kustomization));
-  Node settings = TRY(kustomize::LoadKustomization(files, directory));
   OverlaySettings(spec, files, directory, settings);
   std::vector<Node> objects =
       TRY(kustomize::Build(task.context, files, directory, settings, OptionsWith(task.sources())))
@@ -104,7 +80,123 @@ Result<std::vector<Node>> BuildPath(const Task& task, const FileView& commit, co
   return objects;
 }
 
+// The root's path as if it held Flux's directory alone.
+Result<std::vector<Node>> BuildOwnPart(const Task& task, const FileView& commit,
+                                       const FluxBuild& build) {
+  const Artifact files(commit, build.source());
+  Node settings = TRY(kustomize::LoadKustomization(files, TRY(PathOf(build.root()))));
+  settings.Ensure("resources") = Node::List({build.namespace_name});
+  return BuildWith(task, files, build.root(), std::move(settings));
+}
+
+Result<bool> HoldsAnyFile(const FileView& files, const std::string& path) {
+  const FileView::Kind kind = TRY(files.Stat(path));
+  if (kind != FileView::Kind::kDirectory) return kind == FileView::Kind::kFile;
+  for (const std::string& name : TRY(files.List(path))) {
+    if (TRY(HoldsAnyFile(files, JoinPath(path, name)))) return true;
+  }
+  return false;
+}
+
+// Flux's own directory may be ignored, by someone who does not want Flux to manage itself. A
+// sparse checkout has a check of its own.
+Status CheckPathIsNotIgnored(const FileView& commit, const FluxBuild& build) {
+  const Result<std::string> path = PathOf(build.root());
+  if (!path || !HoldsAnyFile(commit, *path).value_or(false)) return {};
+  const Node rules =
+      Node::Map({{"spec", Node::Map({{"ignore", build.source()["spec"]["ignore"]}})}});
+  if (HoldsAnyFile(Artifact(commit, rules), *path).value_or(true)) return {};
+  return Refuse("Flux would ignore its own path",
+                fmt::format("The GitRepository's spec.ignore, or a .sourceignore file, leaves "
+                            "nothing of {0}, which Flux syncs. Add the rule \"!/{0}\".",
+                            *path));
+}
+
+Status CheckNotRenamed(const FluxBuild& build, std::span<const Node> path_objects) {
+  const Node& spec = build.root()["spec"];
+  if (!FindObject(path_objects, RootRef(build.namespace_name)).is_null() ||
+      std::ranges::none_of(path_objects, IsController)) {
+    return {};
+  }
+  for (const char* field : {"namePrefix", "nameSuffix", "targetNamespace"}) {
+    if (spec[field].AsString().empty()) continue;
+    return Refuse("Flux would be incomplete",
+                  fmt::format("The root Kustomization's spec.{} would rename or move Flux's own "
+                              "objects. Set it on a Kustomization of your workloads instead.",
+                              field));
+  }
+  return {};
+}
+
+// Notes whether a build drew on a Git base.
+class WatchedLoader final : public kustomize::RemoteLoader {
+ public:
+  explicit WatchedLoader(kustomize::RemoteLoader* loader) : loader_(loader) {}
+
+  bool gave_git_base() const { return gave_git_base_; }
+
+  Result<std::string> Download(const Context& context, const std::string& url) override {
+    return loader_->Download(context, url);
+  }
+  Result<std::shared_ptr<const FileView>> Checkout(const Context& context,
+                                                   const kustomize::GitBase& base) override {
+    gave_git_base_ = true;
+    return loader_->Checkout(context, base);
+  }
+
+ private:
+  kustomize::RemoteLoader* loader_;
+  bool gave_git_base_ = false;
+};
+
+bool RefusesGitBases(const Node& controller) {
+  return !manifests::ControllerOf(controller).empty() &&
+         manifests::FlagValue(controller, "--no-remote-bases") == "true";
+}
+
+}  // namespace
+
+Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, const FileView& files,
+                            const FilesSpec& spec) {
+  const std::string directory = TRY(PathsOf(spec)).directory;
+  const std::string& ns = spec.sync.namespace_name;
+  kustomize::BuildOptions options = OptionsWith(sources);
+  WatchedLoader loader(options.remote);
+  if (options.remote != nullptr) options.remote = &loader;
+  kustomize::BuildOutput output = TRY(Titled("Flux's manifests do not build",
+                                             kustomize::Build(context, files, directory, options)));
+  Log(LogLevel::kInfo, "built {} objects from {}", output.objects.size(), directory);
+  for (const ObjectRef& needed :
+       {SourceRef(ns), RootRef(ns), ControllerRef(ns, "source-controller"),
+        ControllerRef(ns, "kustomize-controller")}) {
+    if (FindObject(output.objects, needed).is_null()) {
+      return Refuse("Flux would be incomplete",
+                    fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
+                                "kustomization.yaml must list gotk-components.yaml and "
+                                "gotk-sync.yaml, and must not rename, move or delete that object.",
+                                directory, needed.ToString()));
+    }
+  }
+  if (loader.gave_git_base() &&
+      RefusesGitBases(FindObject(output.objects, ControllerRef(ns, "kustomize-controller")))) {
+    return Refuse("Flux could not build its own manifests",
+                  fmt::format("{} uses a remote Git base, and multitenant or a patch starts "
+                              "kustomize-controller with --no-remote-bases. Copy the base into the "
+                              "repository.",
+                              directory));
+  }
+  return FluxBuild{ns, std::move(output.objects), std::move(output.warnings)};
+}
+
+Result<std::vector<Node>> BuildPath(const Task& task, const FileView& commit, const Node& source,
+                                    const Node& kustomization) {
+  const Artifact files(commit, source);
+  Node settings = TRY(kustomize::LoadKustomization(files, TRY(PathOf(kustomization))));
+  return BuildWith(task, files, kustomization, std::move(settings));
+}
+
 Status AdoptChangesFromPath(const Task& task, const FileView& commit, FluxBuild& build) {
+  TRY(CheckPathIsNotIgnored(commit, build));
   const Node& spec = build.root()["spec"];
   const auto is_set = [&](const char* field) { return !spec[field].is_null(); };
   if (std::ranges::none_of(kTransformingFields, is_set) &&
@@ -113,7 +205,10 @@ Status AdoptChangesFromPath(const Task& task, const FileView& commit, FluxBuild&
   }
   std::optional<std::vector<Node>> whole =
       TRY(IfItBuilds(BuildPath(task, commit, build.source(), build.root())));
+  // A fault in some workload must not make us take these changes off a running Flux.
+  if (!whole) whole = TRY(IfItBuilds(BuildOwnPart(task, commit, build)));
   if (!whole) return {};
+  TRY(CheckNotRenamed(build, *whole));
   std::map<ObjectRef, Node*> ours;
   for (Node& object : build.objects) ours[ObjectRef::Of(object)] = &object;
   for (Node& object : *whole) {

@@ -101,7 +101,9 @@ class ManifestsDataSource final : public tf::DataSource {
     spec.sync.branch = config["branch"].AsString();
     const bootstrap::Sources sources = TRY(services_.Sources());
     const FileMap files = TRY(bootstrap::RenderFiles(context, sources, spec, nullptr, nullptr));
-    const bootstrap::FluxBuild build = TRY(Build(context, sources, spec, files, warnings));
+    bootstrap::FluxBuild build = TRY(Build(context, sources, spec, files, warnings));
+    const bootstrap::Environment offline{.sources = sources};
+    TRY(bootstrap::AdoptChangesFromPath({context, offline, warnings}, MemoryFiles(files), build));
     TRY(bootstrap::CheckBuild(build, warnings));
     return config.With("version", spec.components.version)
         .With("files", Value::StringMap(files))
