@@ -13,13 +13,13 @@ namespace {
 
 constexpr size_t kMaxDownloadBytes = size_t{64} << 20;
 
+// One operation builds several times, and must see the same content each time.
 class Loader final : public kustomize::RemoteLoader {
  public:
   Loader(const git::Access& access, OpenRemote open_remote)
       : options_{.ca_pem = access.http.certificate_authority, .proxy_url = access.proxy_url},
         open_remote_(std::move(open_remote)) {}
 
-  // One operation builds several times, and must see the same content each time.
   Result<std::string> Download(const Context& context, const std::string& url) override {
     if (!downloads_.contains(url)) {
       const Url address = TRY(ParseUrl(url));
@@ -31,6 +31,14 @@ class Loader final : public kustomize::RemoteLoader {
 
   Result<std::shared_ptr<const FileView>> Checkout(const Context& context,
                                                    const kustomize::GitBase& base) override {
+    const std::pair key(base.repository, base.ref);
+    if (!checkouts_.contains(key)) checkouts_.emplace(key, Fetch(context, base));
+    return checkouts_.at(key);
+  }
+
+ private:
+  Result<std::shared_ptr<const FileView>> Fetch(const Context& context,
+                                                const kustomize::GitBase& base) const {
     git::Access access{.url = TRY(git::ParseAddress(base.repository))};
     access.http.certificate_authority = options_.ca_pem;
     access.proxy_url = options_.proxy_url;
@@ -47,7 +55,6 @@ class Loader final : public kustomize::RemoteLoader {
                 Quote(ref));
   }
 
- private:
   Result<std::string> Get(const Context& context, Url address) const {
     http::Request request{.follow_redirects = true, .max_body_bytes = kMaxDownloadBytes};
     if (const std::string user = std::exchange(address.user, ""); !user.empty()) {
@@ -58,14 +65,16 @@ class Loader final : public kustomize::RemoteLoader {
     http::Response response = TRY(client_->Send(context, request));
     if (response.status / 100 == 2) return std::move(response.body);
     const bool may_clear = response.status == 429 || response.status >= 500;
-    return Fail(may_clear ? ErrorCode::kUnavailable : ErrorCode::kInvalid, "{} answered HTTP {}",
-                request.url, response.status);
+    // The build names the URL, without the query, which may hold a token.
+    return Fail(may_clear ? ErrorCode::kUnavailable : ErrorCode::kInvalid,
+                "the server answered HTTP {}", response.status);
   }
 
   http::ClientOptions options_;
   OpenRemote open_remote_;
   std::shared_ptr<http::Client> client_;
   std::map<std::string, Result<std::string>> downloads_;
+  std::map<std::pair<std::string, std::string>, Result<std::shared_ptr<const FileView>>> checkouts_;
 };
 
 }  // namespace
