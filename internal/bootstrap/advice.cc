@@ -5,6 +5,7 @@
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/upgrade.h"
+#include "internal/manifests/deployment.h"
 #include "internal/manifests/objects.h"
 #include "internal/manifests/upgrade.h"
 #include "internal/readiness/predict.h"
@@ -14,7 +15,7 @@ namespace {
 
 Status WarnOfOverwrittenEdits(const Task& task, const Request& request, const Proposal& proposal) {
   if (request.spec.read_only) return {};
-  const std::string kustomization = TRY(PathsOf(request.spec.files)).kustomization;
+  const manifests::FilePaths paths = TRY(PathsOf(request.spec.files));
   for (const auto& [path, content] : proposal.changes) {
     const std::optional<std::string> in_git =
         TRY(ReadIfPresent(*proposal.tip.snapshot.files, path));
@@ -24,7 +25,7 @@ Status WarnOfOverwrittenEdits(const Task& task, const Request& request, const Pr
       const RecordedFile& recorded = request.previous->files.at(path);
       if (recorded.digest == FileDigest(*in_git)) continue;
       written = recorded.content.value_or(written);
-    } else if (path != kustomization) {
+    } else if (path == paths.components || path == paths.sync) {
       continue;  // another tool's rendering of the same thing, rather than someone's work
     }
     task.Warn(
@@ -67,8 +68,18 @@ Result<std::set<std::string>> DefinedVariables(const Task& task, const Proposal&
   return names;
 }
 
+bool TurnsOffStrictSubstitution(const FluxBuild& build) {
+  const Node& controller =
+      FindObject(build.objects, ControllerRef(build.namespace_name, "kustomize-controller"));
+  return !manifests::ControllerOf(controller).empty() &&
+         Join(manifests::FlagValues(controller, "--feature-gates"), ",")
+             .contains("StrictPostBuildSubstitutions=false");
+}
+
 Status WarnOfUnsetVariables(const Task& task, const Proposal& proposal) {
-  if (!manifests::SubstitutesVariables(proposal.goal.build.root())) return {};
+  const FluxBuild& build = proposal.goal.build;
+  if (!manifests::SubstitutesVariables(build.root()) || TurnsOffStrictSubstitution(build))
+    return {};
   const std::set<std::string> defined = TRY(DefinedVariables(task, proposal));
   std::vector<std::string> uses;
   for (const Node& object : *proposal.path_objects) {

@@ -82,8 +82,14 @@ Result<FileMap> RenderAllButComponents(const FilesSpec& spec, const Record* prev
   FileMap files;
   files[paths.sync] = TRY(RenderSync(spec, paths.sync, previous, tip));
   if (!spec.keep_kustomization) files[paths.kustomization] = KustomizationText(spec);
-  for (const auto& [name, content] : spec.additional_files)
+  for (const auto& [name, content] : spec.additional_files) {
+    for (std::string_view above = ParentPath(name); !above.empty(); above = ParentPath(above)) {
+      if (!spec.additional_files.contains(above)) continue;
+      return Fail(ErrorCode::kInvalid, "in additional_files, {} is both a file and a directory",
+                  Quote(above));
+    }
     files[JoinPath(paths.directory, name)] = content;
+  }
   return files;
 }
 
@@ -136,7 +142,7 @@ std::string KustomizationText(const FilesSpec& spec) {
 Status CheckAdditionalFileName(std::string_view name) {
   const Result<std::string> clean = CleanPath(name);
   if (!clean || *clean != name || name.empty() || name.contains('\\') ||
-      HasControlCharacter(name)) {
+      HasControlCharacter(name) || ToLower(fmt::format("/{}/", name)).contains("/.git/")) {
     return Fail(ErrorCode::kInvalid, "{} is not a plain relative path", Quote(name));
   }
   const std::string_view first = name.substr(0, name.find('/'));
