@@ -12,6 +12,7 @@
 #include "internal/base/c_handle.h"
 #include "internal/base/environment.h"
 #include "internal/base/strings.h"
+#include "internal/crypto/key_text.h"
 
 namespace flux::http {
 namespace {
@@ -29,9 +30,9 @@ constexpr std::array kSystemBundles = {
 // Reads PEM text as people paste it: OpenSSL alone rejects indentation and blank lines.
 CHandle<BIO, BIO_free> OpenPem(std::string_view text) {
   CHandle<BIO, BIO_free> input(BIO_new(BIO_s_mem()));
-  for (const std::string_view line : Split(text, '\n')) {
-    const std::string clean = fmt::format("{}\n", Trim(WithoutBom(Trim(line))));
-    if (clean != "\n") BIO_puts(input.get(), clean.c_str());
+  const std::string clean = crypto::CleanKeyText(text);
+  for (const std::string_view line : Split(clean, '\n')) {
+    if (!line.empty()) BIO_puts(input.get(), fmt::format("{}\n", line).c_str());
   }
   return input;
 }
