@@ -39,7 +39,7 @@ bool PushFailures::Record(const RefUpdate& update, const FileChanges& files, con
 std::vector<std::string> PushFailures::MayHaveLanded(const BranchTip& tip) const {
   if (!last_ || !tip.exists) return {};
   std::vector<std::string> commits = unanswered_;
-  // When a connection drops, libcurl or a proxy may send the push again, and we see only that the
+  // When a connection drops, a proxy may send the push again, and we see only that the
   // second was refused. The files tell this from an ordinary lost race, with no need for history.
   if (last_->error.code == ErrorCode::kForbidden && tip.snapshot.commit != last_->old_commit &&
       Satisfies(*tip.snapshot.files, last_->files)) {

@@ -50,7 +50,7 @@ class Client {
   virtual ~Client() = default;
 
   // Any HTTP status is a Response. A failure to connect, or a lost or stalled connection, is
-  // kUnavailable; a certificate that is not trusted is kFailed. Never retries.
+  // kUnavailable; a certificate that is not trusted is kFailed. A POST is sent at most once.
   virtual Result<Response> Send(const Context& context, const Request& request) = 0;
 };
 

@@ -23,6 +23,12 @@ CURLcode ConfigureTls(CURL*, void* ssl, void* tls) {
   return ok ? CURLE_OK : CURLE_SSL_CERTPROBLEM;
 }
 
+// When a kept connection dies with no reply, libcurl sends the request again on a new one, though
+// the server may have acted on it.
+int RefuseSecondAttempt(void* attempts, char*, char*, int, int) {
+  return ++*static_cast<int*>(attempts) == 1 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+}
+
 bool MayClear(CURLcode code, std::string_view detail) {
   // OpenSSL's own complaints, such as an alert or a server that speaks plain HTTP, will recur.
   if (detail.contains("SSL routines") && !detail.contains("unexpected eof")) return false;
@@ -153,6 +159,10 @@ void Transfer::SetMessage() {
     Append(headers_, "Content-Type:");
     Append(headers_, "Expect:");
   }
+  if (request_.method == "POST") {
+    Set(CURLOPT_PREREQFUNCTION, RefuseSecondAttempt);
+    Set(CURLOPT_PREREQDATA, &attempts_);
+  }
   for (const auto& [name, value] : request_.headers) {
     Append(headers_, value.empty() ? name + ";" : fmt::format("{}: {}", name, value));
   }
@@ -208,6 +218,9 @@ Error Transfer::Explain(CURLcode code) const {
   } else if (tunnel_status >= 300) {
     detail = fmt::format("the proxy refused with HTTP {}", tunnel_status);
     may_clear = tunnel_status >= 500;
+  } else if (attempts_ > 1) {
+    detail = "the connection closed with no reply";
+    may_clear = true;
   } else if (code == CURLE_PEER_FAILED_VERIFICATION) {
     detail = "its certificate is not trusted: " + detail;
   }

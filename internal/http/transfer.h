@@ -58,6 +58,7 @@ class Transfer {
   StringList headers_;
   StringList connect_to_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
+  int attempts_ = 0;  // at sending a POST
   Response response_;
   Status status_;  // a failure of set-up or of a callback, which libcurl cannot carry
   CHandle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};

@@ -147,6 +147,24 @@ def test_a_silent_server_ends_in_a_stall_a_deadline_or_a_cancellation(site):
     assert "interrupted" in send(url, {"stream": True, "cancel_on_body": True})["error"]
 
 
+@pytest.mark.parametrize(("method", "arrivals"), [("GET", 2), ("POST", 1)])
+def test_a_post_is_not_sent_again_when_a_kept_connection_dies(site, method, arrivals):
+    server = site()
+    answer = server.serve
+
+    def hang_up_on_the_second(request, exchange):
+        if len(server.requests) != 1:
+            answer(request, exchange)
+        else:
+            server.requests.append(request)
+            exchange.close_connection = True
+
+    server.serve = hang_up_on_the_second
+    _, reply = send_all({"url": server.url}, {"url": server.url, "method": method})
+    assert len(server.requests) == 1 + arrivals
+    assert reply.get("may_clear", False) == (method == "POST")
+
+
 def test_a_closed_server_may_come_back_but_a_wrong_protocol_will_not(site):
     assert send(f"http://127.0.0.1:{free_port()}")["may_clear"]
     server = site()
