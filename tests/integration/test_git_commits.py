@@ -210,6 +210,9 @@ def test_twenty_processes_race_a_busy_colleague_and_lose_nothing(lab, git_http, 
 
     def commit_every_second():
         while not finished.wait(1):
+            # On a machine so loaded that one push takes over a second, no client could ever win.
+            if len(theirs) > 3 and repository.tip() == theirs[-1]:
+                continue
             try:
                 theirs.append(repository.commit({"theirs": str(len(theirs))}))
             except ProgramError:  # the colleague can lose a race too
