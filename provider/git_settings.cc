@@ -139,9 +139,10 @@ tf::Attribute GitAttribute() {
        String("gpg_key_id", "Which OpenPGP key to sign with. Unset, it is the first that can."),
        String("ssh_signing_key", "An SSH private key to sign commits with.").Sensitive(),
        String("ssh_signing_passphrase", "The SSH signing key's passphrase.").Sensitive(),
-       String("proxy_url",
-              "An HTTP CONNECT or SOCKS5 proxy, for HTTP(S) and SSH alike. Unset, the usual "
-              "variables apply.")
+       String(
+           "proxy_url",
+           "An HTTP CONNECT or SOCKS5 proxy, for HTTP(S) and SSH alike. Flux releases and remote "
+           "kustomize resources come through it too. Unset, the usual variables apply.")
            .Sensitive(),
        PushSshAttribute(), HttpAttribute(), GitHubAppAttribute(),
        tf::Object(

@@ -105,9 +105,11 @@ Result<bootstrap::Sources> Services::Sources() {
   access.http.certificate_authority = git()["http"]["certificate_authority"].AsString();
   const std::scoped_lock lock(releases_mutex_);
   if (!releases_) {
-    // A mirror inside a company usually has the same authority as its Git server.
-    releases_ = release::NewSource(
-        TRY(http::NewClient({.ca_pem = access.http.certificate_authority})), CacheDirectory());
+    // A company's mirror usually has its Git server's authority, and a network one way out.
+    const http::ClientOptions options{.ca_pem = access.http.certificate_authority,
+                                      .proxy_url = access.proxy_url};
+    releases_ = release::NewSource(TRY(Titled("Invalid Git settings", http::NewClient(options))),
+                                   CacheDirectory());
   }
   return bootstrap::Sources{releases_, bootstrap::NewRemoteLoader(access, RemoteOpener())};
 }
