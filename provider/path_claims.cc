@@ -10,10 +10,9 @@ Status PathClaims::Claim(const std::string& place, const Claimant& claimant) {
     if (other.cluster == claimant.cluster && !other.creates && claimant.creates) continue;
     return std::unexpected(
         Error{ErrorCode::kInvalid,
-              fmt::format(
-                  "Two flux_bootstrap_git resources, for the clusters at {} and {}, both write {}. "
-                  "Give each its own path, or set git_mode = \"read_only\" on all but one.",
-                  other.cluster, claimant.cluster, place),
+              fmt::format("Two flux_bootstrap_git resources, for {} and {}, both write {}. "
+                          "Give each its own path, or set git_mode = \"read_only\" on all but one.",
+                          other.cluster, claimant.cluster, place),
               "Two resources claim the same path"});
   }
   claims_[place].push_back(claimant);

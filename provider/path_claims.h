@@ -18,7 +18,8 @@ class PathClaims {
     bool creates = false;
   };
 
-  // `place` names the repository, the branch and the directory. Call it once for each plan.
+  // `place` names the branch and the directory. It needs no repository: Terraform starts a process
+  // for each provider block, and a block has one. Call it once for each plan.
   Status Claim(const std::string& place, const Claimant& claimant);
   void Clear();
 

@@ -73,7 +73,6 @@ class Planner {
     const Result<bootstrap::Environment> environment = services_.Environment(kubernetes_);
     if (!environment) return Postpone(environment.error());
     const bootstrap::Spec spec = TRY(ToSpec(change_, notes_, environment->git));
-    TRY(Claim(spec, *environment));
     const auto outcome = bootstrap::Preflight({context_, *environment, warnings_}, {spec, nullptr});
     if (outcome) return {};
     if (FailedWith(outcome, ErrorCode::kInvalid) || FailedWith(outcome, ErrorCode::kCancelled)) {
@@ -99,7 +98,6 @@ class Planner {
     }
 
     const bootstrap::Environment environment = TRY(services_.Environment(kubernetes_));
-    TRY(Claim(spec, environment));
     const bool observed = notes_.Get(note::kUnobserved).empty();
     if (observed && same_files && IsBookkeeping(change_)) return {};
 
@@ -112,6 +110,25 @@ class Planner {
            observed ? Value::StringMap(outcome.objects) : Value::Unknown());
     }
     return {};
+  }
+
+  // Needs no connection, since a fleet's new cluster is often created by the same apply.
+  Status ClaimPath() {
+    const Value& path = change_.planned["path"];
+    const Value& ns = change_.planned["namespace"];
+    const Value& mode = change_.planned["git_mode"];
+    const Value& branch = services_.git()["branch"];
+    if (!Value::List({path, ns, mode, branch}).IsWhollyKnown() || mode.AsString() == "read_only") {
+      return {};
+    }
+    PathClaims::Claimant claimant{"a cluster that is not known yet", change_.creates()};
+    if (services_.ClusterIsKnown(kubernetes_)) {
+      const auto cluster = services_.Cluster(kubernetes_);
+      if (cluster) claimant.cluster = "the cluster at " + (*cluster)->address();
+    }
+    const manifests::FilePaths paths = TRY(manifests::PathsFor(path.AsString(), ns.AsString()));
+    return services_.path_claims().Claim(
+        fmt::format("{} on branch {}", paths.directory, Quote(branch.AsString())), claimant);
   }
 
  private:
@@ -130,14 +147,6 @@ class Planner {
                          cause.message + "\n\nIf this apply does not put that right first, it will "
                                          "stop before Flux is installed."});
     return {};
-  }
-
-  Status Claim(const bootstrap::Spec& spec, const bootstrap::Environment& environment) {
-    if (spec.read_only) return {};
-    return services_.path_claims().Claim(
-        fmt::format("{} on branch {}", TRY(bootstrap::PathsOf(spec.files)).directory,
-                    Quote(environment.git.branch)),
-        {.cluster = environment.cluster->address(), .creates = change_.creates()});
   }
 
   Services& services_;
@@ -161,8 +170,9 @@ Status PlanBootstrapGit(Services& services, tf::Operation& operation, tf::Change
     change.planned.Put("version", VersionWhenUnset(change.prior, operation.private_data));
   }
   change.planned.Put("drift", Value::List());
+  if (!change.creates() && !change.requires_replace.empty()) return {};  // the create comes next
+  TRY(planner.ClaimPath());
   if (change.creates()) return Reporting(operation, warnings, planner.PlanCreate());
-  if (!change.requires_replace.empty()) return {};  // Terraform plans the create next
   KeepPriorSpelling(change);
   return Reporting(operation, warnings, planner.PlanUpdate());
 }
