@@ -128,7 +128,8 @@ Status RemoveLeftovers(const Task& task, const Request& request, const Proposal&
   if (request.previous == nullptr || !request.previous->spec.manage_source_secret) return {};
   const std::string& former = request.previous->spec.files.sync.secret_name;
   const std::string& in_use = proposal.goal.build.source()["spec"]["secretRef"]["name"].AsString();
-  if (former == spec.files.sync.secret_name || former == in_use) return {};
+  const bool is_wanted = former == spec.files.sync.secret_name && !spec.files.anonymous;
+  if (is_wanted || former == in_use) return {};
   // Other sources often borrow the bootstrap's credential.
   for (const Node& source : TRY(ListOrEmpty(
            task, {.api_version = SourceRef(ns).api_version, .kind = "GitRepository", .ns = ns}))) {
