@@ -13,6 +13,11 @@ bool LacksPin(const git::Access& access) {
   return access.url.scheme == "ssh" && access.ssh.known_hosts.empty();
 }
 
+bool IsSameSshServer(const git::Access& a, const git::Access& b) {
+  return a.url.scheme == "ssh" && b.url.scheme == "ssh" && a.url.host == b.url.host &&
+         a.url.EffectivePort() == b.url.EffectivePort();
+}
+
 }  // namespace
 
 std::string SyncUrl(const git::Access& access) {
@@ -41,9 +46,17 @@ Result<Repository> Repository::Open(const Task& task, const std::string& namespa
     repository.live_secret_ =
         TRY(Titled(kCannotReadCluster, GetOrNull(task, SecretRef(namespace_name, secret_name))));
   }
-  repository.remote_ = TRY(
-      Titled("Invalid Git settings",
-             task.environment.open_remote(repository.Pinned(settings.push), settings.committer)));
+  const git::Access push = repository.Pinned(settings.push);
+  if (LacksPin(push) && !IsSameSshServer(push, settings.cluster_access())) {
+    task.Warn(
+        "The Git server's host key is not verified",
+        fmt::format("The cluster reads from another address, so its Secret will never hold "
+                    "the host keys of {}, and every run trusts whichever key it is shown. Set "
+                    "git.ssh.known_hosts.",
+                    push.url.Authority()));
+  }
+  repository.remote_ =
+      TRY(Titled("Invalid Git settings", task.environment.open_remote(push, settings.committer)));
   return repository;
 }
 
@@ -88,8 +101,7 @@ git::Access Repository::Pinned(git::Access access) const {
 Result<std::string> Repository::KnownHosts(const Task& task, const git::Access& access) const {
   const GitSettings& settings = task.environment.git;
   // The connection that we push through is the one whose keys were verified.
-  const bool same_server = LacksPin(access) && settings.push.url.scheme == "ssh" &&
-                           access.url.Authority() == settings.push.url.Authority();
+  const bool same_server = LacksPin(access) && IsSameSshServer(access, settings.push);
   const std::shared_ptr<git::Remote> remote =
       same_server ? remote_ : TRY(task.environment.open_remote(Pinned(access), {}));
   return remote->KnownHosts(task.context);

@@ -29,10 +29,20 @@ constexpr std::array kCredentialKeys{"bearerToken",
 
 Secret CleanKey(const Secret& key) { return Secret(crypto::CleanKeyText(key.Reveal())); }
 
-manifests::SourceCredentials HttpCredentials(const git::Access& access) {
+// What is left of `access` once it is a Secret: Flux has no agent, and takes no lone user name.
+git::Access AsFluxHasIt(git::Access access) {
+  access.ssh.agent = false;
+  if (access.url.scheme != "ssh" && access.http.password.empty() && access.url.password.empty()) {
+    access.http.username.clear();
+    access.url.user.clear();
+  }
+  return access;
+}
+
+Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) {
   const git::HttpAccess& http = access.http;
   manifests::SourceCredentials credentials{
-      .bearer_token = http.bearer_token,
+      .bearer_token = Secret(std::string(Trim(WithoutBom(http.bearer_token.Reveal())))),
       .ca_pem = crypto::CleanKeyText(http.certificate_authority)};
   if (http.github_app) {
     credentials.github_app_id = http.github_app->app_id;
@@ -41,8 +51,11 @@ manifests::SourceCredentials HttpCredentials(const git::Access& access) {
     credentials.github_app_base_url = http.github_app->base_url;
   } else if (http.bearer_token.empty()) {
     credentials.password = http.password.empty() ? access.url.password : http.password;
-    if (!credentials.password.empty()) {
-      credentials.username = http.username.empty() ? access.url.user : http.username;
+    credentials.username = http.username.empty() ? access.url.user : http.username;
+    if (!credentials.password.empty() && credentials.username.empty()) {
+      return Refuse("The cluster would have no user name",
+                    "Flux refuses a password that has no user name. Set `username` beside it; with "
+                    "an access token, most hosts accept any name.");
     }
   }
   return credentials;
@@ -55,6 +68,11 @@ Result<manifests::SourceCredentials> SshCredentials(const Task& task, const Repo
                   "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
                   "git.pull.ssh.private_key, or make its Secret yourself and set "
                   "disable_secret_creation.");
+  }
+  if (access.ssh.private_key.Reveal().contains("BEGIN ENCRYPTED PRIVATE KEY")) {
+    return Refuse("Flux cannot read this SSH key",
+                  "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
+                  "format, and it stays the same key.");
   }
   const crypto::PrivateKey key = TRY(Titled(
       "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
@@ -146,15 +164,15 @@ Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& s
 
 Status TryPullCredential(const Task& task, const Repository& repository) {
   const GitSettings& settings = task.environment.git;
-  if (!settings.pull) return {};  // reading the branch has tried it
-  const std::shared_ptr<git::Remote> remote =
-      TRY(Titled("Invalid git.pull settings",
-                 task.environment.open_remote(repository.Pinned(*settings.pull), {})));
+  const git::Access access = AsFluxHasIt(settings.cluster_access());
+  if (access == settings.push) return {};  // reading the branch has tried it
+  const std::shared_ptr<git::Remote> remote = TRY(Titled(
+      "Invalid git.pull settings", task.environment.open_remote(repository.Pinned(access), {})));
   const Result<git::Refs> refs = remote->ListRefs(
       task.context.WithTimeout(std::chrono::seconds(20)), {git::BranchRef(settings.branch)});
   if (refs) return {};
   TRY(task.context.Check());
-  if (FailedWith(refs, ErrorCode::kUnavailable) || IsContextEnd(refs.error())) {
+  if (settings.pull && (FailedWith(refs, ErrorCode::kUnavailable) || IsContextEnd(refs.error()))) {
     task.Warn(
         "The cluster's Git credential was not tried",
         fmt::format("This machine cannot reach git.pull.url, which is as expected if only the "
@@ -163,7 +181,10 @@ Status TryPullCredential(const Task& task, const Repository& repository) {
     return {};
   }
   return Titled("The repository refuses the cluster's credential",
-                While("git.pull", Status(std::unexpected(refs.error()))));
+                While(settings.pull ? "git.pull"
+                                    : "Flux can use neither ssh-agent nor a user name with no "
+                                      "password, and without them",
+                      Status(std::unexpected(refs.error()))));
 }
 
 Status RemoveStaleKeys(const Task& task, const SecretChange& change) {

@@ -123,7 +123,7 @@ class SshTransport final : public Transport, private Settings {
             ErrorCode::kFailed,
             "{} shows the host key {} {}, but known_hosts trusts only {}. Someone may be "
             "intercepting the connection. If the host's owner confirms the new fingerprint, accept "
-            "it by putting this line in known_hosts:\n{} {}",
+            "it by putting this line in the known_hosts attribute:\n{} {}",
             host_name, shown.Type(), shown.Fingerprint(), Join(expected, ", "), host_name,
             shown.Line()));
   }
