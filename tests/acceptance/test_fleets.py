@@ -1,0 +1,127 @@
+"""Many clusters from one configuration."""
+
+import pytest
+
+from lab import hcl
+from lab.site import http_access
+
+
+@pytest.fixture
+def configure(terraform, git_http, repository):
+    """Writes one resource that ranges over `members`, each a map of the same attributes."""
+
+    def write(members, more="", **shared):
+        own = {name: hcl.Expression(f"each.value.{name}") for name in next(iter(members.values()))}
+        terraform.write(
+            hcl.block('provider "flux"', git=http_access(git_http, repository))
+            + hcl.block('resource "flux_bootstrap_git" "fleet"', for_each=members, **own, **shared)
+            + more
+        )
+
+    return write
+
+
+def member(cluster, path, **attributes):
+    return {"kubernetes": {"config_path": cluster.kubeconfig}, "path": path, **attributes}
+
+
+def test_one_resource_bootstraps_three_clusters_and_retires_one(
+    lab, cluster, second_cluster, configure, terraform, repository, git_http
+):
+    clusters = {"a": cluster, "b": second_cluster, "c": lab.cluster()}
+    fluxes = [lab.flux(each) for each in clusters.values()]
+    repository.commit({"README.md": ""})
+    members = {name: member(each, f"clusters/{name}") for name, each in clusters.items()}
+    configure(members)
+
+    assert terraform.apply().warnings == []
+
+    assert (git_http.counts["fetches"], git_http.counts["pushes"]) == (1, 3)
+    ours = {commit.sha for commit in repository.log()[:3]}
+    for name, each in clusters.items():
+        root = each.api.get("Kustomization", "flux-system", "flux-system")
+        assert root["spec"]["path"] == f"./clusters/{name}"
+        assert root["status"]["lastAppliedRevision"].split(":")[1] in ours
+    assert terraform.plan().changes == {}
+
+    del members["c"]
+    configure(members)
+    assert terraform.apply().changes == {'flux_bootstrap_git.fleet["c"]': "delete"}
+
+    assert clusters["c"].api.get("Namespace", "flux-system") is None
+    assert {path.split("/")[1] for path in repository.paths()[1:]} == {"a", "b"}
+    for flux in fluxes[:2]:
+        flux.sync()
+        assert flux.pruned == []
+
+
+def test_twenty_resources_share_one_fetch_and_queue_their_commits(
+    cluster, second_cluster, configure, terraform, repository, git_http
+):
+    # Twenty API servers would not fit, so each Flux has a namespace, and none of them runs.
+    repository.commit({"README.md": ""})
+    clusters = cluster, second_cluster
+    configure(
+        {str(n): member(clusters[n % 2], f"clusters/{n}", namespace=f"n{n}") for n in range(20)},
+        components=["source-controller", "kustomize-controller"],
+        watch_all_namespaces=False,
+        repository_files_mode="digest",
+        wait_for="none",
+    )
+
+    terraform.apply("-parallelism=20")
+
+    assert (git_http.counts["fetches"], git_http.counts["pushes"]) == (1, 20)
+    assert len(repository.log()) == 21
+    assert len(repository.paths()) == 1 + 20 * 3
+    assert [len(each.api.names("GitRepository")) for each in clusters] == [10, 10]
+    terraform.plan("-parallelism=20", "-refresh-only")
+
+
+def test_one_path_has_one_writer_and_any_number_of_readers(
+    lab, cluster, second_cluster, configure, terraform, repository
+):
+    lab.flux(cluster), lab.flux(second_cluster)
+    first = member(cluster, "clusters/shared", git_mode="push")
+    second = member(second_cluster, "./clusters/shared/", git_mode="push")
+    configure({"a": first, "b": second})
+    error = terraform.apply(check=False).error_text
+    assert "both write clusters/shared/flux-system" in error
+    assert cluster.url in error
+    assert second_cluster.url in error
+    assert repository.tip() is None
+
+    configure({"a": first})
+    terraform.apply()
+    terraform.plan('-replace=flux_bootstrap_git.fleet["a"]')  # planned twice, but one resource
+
+    # The first is not planned again at apply time, so the plan is the only chance to see this.
+    creating = hcl.block('resource "terraform_data" "cluster"', input=second_cluster.kubeconfig)
+    unknown = {"kubernetes": {"config_path": hcl.Expression("terraform_data.cluster.output")}}
+    configure({"a": first, "b": second | unknown}, creating)
+    assert "a cluster that is not known yet" in terraform.plan(check=False).error_text
+
+    configure({"a": first, "b": second | {"git_mode": "read_only"}})
+    terraform.apply()
+    root = second_cluster.api.get("Kustomization", "flux-system", "flux-system")
+    assert root["status"]["lastAppliedRevision"].endswith(repository.tip())
+    assert len(repository.log()) == 1
+
+
+def test_members_token_can_be_replaced_after_it_has_expired(
+    lab, cluster, flux, configure, terraform
+):
+    gateway = lab.faulty_api(cluster)
+
+    def log_in():
+        login = {"host": gateway.url, "cluster_ca_certificate": cluster.ca_pem}
+        configure({"a": {"kubernetes": login | {"token": gateway.token}}}, path="clusters/a")
+
+    log_in()
+    terraform.apply()
+    gateway.expire_token()
+    assert "401" in terraform.plan(check=False).error_text
+
+    log_in()
+    assert "connection in state" in terraform.apply().warning_text
+    assert terraform.plan().changes == {}
