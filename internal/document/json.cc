@@ -19,6 +19,11 @@ namespace {
 
 using rapidjson::SizeType;
 
+// RapidJSON checks the input's bytes, but turns a lone "\udc00" into bytes that are not UTF-8.
+std::string Text(std::string_view decoded) {
+  return decoded.contains('\xED') ? ToValidUtf8(decoded) : std::string(decoded);
+}
+
 // Keeps finished values, and keys, on a stack until their list or map ends.
 class TreeBuilder {
  public:
@@ -37,10 +42,10 @@ class TreeBuilder {
     return Push(Node::Scalar(integer ? Node::Type::kInt : Node::Type::kFloat, std::move(number)));
   }
   bool String(const char* text, SizeType length, bool /*copy*/) {
-    return Push(std::string_view(text, length));
+    return Push(Text({text, length}));
   }
   bool Key(const char* text, SizeType length, bool /*copy*/) {
-    keys_.emplace_back(text, length);
+    keys_.push_back(Text({text, length}));
     return true;
   }
   bool StartObject() { return ++depth_ <= kMaxDepth; }
