@@ -1,6 +1,7 @@
 """A working directory for the real Terraform or OpenTofu."""
 
 import json
+import os
 import platform
 import shutil
 import tempfile
@@ -13,6 +14,8 @@ from lab.programs import built
 from lab.terraform_output import Result
 
 PROVIDER_ADDRESS = "terraform.local/local/flux"
+# Terraform ignores how a provider ends, so a sanitizer's report goes to a file with this prefix.
+_SANITIZER_REPORT = "sanitizer"
 
 
 class Command:
@@ -32,12 +35,14 @@ class Command:
         finally:
             self.process.close()
         result = Result(exit_code, self.process.output(), self._error_log.read_text())
+        reports = self._error_log.parent.glob(f"{_SANITIZER_REPORT}.*")
+        assert not (report := "".join(path.read_text() for path in reports)), report
         assert exit_code == 0 or not check, f"{self.process.name} failed:\n{result}"
         return result
 
 
 class Workspace:
-    """Has its own HOME, cache and TMPDIR, and inherits no variable; add any to `env`.
+    """Has its own HOME, cache and TMPDIR, and inherits no setting; add any to `env`.
 
     The provider comes through dev_overrides, which needs no init(), unless use_mirror() is called.
     A command that fails raises, unless it is given check=False.
@@ -64,6 +69,8 @@ class Workspace:
             "CHECKPOINT_DISABLE": "1",
             "GOGC": "400",
         }
+        for options in "ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS":
+            self.env[options] = f"{os.getenv(options, '')}:log_path={directory / _SANITIZER_REPORT}"
         self.use_provider(provider or built("terraform-provider-flux"))
 
     def close(self) -> None:
