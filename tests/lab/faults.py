@@ -80,6 +80,12 @@ class FaultProxy(WebServer):
         self._seed, self._rate, self._faults = seed, rate, faults
         self._seen: Counter[str] = Counter()
 
+    def heal(self) -> None:
+        """Breaks no more requests."""
+        with self._lock:
+            self._rules.clear()
+            self._rate = 0
+
     def serve(self, request: Request, exchange: Exchange) -> None:
         fault = None if is_from_cluster(request) else self._choose(request)
         try:
@@ -183,10 +189,14 @@ class ApiFaultProxy(FaultProxy):
             draft.write_text(json.dumps(credential))
             draft.replace(self._credential)
 
-    def close(self) -> None:
-        super().close()
+    def heal(self) -> None:
+        super().heal()
         with self._maintenance:  # lets a restart finish
             pass
+
+    def close(self) -> None:
+        super().close()
+        self.heal()
 
     def _suffer(self, fault: Fault | None, request: Request) -> Response | None:
         if fault is Fault.RESTART:

@@ -1,0 +1,183 @@
+"""Whole lives behind proxies that break requests. FLUX_FAULT_SEEDS=1-200 selects more seeds."""
+
+import itertools
+import os
+import random
+import re
+import time
+
+import pytest
+
+from lab.faults import NETWORK_FAULTS, Fault
+from lab.site import COMPONENTS, PATH, config_map
+from lab.waiting import wait_until
+
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("FLUX_FAULT_SEEDS", "1-3").split("-"))
+THEIRS = {f"{PATH}/app.yaml": config_map("app"), "README.md": "Fleet\n"}
+TIMEOUT = 60
+# For Terraform to start and to plan on a busy machine, and for the provider to explain a timeout.
+ALLOWANCE = 60
+
+LOST_CONNECTION = r"(?i)reset by peer|empty reply|unexpected eof|broken pipe|connection died"
+CAUSES = {
+    Fault.RESET: LOST_CONNECTION,
+    Fault.STALL: LOST_CONNECTION,
+    Fault.LOST_REPLY: LOST_CONNECTION,
+    Fault.RESTART: LOST_CONNECTION,
+    Fault.TRUNCATE: LOST_CONNECTION + "|bytes (missing|remaining)",
+    Fault.THROTTLE: r"\b429\b",
+    Fault.SERVER_ERROR: r"\b50[0234]\b",
+}
+
+
+class FaultySite:
+    """Puts a proxy before each of the site's servers, in a repository that others use too."""
+
+    def __init__(self, lab, site):
+        self.site = site
+        self.api = lab.faulty_api(site.cluster)
+        self.git = lab.faulty_git(site.server)
+        site.kubernetes = {"config_path": self.api.kubeconfig}
+        site.git["url"] = site.git["url"].replace(site.server.url, self.git.url)
+        site.repository.commit(THEIRS)
+
+    def configure(self, timeout=TIMEOUT, **attributes):
+        self.site.configure(
+            components=["source-controller", "kustomize-controller"],
+            timeouts=dict.fromkeys(("create", "read", "update", "delete"), f"{timeout}s"),
+            **attributes,
+        )
+
+    @property
+    def injected(self):
+        return [fault for fault, _ in self.api.injected + self.git.injected]
+
+    def heal(self):
+        self.api.heal()
+        self.git.heal()
+
+    def assert_nothing_is_lost(self, our_commits):
+        repository = self.site.repository
+        assert len(repository.log()) == 1 + our_commits
+        assert THEIRS.items() <= repository.files().items()
+        assert self.site.get("ConfigMap", "app", "default")
+        assert self.site.flux.pruned == []
+
+    def assert_converged(self, our_commits):
+        self.site.assert_synced()
+        assert self.site.state["repository_files"][COMPONENTS] == self.site.repository.read(
+            COMPONENTS
+        )
+        self.assert_nothing_is_lost(our_commits)
+
+
+@pytest.fixture
+def faulty(lab, site):
+    return FaultySite(lab, site)
+
+
+def from_request(number):
+    """Matches every request from that one on."""
+    counter = itertools.count(1)
+    return lambda _: next(counter) >= number
+
+
+def is_push(request):
+    return request.method == "POST" and request.path.endswith("/git-receive-pack")
+
+
+def through_faults(faulty, dice, command):
+    """Runs the command among faults. If it fails, it must say why, and then succeed without."""
+    for proxy, faults, rate, requests in (
+        (faulty.api, (*NETWORK_FAULTS, Fault.EXPIRE_TOKEN), 0.06, 50),
+        (faulty.git, NETWORK_FAULTS, 0.2, 8),
+    ):
+        proxy.injected.clear()
+        proxy.stall_seconds = 0.2
+        proxy.randomize(dice.getrandbits(32), rate, faults)
+        if dice.random() < 0.1:  # an outage, which no retry outlasts
+            outage = dice.choice(NETWORK_FAULTS)
+            proxy.inject(outage, from_request(dice.randint(1, requests)), times=10**6)
+    if dice.random() < 0.01:
+        faulty.api.inject(Fault.RESTART, from_request(dice.randint(1, 30)))
+
+    start = time.monotonic()
+    result = command(check=False)
+    assert time.monotonic() - start < TIMEOUT + ALLOWANCE
+
+    faulty.heal()
+    print(command.__name__, [fault.value for fault in faulty.injected], result.errors)
+    if result.exit_code == 0:
+        return result
+    causes = {CAUSES[fault] for fault in faulty.injected if fault in CAUSES}
+    assert any(re.search(cause, result.error_text) for cause in causes), result.error_text
+    return command()
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
+def test_life_among_random_faults_converges_and_loses_nothing(site, faulty, seed):
+    dice = random.Random(seed)
+
+    faulty.configure()
+    through_faults(faulty, dice, site.terraform.apply)
+    faulty.assert_converged(our_commits=1)
+
+    assert through_faults(faulty, dice, site.terraform.plan).changes == {}
+
+    faulty.configure(log_level="debug")
+    through_faults(faulty, dice, site.terraform.apply)
+    faulty.assert_converged(our_commits=2)
+    pod = site.get("Deployment", "source-controller")["spec"]["template"]["spec"]
+    assert "--log-level=debug" in pod["containers"][0]["args"]
+
+    through_faults(faulty, dice, site.terraform.destroy)
+    site.assert_flux_is_gone()
+    assert site.cluster.api.get("Namespace", "flux-system") is None
+    assert site.terraform.resources() == {}
+    assert site.repository.files() == THEIRS
+    faulty.assert_nothing_is_lost(our_commits=3)
+
+
+def test_lost_reply_to_a_push_and_an_expired_token_cost_one_commit_and_no_error(site, faulty):
+    faulty.git.inject(Fault.LOST_REPLY, is_push)
+    faulty.api.inject(Fault.EXPIRE_TOKEN, lambda request: request.method == "PATCH")
+    faulty.configure()
+
+    site.terraform.apply()
+
+    assert faulty.injected == [Fault.EXPIRE_TOKEN, Fault.LOST_REPLY]
+    faulty.assert_converged(our_commits=1)
+
+
+def test_wait_outlasts_a_restart_of_the_api_server(site, faulty):
+    site.flux.kubelet.fail("source-controller", "unschedulable")
+    faulty.configure(timeout=240)
+    applying = site.terraform.start_apply()
+    wait_until(lambda: site.cluster.api.get("Kustomization", "flux-system", "flux-system"))
+
+    faulty.api.inject(Fault.RESTART)
+    wait_until(lambda: faulty.injected)
+    faulty.heal()
+    site.flux.kubelet.heal()
+
+    applying.wait()
+    faulty.assert_converged(our_commits=1)
+
+
+def test_silent_server_is_named_at_the_deadline(site, faulty):
+    for proxy, matches in (
+        (faulty.git, is_push),
+        (faulty.api, lambda request: request.method == "PATCH"),
+    ):
+        proxy.inject(Fault.STALL, matches, times=10**6)
+        faulty.configure(timeout=4)
+
+        error = site.terraform.start_apply().wait(check=False, timeout=ALLOWANCE).error_text
+
+        assert f"127.0.0.1:{proxy.port}" in error
+        assert "timed out" in error
+        faulty.heal()
+
+    faulty.configure()
+    site.terraform.apply()
+    faulty.assert_converged(our_commits=1)
