@@ -5,6 +5,13 @@ find_package(GTest CONFIG REQUIRED)
 # Tests spend their time in the product, so optimising them would only slow the build.
 add_compile_options(-O0)
 
+# So input past a limit must be refused within 2 GiB and a minute of CPU time. A sanitizer reserves
+# far more address space than that.
+if(NOT FLUX_SANITIZE)
+  set(capped prlimit --data=2147483648 --cpu=60)
+endif()
+
+add_custom_target(unit_tests)
 foreach(level unit integration)
   file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${level}/*)
   foreach(folder IN LISTS folders)
@@ -16,10 +23,12 @@ foreach(level unit integration)
       target_link_libraries(${program} PRIVATE flux_${module} GTest::gmock_main)
       # pytest runs the integration programs, since they need the lab's servers.
       if(level STREQUAL unit)
-        add_test(NAME ${module} COMMAND ${program} --gtest_brief=1)
+        add_test(NAME ${module} COMMAND ${capped} $<TARGET_FILE:${program}> --gtest_brief=1)
+        add_dependencies(unit_tests ${program})
       endif()
     endif()
   endforeach()
 endforeach()
 
 add_subdirectory(drivers)
+add_subdirectory(fuzz)
