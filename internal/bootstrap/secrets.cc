@@ -103,7 +103,11 @@ void AddIfDifferent(SecretChange change, const Node& live, std::vector<SecretCha
   change.exists = !live.is_null();
   const Node& wanted = change.desired["data"];
   for (const auto& [key, value] : wanted.members()) {
-    if (!SameValue(key, value, live["data"][key])) change.differing_keys.push_back(key);
+    // The Go provider wrote caFile until 1.3.0, and Flux still reads it where there is no ca.crt.
+    const bool under_old_name = key == "ca.crt" && live["data"][key].is_null();
+    if (!SameValue(key, value, live["data"][under_old_name ? "caFile" : key])) {
+      change.differing_keys.push_back(key);
+    }
   }
   for (const char* key : kCredentialKeys) {
     if (change.is_source && !live["data"][key].AsString().empty() && wanted[key].is_null()) {
