@@ -7,6 +7,7 @@
 #include "internal/bootstrap/cluster.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/objects.h"
+#include "internal/bootstrap/preflight.h"
 #include "internal/bootstrap/repository.h"
 #include "internal/document/json.h"
 #include "internal/manifests/recover.h"
@@ -81,6 +82,7 @@ Result<manifests::RecoveredComponents> RecoverComponents(const Task& task,
 Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
   const std::string& ns = namespace_name;
   const Installation installation = TRY(Titled(kCannotReadCluster, ReadInstallation(task, ns)));
+  TRY(CheckNoOtherManager(installation));
   if (installation.source.is_null() || installation.root.is_null()) {
     const bool has_flux = !installation.controllers.empty();
     TRY(has_flux ? ExplainMissingSync(task, ns) : ExplainMissingFlux(task, ns));
@@ -99,7 +101,11 @@ Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
   record.files = RecordFiles(in_git);
 
   if (in_git.contains(paths.sync)) {
+    // A file that names another path was copied from there and patched. To take its word would
+    // make the next apply a move, which removes the other cluster's files.
+    const std::string path = files.sync.path;
     files.sync = manifests::RecoverSync(in_git.at(paths.sync)).value_or(files.sync);
+    files.sync.path = path;
   }
   if (files.sync.secret_name.empty()) files.sync.secret_name = manifests::SyncOptions().secret_name;
   const manifests::RecoveredComponents components = TRY(RecoverComponents(
@@ -116,6 +122,9 @@ Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
     const Node secret = TRY(GetOrNull(task, SecretRef(ns, name)));
     record.spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
   }
+  // An agent's keys cannot be given to the cluster, so its Secret must be someone else's.
+  const git::Access& reader = task.environment.git.cluster_access();
+  record.spec.manage_source_secret = reader.url.scheme != "ssh" || !reader.ssh.private_key.empty();
   return record;
 }
 

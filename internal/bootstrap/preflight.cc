@@ -12,21 +12,6 @@
 namespace flux::bootstrap {
 namespace {
 
-Status CheckNoOtherManager(const Installation& installation) {
-  for (const std::vector<Node>* objects : {&installation.controllers, &installation.crds}) {
-    for (const Node& object : *objects) {
-      const std::string& manager = AppLabel(object, "managed-by");
-      if (manager != "Helm" && manager != "flux-operator") continue;
-      return Refuse("Something else manages this Flux",
-                    fmt::format("{} is managed by {}, and the two would undo each other's changes. "
-                                "Remove that installation, or its claim on the objects, first.",
-                                ObjectRef::Of(object).ToString(),
-                                manager == "Helm" ? "Helm" : "Flux Operator"));
-    }
-  }
-  return {};
-}
-
 // Controllers that start would carry out every pending deletion, and prune what it held.
 Status CheckNothingTerminating(const Task& task, const Installation& installation) {
   std::vector<std::string> pending;
@@ -53,6 +38,21 @@ Status CheckNothingTerminating(const Task& task, const Installation& installatio
 }
 
 }  // namespace
+
+Status CheckNoOtherManager(const Installation& installation) {
+  for (const std::vector<Node>* objects : {&installation.controllers, &installation.crds}) {
+    for (const Node& object : *objects) {
+      const std::string& manager = AppLabel(object, "managed-by");
+      if (manager != "Helm" && manager != "flux-operator") continue;
+      return Refuse("Something else manages this Flux",
+                    fmt::format("{} is managed by {}, and the two would undo each other's changes. "
+                                "Remove that installation, or its claim on the objects, first.",
+                                ObjectRef::Of(object).ToString(),
+                                manager == "Helm" ? "Helm" : "Flux Operator"));
+    }
+  }
+  return {};
+}
 
 Status CheckBuild(const FluxBuild& build, Warnings& warnings) {
   TRY(CheckQuantities(build.objects));

@@ -29,6 +29,9 @@ struct CheckedChange {
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request);
 
+// Refuses a Flux that Helm or Flux Operator manages.
+Status CheckNoOtherManager(const Installation& installation);
+
 // Refuses a build that contradicts the release's own schemas and feature gates.
 Status CheckBuild(const FluxBuild& build, Warnings& warnings);
 

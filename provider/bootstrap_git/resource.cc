@@ -2,6 +2,7 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/converge.h"
+#include "internal/bootstrap/files.h"
 #include "internal/bootstrap/inspect.h"
 #include "internal/bootstrap/observe.h"
 #include "internal/bootstrap/uninstall.h"
@@ -27,14 +28,32 @@ Status ResolveLatest(const Task& task, bootstrap::ComponentsSpec& components) {
   return {};
 }
 
+// Whether the Go provider rendered the files in `state` from the release that `spec` names. It
+// writes `latest` for the version, and only a release that we know can be told by its images.
+Result<bool> WasRenderedAsLatest(const Task& task, const bootstrap::FilesSpec& spec,
+                                 const Value& state) {
+  const std::string path = TRY(bootstrap::PathsOf(spec)).components;
+  const FileMap files =
+      TRY(bootstrap::RenderFiles(task.context, task.sources(), spec, nullptr, nullptr));
+  const std::string relabelled =
+      ReplaceAll(files.at(path), fmt::format(": {}\n", spec.components.version), ": latest\n");
+  return bootstrap::FileDigest(relabelled) ==
+         bootstrap::FileDigest(state["repository_files"][path].AsString());
+}
+
 Status NoteLatest(const Task& task, const Value& state, tf::PrivateData& notes) {
   if (!FollowsLatest(state)) return {};
-  bootstrap::ComponentsSpec components = TRY(ToFilesSpec(state)).components;
-  if (const Status resolved = ResolveLatest(task, components); !resolved) {
+  bootstrap::FilesSpec spec = TRY(ToFilesSpec(state));
+  if (const Status resolved = ResolveLatest(task, spec.components); !resolved) {
     task.Warn(resolved.error().summary, resolved.error().message);
     return task.context.Check();
   }
-  notes.Set(note::kLatestVersion, components.version);
+  notes.Set(note::kLatestVersion, spec.components.version);
+  // If this cannot be told, the plan renders the release, and reports what stands in the way.
+  if (InstalledVersion(state, notes) == release::kLatest &&
+      WasRenderedAsLatest(task, spec, state).value_or(false)) {
+    notes.Set(note::kInstalledVersion, spec.components.version);
+  }
   return {};
 }
 
@@ -76,6 +95,7 @@ Result<Value> Recover(const Task& task, const std::string& namespace_name) {
   if (const Secret& login = record.spec.registry_credentials; !login.empty()) {
     state.Put("registry_credentials", login.Reveal());
   }
+  if (!record.spec.manage_source_secret) state.Put("disable_secret_creation", true);
   return state;
 }
 
@@ -136,16 +156,16 @@ class BootstrapGit final : public tf::Resource {
                [&](const Task& task) { return Recover(task, namespace_name); });
   }
 
-  // On Windows, the Go provider wrote paths with backslashes.
+  // The Go provider's keys have backslashes on Windows, and start with a slash if `path` does.
   Value UpgradeState(Value state) const override {
+    const bool from_go = state["drift"].is_null();
+    if (!from_go) return state;
     Value::Members files;
     for (const auto& [path, content] : state["repository_files"].members()) {
-      const bool from_go = state["drift"].is_null();
-      files[from_go ? ReplaceAll(path, "\\", "/") : path] = content;
+      files[CleanPath(ReplaceAll(path, "\\", "/")).value_or(path)] = content;
     }
-    state.Put("repository_files", Value::Map(std::move(files)));
-    if (state["drift"].is_null()) state.Put("drift", Value::List());
-    return state;
+    return state.With("repository_files", Value::Map(std::move(files)))
+        .With("drift", Value::List());
   }
 
  private:
