@@ -88,11 +88,17 @@ Result<std::vector<Node>> CheckUpgrade(const Task& task, const Spec& spec,
     return Refuse(
         "The configuration is behind the cluster",
         fmt::format("The cluster runs Flux {0}, and the configuration asks for the older "
-                    "{1}. Set version = \"{0}\", or set allow_downgrade = true if you mean "
+                    "{1}. Set version = \"{0}\"{2}, or set allow_downgrade = true if you mean "
                     "to go back.",
-                    running->ToString(), target->ToString()));
+                    running->ToString(), target->ToString(),
+                    spec.files.components.embedded ? " and remove embedded_manifests" : ""));
   }
-  if (CrdsAreCurrent(installation, goal.build)) return {};
+  // The Go provider labels embedded manifests with whatever `version` says, so the images must
+  // bear the labels out.
+  if (installation.crds.empty() ||
+      (running == target && CrdsAreCurrent(installation, goal.build))) {
+    return {};
+  }
 
   const std::vector<Node> crds = TRY(ListFluxCrds(task, Detail::kWhole));
   const manifests::UpgradePlan plan = manifests::PlanUpgrade(crds, goal.build.objects);
