@@ -1,7 +1,8 @@
 """One user's whole set-up: a cluster, a repository, and a configuration that bootstraps them."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,6 +85,27 @@ class Site:
         assert self.repository.git("for-each-ref") == refs, error
         assert self.cluster.audit.writes() == [], error
         return error
+
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """Fails if the block makes a commit or restarts a controller."""
+
+        def look() -> object:
+            deployments = (found["metadata"] for found in self.cluster.api.items("Deployment"))
+            generations = {meta["uid"]: meta["generation"] for meta in deployments}
+            return self.repository.git("for-each-ref"), generations
+
+        before = look()
+        yield
+        assert look() == before
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Fails if the block writes anything to Git or to the cluster."""
+        self.cluster.audit.clear()
+        with self.undisturbed():
+            yield
+        assert self.cluster.audit.writes() == []
 
     def assert_plan_is_empty(self) -> Result:
         result = self.terraform.plan()
