@@ -81,6 +81,7 @@ Result<manifests::RecoveredComponents> RecoverComponents(const Task& task,
 
 Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
   const std::string& ns = namespace_name;
+  if (ns.contains('/')) TRY(ExplainMissingFlux(task, ns));  // as other providers write IDs
   const Installation installation = TRY(Titled(kCannotReadCluster, ReadInstallation(task, ns)));
   TRY(CheckNoOtherManager(installation));
   if (installation.source.is_null() || installation.root.is_null()) {

@@ -109,7 +109,7 @@ def test_settings_come_from_the_cluster_where_git_has_lost_the_files(site):
 
 
 def test_files_copied_from_another_cluster_do_not_claim_its_directory(site):
-    patch = f"[{{op: replace, path: /spec/path, value: ./{PATH}}}]"
+    patch = f"- {{op: replace, path: /spec/path, value: ./{PATH}}}"
     override = (
         PLAIN_OVERRIDE + f"patches:\n- {{target: {{kind: Kustomization}}, patch: '{patch}'}}\n"
     )

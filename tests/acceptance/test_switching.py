@@ -118,7 +118,9 @@ def test_state_of_1_1_gives_an_empty_plan_with_no_download(site, lab, mirror, gi
     site.configure(version="v2.2.3")
 
     assert site.assert_plan_is_empty().warnings == []
-    assert site.terraform.plan("-refresh=false").changes == {}
+    # With no refresh to mark registry_credentials as sensitive, Terraform calls that an update.
+    change = site.terraform.plan("-refresh=false", show=True).change(ADDRESS)
+    assert change["before"] == change["after"]
 
 
 def test_quirks_of_go_state_cause_no_commit(site):
