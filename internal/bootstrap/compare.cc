@@ -115,10 +115,10 @@ std::vector<std::string> DriftedFields(const Node& desired, const Node& live, co
   return fields;
 }
 
-bool HoldsDroppedField(const Node& desired, const Node& live) {
+bool HoldsDroppedField(const Node& desired, const Node& live, std::string_view manager) {
   return std::ranges::any_of(live["metadata"]["managedFields"].items(), [&](const Node& entry) {
-    return entry["manager"].AsString() == kFieldManager &&
-           entry["operation"].AsString() == "Apply" && !SetsAll(desired, entry["fieldsV1"]);
+    return entry["manager"].AsString() == manager && entry["operation"].AsString() == "Apply" &&
+           !SetsAll(desired, entry["fieldsV1"]);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/install.h"
+#include "internal/bootstrap/move.h"
 #include "internal/bootstrap/prune_check.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/sync_wait.h"
@@ -33,12 +34,19 @@ std::string CommitMessage(const Request& request, const Proposal& proposal) {
                      names_version ? version->ToString() + " " : "");
 }
 
-// Whether the commit takes Flux's files from under a root that still reads them there.
-Result<bool> EmptiesLivePath(const Request& request, const CheckedChange& change) {
-  if (request.previous == nullptr) return false;
-  const auto removal =
-      change.proposal.changes.find(TRY(PathsOf(request.previous->spec.files)).sync);
-  return removal != change.proposal.changes.end() && !removal->second;
+// A commit that takes Flux's files elsewhere is a move too, even if the root's path covers both.
+bool NeedsHold(const CheckedChange& change) {
+  const Proposal& proposal = change.proposal;
+  return IsMove(change.installation, proposal.goal) ||
+         (!change.installation.root.is_null() && proposal.route.from != proposal.route.to);
+}
+
+Status HoldRoot(const Task& task, CheckedChange& change) {
+  Installation& installation = change.installation;
+  Result<Node> held =
+      Hold(task, installation.root, installation.IsRunning(), change.proposal.route);
+  installation.root = TRY(Titled("Cannot suspend Flux for the move", std::move(held)));
+  return {};
 }
 
 Result<Delta> CheckWrites(const Task& task, const Request& request, const CheckedChange& change) {
@@ -53,8 +61,8 @@ Result<Delta> CheckWrites(const Task& task, const Request& request, const Checke
     TRY(TryPullCredential(task, change.repository));
   }
   // Otherwise the push is the first write, and speaks for itself.
-  if (!spec.read_only &&
-      (!change.crds_to_migrate.empty() || TRY(EmptiesLivePath(request, change)))) {
+  if (!spec.read_only && (!change.crds_to_migrate.empty() ||
+                          (NeedsHold(change) && !change.proposal.changes.empty()))) {
     TRY(change.repository.CheckWriteAccess(task));
   }
   return delta;
@@ -91,13 +99,19 @@ bool IsRefusal(const Error& error) {
          error.code == ErrorCode::kInvalid;
 }
 
+// Flux may fetch the commit at any moment, so the hold comes first.
 Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange& change) {
-  const Installation& installation = change.installation;
-  const bool holds = !installation.root.is_null() && TRY(EmptiesLivePath(request, change));
-  if (holds) TRY(Noting(kStillHeld, Hold(task, installation)));
-  Result<bool> pushed = Push(task, request, change);
+  const bool was_held = IsHeld(change.installation.root);
+  const bool holds = NeedsHold(change);
+  if (holds) TRY(Noting(kStillHeld, HoldRoot(task, change)));
+  const auto push = [&]() -> Result<bool> {
+    // The reconcile that the hold waited for may have deployed more.
+    if (holds) TRY(CheckPruning(task, request, change.installation, change.proposal));
+    return Push(task, request, change);
+  };
+  Result<bool> pushed = push();
   if (pushed) return pushed;
-  if (!IsRefusal(pushed.error()) || IsHeld(installation.root)) {
+  if (!IsRefusal(pushed.error()) || was_held) {
     return holds ? Noting(kStillHeld, std::move(pushed)) : pushed;
   }
   if (holds) TRY(Noting(kStillHeld, Release(task, request.spec.namespace_name())));
@@ -106,25 +120,21 @@ Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange&
 
 Status InstallAndWait(const Task& task, const Request& request, const CheckedChange& change,
                       Delta delta) {
-  const Goal& goal = change.proposal.goal;
   const Installation& installation = change.installation;
-  const bool is_move = IsMove(installation, goal);
-  if (is_move) {
-    TRY(Noting(kStillHeld, Hold(task, installation)));
-  } else if (!installation.source.is_null() && !change.proposal.changes.empty()) {
+  const bool is_held = IsHeld(installation.root);
+  if (!is_held && !installation.source.is_null() && !change.proposal.changes.empty()) {
     // A controller that we restart must not find the old revision, and undo us from it.
     TRY(readiness::RequestReconcile(task.context, task.cluster(),
                                     ObjectRef::Of(installation.source)));
   }
-  const Status installed = Install(task, goal, std::move(delta), is_move);
-  TRY(is_move ? Noting(kStillHeld, installed) : installed);
+  const Status installed = Install(task, installation, change.proposal.goal, std::move(delta));
+  TRY(is_held ? Noting(kStillHeld, installed) : installed);
   return WaitForSync(task, request, installation, change.proposal);
 }
 
-Status RemoveLeftovers(const Task& task, const Request& request, const Proposal& proposal) {
+Status RemoveFormerSecret(const Task& task, const Request& request, const Proposal& proposal) {
   const Spec& spec = request.spec;
   const std::string& ns = spec.namespace_name();
-  TRY(RemoveComponents(task, ns, proposal.DroppedComponents()));
   if (request.previous == nullptr || !request.previous->spec.manage_source_secret) return {};
   const std::string& former = request.previous->spec.files.sync.secret_name;
   const std::string& in_use = proposal.goal.build.source()["spec"]["secretRef"]["name"].AsString();
@@ -161,13 +171,19 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
   TRY(Retry(task.context, if_undone, [&]() -> Status {
     if (!delta) {
       change.installation = TRY(ReadInstallation(task, request.spec.namespace_name()));
+      if (IsMove(change.installation, change.proposal.goal)) {
+        TRY(Noting(kStillHeld, HoldRoot(task, change)));
+      }
       delta = TRY(
           FindDelta(task, request.spec, change.repository, change.installation, change.proposal));
     }
     return InstallAndWait(task, request, change, *std::exchange(delta, std::nullopt));
   }));
-  TRY(Titled("Cannot remove what Flux no longer needs",
-             RemoveLeftovers(task, request, change.proposal)));
+  constexpr std::string_view kCannotRemove = "Cannot remove what Flux no longer needs";
+  TRY(Titled(kCannotRemove,
+             RemoveComponents(task, request.spec.namespace_name(),
+                              DroppedParts(request, change.installation, change.proposal))));
+  TRY(Titled(kCannotRemove, RemoveFormerSecret(task, request, change.proposal)));
   return Outcome{std::move(change.files), std::move(change.proposal.goal.digests),
                  namespace_is_foreign};
 }

@@ -4,24 +4,30 @@
 
 #include "internal/base/log.h"
 #include "internal/bootstrap/objects.h"
+#include "internal/readiness/wait.h"
 
 namespace flux::bootstrap {
 namespace {
 
 constexpr std::string_view kHoldManager = "flux-move";
+constexpr std::string_view kFromAnnotation = "flux-move/from";
+constexpr std::string_view kToAnnotation = "flux-move/to";
+// A reconcile shows in the status within this time of its start.
+constexpr Duration kTimeToShow = std::chrono::seconds(5);
 
-Result<Node> ApplyHold(const Task& task, const std::string& ns, bool held) {
-  const ObjectRef ref = RootRef(ns);
-  Node object = Node::Map({{"apiVersion", ref.api_version},
-                           {"kind", ref.kind},
-                           {"metadata", Node::Map({{"name", ns}, {"namespace", ns}})}});
-  if (held) object.Ensure({"spec", "suspend"}) = true;
+Node Identity(const ObjectRef& ref) {
+  return Node::Map({{"apiVersion", ref.api_version},
+                    {"kind", ref.kind},
+                    {"metadata", Node::Map({{"name", ref.name}, {"namespace", ref.ns}})}});
+}
+
+Result<Node> ApplyAsHolder(const Task& task, const Node& object) {
   return task.cluster().Apply(task.context, object, {.manager = std::string(kHoldManager)});
 }
 
 // Health checks come after the last write, and can take as long as they like.
-bool IsWriting(const Node& root) {
-  const Node& reconciling = kube::FindCondition(root, "Reconciling");
+bool IsWriting(const Node& kustomization) {
+  const Node& reconciling = kube::FindCondition(kustomization, "Reconciling");
   return reconciling["reason"].AsString() == "Progressing" &&
          !reconciling["message"].AsString().starts_with("Running health checks");
 }
@@ -34,26 +40,48 @@ bool IsHeld(const Node& root) {
   });
 }
 
-Status Hold(const Task& task, const Installation& installation) {
-  if (installation.root.is_null()) return {};
-  const ObjectRef ref = ObjectRef::Of(installation.root);
-  Log(LogLevel::kInfo, "suspending {} for the move", ref.ToString());
-  if (!IsWriting(TRY(ApplyHold(task, ref.ns, true))) || !installation.IsRunning()) return {};
+Route RouteOf(const Node& root) {
+  const Node& annotations = root["metadata"]["annotations"];
+  return {annotations[kFromAnnotation].AsString(), annotations[kToAnnotation].AsString()};
+}
 
-  // A controller that died in mid-reconcile leaves its condition behind, so this wait is bounded.
-  const Context bounded = task.context.WithTimeout(std::chrono::minutes(2));
-  const Status finished =
-      readiness::Poll(bounded, task.environment.polling, [&]() -> Result<readiness::Round> {
-        if (!IsWriting(TRY(GetOrNull(task, ref)))) return readiness::Round();
-        return readiness::Round{ref.ToString() + " to finish the reconcile that it has begun"};
-      });
-  const bool gave_up = FailedWith(finished, ErrorCode::kDeadlineExceeded) && task.context.Check();
-  return gave_up ? Status() : finished;
+Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route route) {
+  const ObjectRef kustomization = ObjectRef::Of(object);
+  if (route.from == route.to) route = RouteOf(object);
+  Log(LogLevel::kInfo, "suspending {}", kustomization.ToString());
+  Node hold = Identity(kustomization);
+  hold.Ensure({"spec", "suspend"}) = true;
+  if (route.from != route.to) {
+    hold.Ensure({"metadata", "annotations", kFromAnnotation}) = route.from;
+    hold.Ensure({"metadata", "annotations", kToAnnotation}) = route.to;
+  }
+  if (!is_running) return ApplyAsHolder(task, hold);
+
+  // The controller takes an object's turns one at a time, and answers a request even for one that
+  // is suspended. So an answer proves that the earlier turn is over. None comes while that turn
+  // runs health checks, or while every worker is busy elsewhere.
+  Node live;
+  std::string request;
+  TimePoint asked;
+  TRY(readiness::Poll(task.context, task.environment.polling, [&]() -> Result<readiness::Round> {
+    // The earlier turn may even lift the hold, if Git spells out `suspend: false`.
+    if (!live["spec"]["suspend"].AsBool()) {
+      TRY(ApplyAsHolder(task, hold));
+      request = TRY(readiness::RequestReconcile(task.context, task.cluster(), kustomization));
+      asked = task.context.clock().Now();
+    }
+    live = TRY(task.cluster().Get(task.context, kustomization));
+    const bool is_still = live["status"]["lastHandledReconcileAt"].AsString() == request ||
+                          (!IsWriting(live) && task.context.clock().Now() - asked >= kTimeToShow);
+    if (is_still && live["spec"]["suspend"].AsBool()) return readiness::Round();
+    return readiness::Round{kustomization.ToString() + " to finish the reconcile that it began"};
+  }));
+  return live;
 }
 
 Status Release(const Task& task, const std::string& namespace_name) {
   Log(LogLevel::kInfo, "resuming {}", RootRef(namespace_name).ToString());
-  TRY(ApplyHold(task, namespace_name, false));
+  TRY(ApplyAsHolder(task, Identity(RootRef(namespace_name))));
   return {};
 }
 

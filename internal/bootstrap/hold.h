@@ -10,10 +10,20 @@
 
 namespace flux::bootstrap {
 
-bool IsHeld(const Node& root);
+// Where Flux's files are, and where they are going. The hold keeps this for the next run, since
+// Terraform records nothing of an apply that did not finish.
+struct Route {
+  std::string from;
+  std::string to;
+};
 
-// Suspends the root, and waits for a reconcile that is still writing to finish.
-Status Hold(const Task& task, const Installation& installation);
+bool IsHeld(const Node& root);
+// Empty unless it is held.
+Route RouteOf(const Node& root);
+
+// Suspends a live Kustomization. If kustomize-controller `is_running`, also waits until no
+// reconcile that began earlier can write any more. Returns the Kustomization as it then is.
+Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route route = {});
 Status Release(const Task& task, const std::string& namespace_name);
 
 }  // namespace flux::bootstrap

@@ -4,16 +4,49 @@
 
 #include "internal/base/log.h"
 #include "internal/bootstrap/compare.h"
-#include "internal/bootstrap/hold.h"
+#include "internal/bootstrap/move.h"
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/bootstrap/take_over.h"
 #include "internal/kube/permissions.h"
+#include "internal/kube/staged_apply.h"
 
 namespace flux::bootstrap {
 namespace {
 
-Status Apply(const Task& task, std::span<const Node> objects) {
-  return Titled("Cannot apply Flux's manifests", ApplyTakingOver(task, objects));
+constexpr std::string_view kControllerManager = "kustomize-controller";
+
+Node AsAppliedByRoot(Node object, const std::string& namespace_name) {
+  Node& labels = object.Ensure({"metadata", "labels"});
+  labels.Ensure("kustomize.toolkit.fluxcd.io/name") = namespace_name;
+  labels.Ensure("kustomize.toolkit.fluxcd.io/namespace") = namespace_name;
+  return object;
+}
+
+Status Apply(const Task& task, const Delta& delta) {
+  constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
+  TRY(Titled(kCannotApply, ApplyTakingOver(task, delta.to_apply)));
+  TRY(Titled(kCannotApply,
+             kube::ApplyInStages(task.context, task.cluster(), delta.to_apply_as_controller,
+                                 {.manager = std::string(kControllerManager)})));
+  for (const SecretChange& secret : delta.secrets) TRY(RemoveStaleKeys(task, secret));
+  return {};
+}
+
+std::vector<Node> Extract(const ObjectRef& ref, std::vector<Node>& objects) {
+  const auto found = std::ranges::find(objects, ref, ObjectRef::Of);
+  if (found == objects.end()) return {};
+  std::vector<Node> extracted{std::move(*found)};
+  objects.erase(found);
+  return extracted;
+}
+
+// A tag or a commit that someone set by hand outlasts an apply, and outranks our branch.
+Status RemoveOtherRefs(const Task& task, const Node& live, const Node& desired) {
+  Node patch;
+  for (const auto& [field, value] : live["spec"]["ref"].members()) {
+    if (desired["spec"]["ref"][field].is_null()) patch.Ensure({"spec", "ref", field});
+  }
+  return patch.is_null() ? Status() : PatchIfPresent(task, ObjectRef::Of(desired), patch);
 }
 
 }  // namespace
@@ -32,13 +65,21 @@ Result<Delta> FindDelta(const Task& task, const Spec& spec, const Repository& re
     for (const Node& object : proposal.before->objects) before[ObjectRef::Of(object)] = &object;
   }
   const Node& root = build.root();
+  const std::string& ns = spec.namespace_name();
+  const bool is_move = IsMove(installation, proposal.goal);
   for (const Node& desired : build.objects) {
     const ObjectRef ref = ObjectRef::Of(desired);
     const Node& live = LiveOrNull(counterparts, ref);
     if (!IsOursToApply(desired, live, root)) continue;
-    if (live.is_null() || !before.contains(ref) || *before.at(ref) != desired ||
-        !DriftedFields(desired, live, root).empty() || HoldsDroppedField(desired, live)) {
-      delta.to_apply.push_back(desired);
+    const bool moves = is_move && (ref == SourceRef(ns) || ref == RootRef(ns));
+    if (!moves && !live.is_null() && before.contains(ref) && *before.at(ref) == desired &&
+        DriftedFields(desired, live, root).empty() && !HoldsDroppedField(desired, live)) {
+      continue;
+    }
+    delta.to_apply.push_back(desired);
+    Node by_root = AsAppliedByRoot(desired, ns);
+    if (HoldsDroppedField(by_root, live, kControllerManager)) {
+      delta.to_apply_as_controller.push_back(std::move(by_root));
     }
   }
 
@@ -72,20 +113,21 @@ Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
                 kube::CheckPermissions(task.context, task.cluster(), delta.to_apply, actions));
 }
 
-Status Install(const Task& task, const Goal& goal, Delta delta, bool is_move) {
-  const FluxBuild& build = goal.build;
-  const ObjectRef root = RootRef(build.namespace_name);
-  const bool root_waits = is_move && std::erase_if(delta.to_apply, [&](const Node& object) {
-                                       return ObjectRef::Of(object) == root;
-                                     }) > 0;
+Status Install(const Task& task, const Installation& installation, const Goal& goal, Delta delta) {
   Log(LogLevel::kInfo, "applying {} objects to {}", delta.to_apply.size(),
       task.cluster().address());
-  TRY(Apply(task, delta.to_apply));
-  for (const SecretChange& secret : delta.secrets) TRY(RemoveStaleKeys(task, secret));
-  if (!is_move) return {};
+  if (!IsHeld(installation.root)) return Apply(task, delta);
 
+  const FluxBuild& build = goal.build;
+  const ObjectRef root = RootRef(build.namespace_name);
+  const Delta last{.to_apply = Extract(root, delta.to_apply),
+                   .to_apply_as_controller = Extract(root, delta.to_apply_as_controller)};
+  TRY(Apply(task, delta));
+  if (IsOursToApply(build.source(), installation.source, build.root())) {
+    TRY(RemoveOtherRefs(task, installation.source, build.source()));
+  }
   TRY(WaitForSource(task, goal));
-  if (root_waits) TRY(Apply(task, {&build.root(), 1}));
+  TRY(Apply(task, last));
   return Release(task, build.namespace_name);
 }
 

@@ -49,6 +49,10 @@ const std::string& AppLabel(const Node& object, std::string_view name) {
 
 bool IsPartOfFlux(const Node& object) { return AppLabel(object, "part-of") == "flux"; }
 
+bool IsPartOfInstance(const Node& object, std::string_view namespace_name) {
+  return IsPartOfFlux(object) && AppLabel(object, "instance") == namespace_name;
+}
+
 bool IsController(const Node& object) {
   return kube::IsKind(object, "apps", "Deployment") && IsPartOfFlux(object);
 }

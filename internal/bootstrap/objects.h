@@ -37,6 +37,8 @@ const std::string& NameOf(const Node& object);
 // The value of the label app.kubernetes.io/`name`.
 const std::string& AppLabel(const Node& object, std::string_view name);
 bool IsPartOfFlux(const Node& object);
+// Of the Flux in that namespace. Add-ons borrow the part-of label alone.
+bool IsPartOfInstance(const Node& object, std::string_view namespace_name);
 bool IsController(const Node& object);
 bool IsKustomization(const Node& object);
 bool IsTerminating(const Node& object);

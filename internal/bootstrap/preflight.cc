@@ -13,12 +13,14 @@ namespace flux::bootstrap {
 namespace {
 
 // Controllers that start would carry out every pending deletion, and prune what it held.
-Status CheckNothingTerminating(const Task& task, const Installation& installation) {
+Status CheckNothingTerminating(const Task& task, const Installation& installation,
+                               const ObjectRefs& dropped) {
   std::vector<std::string> pending;
   if (IsTerminating(installation.namespace_object)) {
     pending.push_back(DescribeWithFinalizers(installation.namespace_object));
   }
   for (const Node& metadata : installation.crds) {
+    if (dropped.contains(ObjectRef::Of(metadata))) continue;  // its controller is not started
     const std::string& name = NameOf(metadata);
     const bool prunes = name.starts_with("kustomizations.") || name.starts_with("helmreleases.");
     if (!IsTerminating(metadata) && (!prunes || installation.IsRunning())) continue;
@@ -106,7 +108,8 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   const auto check_cluster = [&]() -> Status {
     change.installation = TRY(ReadInstallation(task, spec.namespace_name()));
     if (request.previous == nullptr) TRY(CheckNoOtherManager(change.installation));
-    TRY(CheckNothingTerminating(task, change.installation));
+    TRY(CheckNothingTerminating(task, change.installation,
+                                DroppedParts(request, change.installation, change.proposal)));
     change.crds_to_migrate =
         TRY(CheckUpgrade(task, spec, change.installation, change.proposal.goal));
     return CheckPruning(task, request, change.installation, change.proposal);
@@ -116,7 +119,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
 }
 
 Result<Outcome> Preflight(const Task& task, const Request& request) {
-  CheckedChange change = TRY(CheckChange(task, request));
+  CheckedChange change = TRY(CheckChange(task, {request.spec, request.previous, /*is_plan=*/true}));
   // Only a warning here, since the same apply or a pending pull request may commit the files.
   if (const Status held = CheckGitHoldsFiles(task, request, change.proposal); !held) {
     task.Warn(held.error().summary, held.error().message);

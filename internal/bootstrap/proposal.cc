@@ -1,25 +1,22 @@
 #include "internal/bootstrap/proposal.h"
 
+#include <algorithm>
+
 #include "internal/bootstrap/files.h"
-#include "internal/bootstrap/hold.h"
+#include "internal/bootstrap/owned_files.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
+namespace {
 
-std::vector<Node> Proposal::DroppedComponents() const {
-  if (!before) return {};
-  ObjectRefs staying = RefsOf(goal.build.objects);
-  if (path_objects) staying.merge(RefsOf(*path_objects));
-  std::vector<Node> dropped;
-  for (const Node& object : before->objects) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    if (IsPartOfFlux(object) && ref.kind != "Namespace" && !staying.contains(ref) &&
-        manifests::DirectivesOf(object).prune) {
-      dropped.push_back(object);
-    }
-  }
-  return dropped;
+std::set<std::string> ComponentsOf(const Spec& spec) {
+  const manifests::ComponentsOptions& options = spec.files.components.options;
+  std::set<std::string> names = options.components;
+  names.insert(options.components_extra.begin(), options.components_extra.end());
+  return names;
 }
+
+}  // namespace
 
 Result<Repository> OpenRepository(const Task& task, const Request& request) {
   const Spec& current = request.previous != nullptr ? request.previous->spec : request.spec;
@@ -30,7 +27,14 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
                          const FileMap& files, git::BranchTip tip) {
   Proposal proposal{.tip = std::move(tip)};
   const git::Snapshot& base = proposal.tip.snapshot;
-  proposal.changes = TRY(ChangesTo(*base.files, files, request.spec.files, request.previous));
+  std::optional<Record> owned;
+  if (request.previous != nullptr) {
+    owned = TRY(LocateOwnedFiles(task, *request.previous, *base.files));
+  }
+  const FilesSpec& former = owned ? owned->spec.files : request.spec.files;
+  proposal.route = {TRY(CleanPath(former.sync.path)), TRY(CleanPath(request.spec.files.sync.path))};
+  proposal.changes =
+      TRY(ChangesTo(*base.files, files, request.spec.files, owned ? &*owned : nullptr));
   if (request.spec.read_only) {
     // Files that we no longer own are for whoever writes the repository to remove.
     std::erase_if(proposal.changes, [](const auto& change) { return !change.second; });
@@ -42,9 +46,7 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
   const Goal& goal = proposal.goal;
   task.cluster().LearnKinds(goal.build.objects);
   if (goal.followed.is_our_branch) {
-    const Spec& former = request.previous != nullptr ? request.previous->spec : request.spec;
-    proposal.before =
-        TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *base.files, former.files)));
+    proposal.before = TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *base.files, former)));
   }
   proposal.path_objects =
       goal.followed.remote
@@ -54,24 +56,33 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
   return proposal;
 }
 
-bool IsMove(const Installation& installation, const Goal& goal) {
-  if (installation.root.is_null()) return false;
-  const Node& source = goal.build.source();
-  const Node& root = goal.build.root();
-  const auto path = [](const Node& object) {
-    return CleanPath(object["spec"]["path"].AsString()).value_or("");
+ObjectRefs DroppedParts(const Request& request, const Installation& installation,
+                        const Proposal& proposal) {
+  ObjectRefs staying = RefsOf(proposal.goal.build.objects);
+  if (proposal.path_objects) staying.merge(RefsOf(*proposal.path_objects));
+  ObjectRefs dropped;
+  const auto drop = [&](const Node& object) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (IsPartOfFlux(object) && ref.kind != "Namespace" && !staying.contains(ref) &&
+        manifests::DirectivesOf(object).prune) {
+      dropped.insert(ref);
+    }
   };
-  // A value that only the controller can fill in cannot be compared.
-  const auto is_final = [&](const Node& object) {
-    return !manifests::SubstitutesVariables(root) || !manifests::NeedsSubstitution(object);
-  };
-  const bool source_moves =
-      !installation.source.is_null() && is_final(source) &&
-      (!FollowSameRef(installation.source, source) ||
-       installation.source["spec"]["secretRef"] != source["spec"]["secretRef"]);
-  const Node& live_root = installation.root;
-  return IsHeld(live_root) || source_moves || path(live_root) != path(root) ||
-         live_root["spec"]["sourceRef"]["name"] != root["spec"]["sourceRef"]["name"];
+  if (proposal.before) std::ranges::for_each(proposal.before->objects, drop);
+
+  // After an interrupted run, or on another branch, only the cluster still shows a component.
+  if (request.previous == nullptr || !proposal.path_objects) return dropped;
+  const std::set<std::string> kept = ComponentsOf(request.spec);
+  for (const std::string& component : ComponentsOf(request.previous->spec)) {
+    if (kept.contains(component)) continue;
+    // Even if Flux has pruned it, its pod may still run.
+    const ObjectRef controller = ControllerRef(request.spec.namespace_name(), component);
+    if (!staying.contains(controller)) dropped.insert(controller);
+    for (const Node& crd : installation.crds) {
+      if (AppLabel(crd, "component") == component) drop(crd);
+    }
+  }
+  return dropped;
 }
 
 }  // namespace flux::bootstrap

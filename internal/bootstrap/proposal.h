@@ -6,6 +6,7 @@
 
 #include "internal/bootstrap/cluster.h"
 #include "internal/bootstrap/goal.h"
+#include "internal/bootstrap/hold.h"
 
 namespace flux::bootstrap {
 
@@ -13,19 +14,19 @@ namespace flux::bootstrap {
 struct Request {
   const Spec& spec;
   const Record* previous;  // null when creating
+  bool is_plan = false;
 };
 
 struct Proposal {
   git::BranchTip tip;
   FileChanges changes;
+  // Both ends are the same unless the commit takes Flux's files to another path.
+  Route route;
   Goal goal;
   // What Flux's directory builds at `tip`, if Flux follows our branch and it builds at all.
   std::optional<FluxBuild> before;
   // All that the root will apply. kNotFound if the followed ref lacks its path.
   Result<std::vector<Node>> path_objects;
-
-  // Flux's own objects that the change removes, such as a dropped component's.
-  std::vector<Node> DroppedComponents() const;
 };
 
 // The repository that a bootstrap uses. The host keys come from the Secret that it has now.
@@ -34,8 +35,8 @@ Result<Repository> OpenRepository(const Task& task, const Request& request);
 Result<Proposal> Propose(const Task& task, const Repository& repository, const Request& request,
                          const FileMap& files, git::BranchTip tip);
 
-// Whether the running Flux must be pointed at another URL, ref, path or Secret, or was on its way
-// there when an apply was interrupted.
-bool IsMove(const Installation& installation, const Goal& goal);
+// Flux's own objects that the change removes, such as a dropped component's.
+ObjectRefs DroppedParts(const Request& request, const Installation& installation,
+                        const Proposal& proposal);
 
 }  // namespace flux::bootstrap

@@ -1,7 +1,7 @@
 #include "internal/bootstrap/prune_check.h"
 
 #include "internal/bootstrap/files.h"
-#include "internal/bootstrap/hold.h"
+#include "internal/bootstrap/move.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
@@ -15,6 +15,13 @@ Result<std::vector<Node>> BuildPathBefore(const Task& task, const Proposal& prop
   return BuildPath(task, *proposal.tip.snapshot.files, build.source(), build.root());
 }
 
+// Terraform plans the new half of a replacement while the old half is still there, in the cluster
+// and in the path.
+bool MayReplaceAnotherFlux(const Request& request, const Installation& installation) {
+  return request.is_plan && request.previous == nullptr && !installation.crds.empty() &&
+         AppLabel(installation.crds.front(), "instance") != request.spec.namespace_name();
+}
+
 // A path that does not build stops Flux, so nothing is pruned now; but what would be, once it is
 // mended, cannot be known.
 Status CheckUnbuiltPath(const Task& task, const Request& request, const Installation& installation,
@@ -23,7 +30,8 @@ Status CheckUnbuiltPath(const Task& task, const Request& request, const Installa
   const std::string& cause = proposal.path_objects.error().message;
   const std::string& path = goal.build.root()["spec"]["path"].AsString();
   if (goal.followed.is_our_branch && FailedWith(proposal.path_objects, ErrorCode::kInvalid) &&
-      !proposal.changes.empty() && !IsMove(installation, goal) && BuildPathBefore(task, proposal)) {
+      !proposal.changes.empty() && !IsMove(installation, goal) &&
+      !MayReplaceAnotherFlux(request, installation) && BuildPathBefore(task, proposal)) {
     return Refuse("The change would break the sync",
                   fmt::format("Flux builds all of {}, which builds now and would not after this "
                               "change: {}",
@@ -37,7 +45,7 @@ Status CheckUnbuiltPath(const Task& task, const Request& request, const Installa
                       "{}. Put them there first.",
                       goal.followed.ToString(), path));
     }
-    if (!request.spec.allow_prune && !IsHeld(installation.root)) {
+    if (!request.spec.allow_prune && Repoints(installation, goal)) {
       return Refuse(
           "Cannot tell what Flux would delete",
           fmt::format("Flux would move to {} at {}, which cannot be built here: {}\n\nMend "
@@ -72,7 +80,10 @@ Result<std::vector<ObjectRef>> LeavingObjects(const Task& task, const Installati
   std::erase_if(leaving, [&](const ObjectRef& ref) {
     return staying.contains(ref) || staying_anywhere.contains(ref);
   });
-  if (leaving.empty() || IsMove(installation, proposal.goal)) return leaving;
+  // With its source deleted, nothing shows what Flux followed.
+  if (leaving.empty() || IsMove(installation, proposal.goal) || installation.source.is_null()) {
+    return leaving;
+  }
   if (!proposal.goal.followed.is_our_branch) return {};
 
   if (const auto before = TRY(IfItBuilds(BuildPathBefore(task, proposal)))) {
@@ -83,9 +94,12 @@ Result<std::vector<ObjectRef>> LeavingObjects(const Task& task, const Installati
 }
 
 // The objects that the configuration itself put in Flux's directory, rather than someone who
-// edited kustomization.yaml in Git.
-Result<ObjectRefs> ConfiguredObjects(const Request& request, const Proposal& proposal) {
-  if (request.previous == nullptr || !proposal.before) return {};
+// edited kustomization.yaml in Git. In a move, the same configuration may find other files.
+Result<ObjectRefs> ConfiguredObjects(const Request& request, const Installation& installation,
+                                     const Proposal& proposal) {
+  if (request.previous == nullptr || !proposal.before || IsMove(installation, proposal.goal)) {
+    return {};
+  }
   const FilesSpec& former = request.previous->spec.files;
   const std::string path = TRY(PathsOf(former)).kustomization;
   const std::string in_git = TRY(ReadIfPresent(*proposal.tip.snapshot.files, path)).value_or("");
@@ -106,17 +120,19 @@ Result<std::vector<std::string>> ObjectsLostWithCrd(const Task& task, const Obje
 
 Status CheckPruning(const Task& task, const Request& request, const Installation& installation,
                     const Proposal& proposal) {
+  TRY(CheckMayMove(installation, proposal.goal));
   std::vector<ObjectRef> leaving;
   if (proposal.path_objects) {
     leaving = TRY(LeavingObjects(task, installation, proposal));
   } else {
     TRY(CheckUnbuiltPath(task, request, installation, proposal));
   }
-  for (const Node& object : proposal.DroppedComponents()) leaving.push_back(ObjectRef::Of(object));
+  const ObjectRefs dropped = DroppedParts(request, installation, proposal);
+  leaving.insert(leaving.end(), dropped.begin(), dropped.end());
 
   ObjectRefs own = RefsOf(proposal.goal.build.objects);
   own.insert(NamespaceRef(request.spec.namespace_name()));
-  const ObjectRefs configured = TRY(ConfiguredObjects(request, proposal));
+  const ObjectRefs configured = TRY(ConfiguredObjects(request, installation, proposal));
   std::vector<std::string> lost_parts;
   std::vector<std::string> lost_workloads;
   for (const auto& [ref, live] : TRY(ReadLive(task, leaving, Detail::kMetadata))) {
@@ -127,7 +143,8 @@ Status CheckPruning(const Task& task, const Request& request, const Installation
       for (std::string& lost : TRY(ObjectsLostWithCrd(task, ref))) {
         lost_workloads.push_back(std::move(lost));
       }
-    } else if (!IsPartOfFlux(live) && !configured.contains(ref)) {
+    } else if (!IsPartOfInstance(live, request.spec.namespace_name()) &&
+               !configured.contains(ref)) {
       lost_workloads.push_back(ref.ToString());
     }
   }

@@ -43,9 +43,13 @@ std::string DescribeBlocked(const Node& object) {
 
 bool IsPodOf(const Node& pod, const std::vector<std::string>& controllers) {
   const std::string& phase = pod["status"]["phase"].AsString();
-  const std::string& app = pod["metadata"]["labels"]["app"].AsString();
-  return phase != "Succeeded" && phase != "Failed" &&
-         std::ranges::any_of(controllers, [&](const std::string& name) { return app == name; });
+  const Node& labels = pod["metadata"]["labels"];
+  const auto is_of = [&](const std::string& name) {
+    return pod["metadata"]["generateName"].AsString() ==
+               fmt::format("{}-{}-", name, labels["pod-template-hash"].AsString()) ||
+           labels["app"].AsString() == name;
+  };
+  return phase != "Succeeded" && phase != "Failed" && std::ranges::any_of(controllers, is_of);
 }
 
 // A conflict or a deletion by someone else is for the next round to look at.
@@ -131,10 +135,9 @@ Status RemoveCrds(const Task& task, std::span<const Node> crds) {
 }
 
 Status RemoveComponents(const Task& task, const std::string& namespace_name,
-                        std::span<const Node> objects) {
-  if (objects.empty()) return {};
-  std::vector<ObjectRef> refs;
-  for (const Node& object : objects) refs.push_back(ObjectRef::Of(object));
+                        const ObjectRefs& parts) {
+  if (parts.empty()) return {};
+  const std::vector<ObjectRef> refs(parts.begin(), parts.end());
   const LiveObjects live = TRY(ReadLive(task, refs, Detail::kMetadata));
 
   std::vector<std::string> controllers;

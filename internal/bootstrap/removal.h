@@ -4,6 +4,7 @@
 #include <span>
 
 #include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/objects.h"
 
 namespace flux::bootstrap {
 
@@ -19,8 +20,8 @@ Status StopControllers(const Task& task, const std::string& namespace_name,
 // finalizers are removed, so that whatever the objects deployed stays.
 Status RemoveCrds(const Task& task, std::span<const Node> crds);
 
-// Removes built objects that are no longer part of Flux, in the order that is safe.
+// Removes objects that are no longer part of Flux, in the order that is safe.
 Status RemoveComponents(const Task& task, const std::string& namespace_name,
-                        std::span<const Node> objects);
+                        const ObjectRefs& parts);
 
 }  // namespace flux::bootstrap

@@ -5,6 +5,7 @@
 
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
+#include "internal/bootstrap/owned_files.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/secrets.h"
@@ -135,8 +136,7 @@ Status RemoveFromCluster(const Task& task, const Record& record) {
     parts.push_back(ObjectRef::Of(part));
   }
   for (const Node& part : TRY(ListKinds(task, kClusterParts, "", kPartOfFlux))) {
-    const std::string& instance = AppLabel(part, "instance");
-    if (instance == ns || instance.empty()) parts.push_back(ObjectRef::Of(part));
+    if (IsPartOfInstance(part, ns)) parts.push_back(ObjectRef::Of(part));
   }
   if (!controllers.other_namespace.empty()) {
     // That Flux may be serving our root, and would prune its inventory.
@@ -154,10 +154,26 @@ Status RemoveFromCluster(const Task& task, const Record& record) {
   return DeleteAndWait(task, std::array{NamespaceRef(ns)});
 }
 
-Status RemoveFromGit(const Task& task, const Repository& repository, const Record& record) {
-  if (!TRY(repository.ReadTip(task)).exists) return {};
-  git::Change change{.message = "Uninstall Flux"};
-  for (const auto& [path, recorded] : record.files) change.files[path] = std::nullopt;
+// The cluster may be needed to find the files, so this comes before it is touched.
+Result<FileChanges> FindFilesToRemove(const Task& task, const Repository& repository,
+                                      const Record& record) {
+  const git::BranchTip tip = TRY(repository.ReadTip(task));
+  if (!tip.exists) return {};
+  const std::optional<Record> owned = TRY(LocateOwnedFiles(task, record, *tip.snapshot.files));
+  if (!owned) {
+    task.Warn("Flux's files are kept",
+              fmt::format("The provider's URL or branch has changed since the last apply, and "
+                          "branch {} holds other Flux files at this path.",
+                          Quote(task.environment.git.branch)));
+    return {};
+  }
+  FileChanges removals;
+  for (const auto& [path, recorded] : owned->files) removals[path] = std::nullopt;
+  return removals;
+}
+
+Status RemoveFromGit(const Task& task, const Repository& repository, FileChanges removals) {
+  const git::Change change{std::move(removals), "Uninstall Flux"};
   TRY(repository.Commit(task,
                         [&](const git::BranchTip&) -> Result<git::Change> { return change; }));
   return {};
@@ -167,17 +183,19 @@ Status RemoveFromGit(const Task& task, const Repository& repository, const Recor
 
 Status Uninstall(const Task& task, const Record& record) {
   std::optional<Repository> repository;
+  FileChanges removals;
   if (record.spec.delete_git_manifests && !record.spec.read_only) {
     repository = TRY(OpenRepository(task, {record.spec, &record}));
     TRY(repository->CheckWriteAccess(task));
+    removals = TRY(FindFilesToRemove(task, *repository, record));
   }
   TRY(CheckMayUninstall(task, record));
   TRY(Titled("Cannot uninstall Flux", RemoveFromCluster(task, record)));
-  if (!repository) return {};
+  if (!repository || removals.empty()) return {};
   return While(
       "Flux is out of the cluster, but its files are still in Git (to leave them there, "
       "apply delete_git_manifests = false first)",
-      RemoveFromGit(task, *repository, record));
+      RemoveFromGit(task, *repository, std::move(removals)));
 }
 
 Status PreviewUninstall(const Task& task, const Record& record) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "internal/base/log.h"
+#include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/objects.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/manifests/objects.h"
@@ -32,13 +33,27 @@ bool PrunesHere(const Node& object) {
          (mirrors_prune ? spec["prune"].AsBool() : policy != "Orphan");
 }
 
+// Kubernetes refuses to delete these.
+bool IsSystemNamespace(const ObjectRef& ref) {
+  return ref.kind == "Namespace" &&
+         (ref.name == "default" || ref.name == "kube-system" || ref.name == "kube-public");
+}
+
+// An inventory still lists an object that another Kustomization has taken over.
+bool BelongsTo(const ObjectRef& kustomization, const Node& object) {
+  const Node& labels = object["metadata"]["labels"];
+  return labels["kustomize.toolkit.fluxcd.io/name"].AsString() == kustomization.name &&
+         labels["kustomize.toolkit.fluxcd.io/namespace"].AsString() == kustomization.ns;
+}
+
 // The inventory's objects that may be deleted, as they are now.
-Result<LiveObjects> ReadPrunable(const Task& task, std::span<const ObjectRef> inventory,
+Result<LiveObjects> ReadPrunable(const Task& task, const Node& kustomization,
                                  const std::string& flux_namespace) {
-  LiveObjects live = TRY(ReadLive(task, inventory, Detail::kMetadata));
+  LiveObjects live = TRY(ReadLive(task, InventoryOf(kustomization), Detail::kMetadata));
   std::erase_if(live, [&](const auto& entry) {
     const auto& [ref, object] = entry;
-    return IsPartOfFlux(object) || !manifests::DirectivesOf(object).prune ||
+    return IsPartOfInstance(object, flux_namespace) || !manifests::DirectivesOf(object).prune ||
+           !BelongsTo(ObjectRef::Of(kustomization), object) || IsSystemNamespace(ref) ||
            ref == SourceRef(flux_namespace) || ref == RootRef(flux_namespace) ||
            ref == NamespaceRef(flux_namespace);
   });
@@ -47,21 +62,21 @@ Result<LiveObjects> ReadPrunable(const Task& task, std::span<const ObjectRef> in
 
 // A Kustomization would put back what we delete, so it is suspended. A HelmRelease, and a
 // Kustomization of another cluster, are left for their controllers to empty.
-Status Collect(const Task& task, const Node& object, std::vector<ObjectRef> lineage,
-               Deployers& deployers) {
+Status Collect(const Task& task, const Node& object, bool is_running,
+               std::vector<ObjectRef> lineage, Deployers& deployers) {
   const ObjectRef ref = ObjectRef::Of(object);
   const bool is_root = lineage.empty();
   lineage.insert(lineage.begin(), ref);
   Deployer& deployer = deployers[ref] = {.object = object, .lineage = lineage};
-  if (!is_root && !PrunesHere(object)) return {};
+  if (!is_root && (!PrunesHere(object) || IsTerminating(object))) return {};
 
+  const Node suspended = TRY(Hold(task, object, is_running));
   std::vector<ObjectRef> children;
-  for (const auto& [held, live] : TRY(ReadPrunable(task, InventoryOf(object), lineage.back().ns))) {
+  for (const auto& [held, live] : TRY(ReadPrunable(task, suspended, lineage.back().ns))) {
     (IsDeployerKind(held) ? children : deployer.inventory).push_back(held);
   }
-  TRY(PatchIfPresent(task, ref, Node::Map({{"spec", Node::Map({{"suspend", true}})}})));
   for (const auto& [child, live] : TRY(ReadLive(task, children, Detail::kWhole))) {
-    if (!deployers.contains(child)) TRY(Collect(task, live, lineage, deployers));
+    if (!deployers.contains(child)) TRY(Collect(task, live, is_running, lineage, deployers));
   }
   return {};
 }
@@ -109,7 +124,7 @@ Status RemoveWorkloads(const Task& task, const Installation& installation) {
   if (installation.root.is_null()) return {};
   const ObjectRef root = ObjectRef::Of(installation.root);
   Deployers deployers;
-  TRY(Collect(task, installation.root, {}, deployers));
+  TRY(Collect(task, installation.root, installation.IsRunning(), {}, deployers));
 
   while (!deployers.empty()) {
     std::vector<ObjectRef> wave = Unneeded(deployers);

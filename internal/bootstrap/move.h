@@ -1,0 +1,17 @@
+// Telling a move from other changes. hold.h says why the two differ.
+#pragma once
+
+#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/goal.h"
+
+namespace flux::bootstrap {
+
+// Whether the running Flux must be pointed at another URL, ref, path or Secret.
+bool Repoints(const Installation& installation, const Goal& goal);
+// The same, or it was on its way there when an apply was interrupted.
+bool IsMove(const Installation& installation, const Goal& goal);
+
+// Refuses a move that could only stop halfway.
+Status CheckMayMove(const Installation& installation, const Goal& goal);
+
+}  // namespace flux::bootstrap
