@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
 )
 # None of these has a service. libwrap0 is for sshd, which unpack_sshd provides.
 TEST_PACKAGES=(gnupg libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin)
-LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck)
+LINT_PACKAGES=(clang-22 clang-format-22 clang-tidy-22 shellcheck)
 
 # flux and kustomize are the references that our output must equal, so their versions are exact.
 CONDA_PACKAGES=(
