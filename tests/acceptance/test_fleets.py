@@ -101,7 +101,7 @@ def test_one_path_has_one_writer_and_any_number_of_readers(
     configure({"a": first, "b": second | unknown}, creating)
     assert "a cluster that is not known yet" in terraform.plan(check=False).error_text
 
-    configure({"a": first, "b": second | {"git_mode": "read_only"}})
+    configure({"a": first, "b": member(second_cluster, first["path"], git_mode="read_only")})
     terraform.apply()
     root = second_cluster.api.get("Kustomization", "flux-system", "flux-system")
     assert root["status"]["lastAppliedRevision"].endswith(repository.tip())
