@@ -1,3 +1,9 @@
+if(FLUX_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  file(CONFIGURE OUTPUT common_headers.cc CONTENT "")
+  add_library(common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cc)
+  target_precompile_headers(common_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
+endif()
+
 # flux_module(NAME [PUBLIC target...] [PRIVATE target...])
 # Makes the library flux_NAME from every .cc file in and below the calling folder, but main.cc.
 function(flux_module name)
@@ -7,4 +13,7 @@ function(flux_module name)
   add_library(flux_${name} STATIC ${sources})
   target_include_directories(flux_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(flux_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(TARGET common_headers)
+    target_precompile_headers(flux_${name} REUSE_FROM common_headers)
+  endif()
 endfunction()
