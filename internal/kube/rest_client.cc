@@ -148,6 +148,12 @@ class RestClient final : public Client {
     const std::scoped_lock lock(mutex_);
     version_ = {LeadingNumber(reply["major"].text()), LeadingNumber(reply["minor"].text()),
                 reply["gitVersion"].text()};
+    // A server that emulates an older release has only that release's APIs.
+    if (const int emulated = LeadingNumber(reply["emulationMinor"].text());
+        emulated > 0 && emulated < version_->minor) {
+      version_->minor = emulated;
+      version_->text += fmt::format(", emulating {}.{}", version_->major, emulated);
+    }
     return *version_;
   }
 
