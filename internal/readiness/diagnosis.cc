@@ -95,7 +95,10 @@ std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
                        secret.empty() ? leaf.ref.ToString() + " names no Secret."
                                       : fmt::format("Check Secret {}/{}.", leaf.ref.ns, secret));
   }
-  if (cause == Cause::kNetwork || (failure.status.empty() && IsBeingReconciled(*leaf.object))) {
+  // A source that has an artifact has had an answer, and may only be slow.
+  const bool never_fetched = failure.status.empty() && IsBeingReconciled(*leaf.object) &&
+                             (*leaf.object)["status"]["artifact"].is_null();
+  if (cause == Cause::kNetwork || never_fetched) {
     return fmt::format(
         "{} gets no answer from the server of {}. Check the cluster's DNS, egress "
         "rules and proxy settings.",
