@@ -37,6 +37,24 @@ Status WarnOfOverwrittenEdits(const Task& task, const Request& request, const Pr
   return {};
 }
 
+// Where Git owns kustomization.yaml, its patches are in no configuration to restore them from.
+Status WarnOfLostPatches(const Task& task, const Request& request, const Proposal& proposal) {
+  const FilesSpec& files = request.spec.files;
+  if (request.spec.read_only || request.previous == nullptr ||
+      !request.previous->spec.files.keep_kustomization || !files.keep_kustomization) {
+    return {};
+  }
+  const auto seeded = proposal.changes.find(TRY(PathsOf(files)).kustomization);
+  const bool is_carried_over = proposal.route.from != proposal.route.to;
+  if (seeded != proposal.changes.end() && !is_carried_over) {
+    task.Warn("kustomization.yaml starts afresh",
+              fmt::format("Branch {} has no {}, so the configured one is written. If the file that "
+                          "Git owned had patches, commit it there first.",
+                          Quote(task.environment.git.branch), seeded->first));
+  }
+  return {};
+}
+
 Status WarnOfOldKubernetes(const Task& task, const release::Version& flux) {
   const kube::ServerVersion server = TRY(task.cluster().Version(task.context));
   const release::Version minimum = manifests::MinimumKubernetes(flux);
@@ -136,6 +154,7 @@ Status WarnOfTree(const Task& task, const Proposal& proposal) {
 Status Advise(const Task& task, const Request& request, const Installation& installation,
               const Proposal& proposal) {
   TRY(WarnOfOverwrittenEdits(task, request, proposal));
+  TRY(WarnOfLostPatches(task, request, proposal));
   const std::optional<release::Version> target = FluxVersionOf(proposal.goal.build.objects);
   const bool version_changes = target && target != FluxVersionOf(installation.controllers);
   if (version_changes) TRY(WarnOfOldKubernetes(task, *target));

@@ -128,10 +128,11 @@ Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& reposito
     if (!patched) {
       task.Warn(
           "What Flux follows was not checked",
-          fmt::format("A patch makes Flux follow {}, which this machine cannot read: {}\n\nIf "
-                      "that is another address of the same repository, set git.pull.url "
-                      "instead.",
-                      followed.ToString(), patched.error().message));
+          fmt::format(
+              "The files in Git make Flux follow {}, which this machine cannot read: {}\n\nIf "
+              "that is another address of the same repository, set git.pull.url "
+              "instead.",
+              followed.ToString(), patched.error().message));
       followed.remote = nullptr;
       return followed;
     }

@@ -107,6 +107,19 @@ TEST_F(BootstrapTest, UnchangedInputsKeepTheRecordedBytes) {
             "# as an older provider wrote it\n");
 }
 
+TEST_F(BootstrapTest, WarnsWhenAKustomizationThatGitOwnedMustStartAfresh) {
+  spec.files.keep_kustomization = true;
+  const Record record = Create();
+  Must(Preflight(task, {spec, &record}));
+  ASSERT_THAT(warnings, IsEmpty());
+  remote->Push("main", {{"prod/flux-system/kustomization.yaml", std::nullopt}});
+
+  Must(Preflight(task, {spec, &record}));
+
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_EQ(warnings[0].summary, "kustomization.yaml starts afresh");
+}
+
 TEST_F(BootstrapTest, UninstallStopsBeforeTheCrdsWhileAControllersPodLives) {
   const Record record = Create();
   cluster->Put(Yaml(R"({apiVersion: v1, kind: Pod, metadata:
