@@ -183,7 +183,9 @@ def test_roots_own_patches_and_metadata_are_applied_as_flux_applies_them(site):
         kustomization_spec={
             "commonMetadata": {"labels": {"team": "platform"}},
             "patches": [{"target": {"kind": "Deployment"}, "patch": patch}],
-            "images": [{"name": "ghcr.io/fluxcd/source-controller", "newName": "mirror/source"}],
+            "images": [
+                {"name": "ghcr.io/fluxcd/source-controller", "newName": "mirror/source-controller"}
+            ],
             "components": ["../../parts", "../../absent"],
             "ignoreMissingComponents": True,
         },
@@ -194,7 +196,7 @@ def test_roots_own_patches_and_metadata_are_applied_as_flux_applies_them(site):
     assert deployment["metadata"]["labels"]["team"] == "platform"
     assert deployment["spec"]["template"]["metadata"]["annotations"]["part"] == "one"
     assert container(site, "source-controller")["args"][-1] == "--concurrent=3"
-    assert container(site, "source-controller")["image"].startswith("mirror/source:v")
+    assert container(site, "source-controller")["image"].startswith("mirror/source-controller:v")
     assert site.get("GitRepository")["spec"]["timeout"] == "90s"
     assert_flux_agrees(site)
 

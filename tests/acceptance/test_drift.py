@@ -177,4 +177,4 @@ def test_release_between_plan_and_apply_waits_for_the_next_plan(site, mirror):
     assert site.terraform.plan().changes == {ADDRESS: "update"}
 
     mirror.close()
-    assert "Cannot find the latest Flux release" in site.assert_plan_is_empty().warning_text
+    assert f"{mirror.url}/latest/download" in site.assert_plan_is_empty().warning_text
