@@ -25,6 +25,20 @@ void YieldTo(FluxBuild theirs, Goal& goal) {
   goal.build = std::move(theirs);
 }
 
+// source-controller fails the whole fetch for one directory that is missing.
+Status CheckSparseDirectories(const Goal& goal) {
+  if (!goal.followed.remote) return {};
+  for (const Node& entry : goal.build.source()["spec"]["sparseCheckout"].items()) {
+    const std::string directory = TRY(CleanPath(entry.AsString()));
+    if (TRY(goal.followed.snapshot.files->Stat(directory)) != FileView::Kind::kMissing) continue;
+    return Refuse("Flux cannot fetch the repository",
+                  fmt::format("sparseCheckout lists \"{}\", which {} does not hold. Commit a file "
+                              "there first, or take it off the list.",
+                              directory, goal.followed.ToString()));
+  }
+  return {};
+}
+
 std::string Consequence(Goal::Standing standing) {
   if (standing == Goal::Standing::kAbsent) {
     return "holds no Flux files that build. Flux will not manage itself";
@@ -43,6 +57,7 @@ Result<Goal> FindGoal(const Task& task, const Repository& repository, const Spec
   goal.build = TRY(BuildAsFluxDoes(task, *ours.files, spec.files));
   goal.digests = DigestObjects(goal.build.objects);
   goal.followed = TRY(FindFollowedRef(task, repository, spec, goal.build.source(), ours));
+  TRY(CheckSparseDirectories(goal));
   if (goal.followed.is_our_branch || !goal.followed.remote) return goal;
 
   std::optional<FluxBuild> theirs =

@@ -216,8 +216,9 @@ def test_roots_own_patches_and_metadata_are_applied_as_flux_applies_them(site):
         ({"controllers": {"all": {"requests": {"memory": "2Gi"}}}}, "2Gi.*above its limit of 1Gi"),
         ({"git_repository_spec": {"ignore": "/*\n!/apps\n"}}, "leaves nothing of clusters/lab"),
         ({"kustomization_spec": {"namePrefix": "my-"}}, "Flux would be incomplete"),
+        ({"git_repository_spec": {"sparseCheckout": [PATH, "apps"]}}, '"apps".*does not hold'),
     ],
-    ids=["typo", "quantity", "request", "ignore", "prefix"],
+    ids=["typo", "quantity", "request", "ignore", "prefix", "sparse"],
 )
 def test_setting_that_cannot_work_changes_nothing(site, attributes, words):
     assert re.search(f"(?s){words}", site.refusal(**attributes))
@@ -261,6 +262,7 @@ def test_every_example_in_the_guide_applies(site):
     provider = (site.terraform.directory / "main.tf").read_text().split("resource ")[0]
     site.cluster.kubectl("create", "namespace", "flux-system")
     site.cluster.kubectl("create", "secret", "generic", "-nflux-system", "sops-age")
+    site.repository.commit({"apps/README.md": "For the sparse checkout.\n"})
     assert len(examples) >= 3
 
     for example in examples:
