@@ -17,12 +17,13 @@ _FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def build(folder: Path, spec: Object, scratch: Path) -> list[Object]:
+    components = [folder / name for name in spec.get("components", [])]
+    if spec.get("ignoreMissingComponents"):
+        components = [path for path in components if path.resolve().exists()]
     with tempfile.TemporaryDirectory(dir=scratch) as overlay:
         settings: Object = {
             "resources": [os.path.relpath(path, overlay) for path in _resources(folder)],
-            "components": [
-                os.path.relpath(folder / c, overlay) for c in spec.get("components", [])
-            ],
+            "components": [os.path.relpath(path, overlay) for path in components],
             "namespace": spec.get("targetNamespace", ""),
             **{k: spec[k] for k in ("patches", "images", "namePrefix", "nameSuffix") if k in spec},
         }
