@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "internal/base/result.h"
+#include "internal/document/label_selector.h"
 #include "internal/kustomize/resource.h"
 
 namespace re2 {
@@ -29,27 +29,6 @@ class Pattern {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
-// A Kubernetes label selector, such as "app=web,tier notin (a,b),!legacy".
-class LabelSelector {
- public:
-  static Result<LabelSelector> Parse(std::string_view text);
-
-  bool empty() const { return terms_.empty(); }
-  bool Matches(const Node& labels) const;
-
- private:
-  struct Term {
-    std::string key;
-    std::string relation;  // as written: "" if the key need only exist, "!" if it must not
-    std::vector<std::string> values;
-
-    bool Matches(const Node* value) const;
-  };
-  static Result<Term> ParseTerm(std::string_view text);
-
-  std::vector<Term> terms_;
-};
-
 class Selector {
  public:
   // From a patch's `target`, or a replacement's `select` or `reject`.
@@ -68,7 +47,7 @@ class Selector {
 
   Pattern group_, version_, kind_, name_, namespace_;
   bool has_id_ = false;
-  LabelSelector labels_, annotations_;
+  document::LabelSelector labels_, annotations_;
 };
 
 }  // namespace flux::kustomize

@@ -32,39 +32,12 @@ std::optional<std::string_view> FlagValue(const Node& container, std::string_vie
   return value;
 }
 
-// "key", "!key", "key=a", "key==a", "key!=a", "key in (a,b)" or "key notin (a,b)".
-bool Meets(const Node& labels, std::string_view requirement) {
-  if (ConsumePrefix(requirement, "!")) return labels.Find(Trim(requirement)) == nullptr;
-  const size_t key_end = requirement.find_first_of(" !=");
-  const Node* label = labels.Find(requirement.substr(0, key_end));
-  if (key_end == std::string_view::npos) return label != nullptr;
-  std::string_view values = Trim(requirement.substr(key_end));
-  const bool negated = ConsumePrefix(values, "!=") || ConsumePrefix(values, "notin");
-  if (const auto set = Cut(values, "(")) values = set->second.substr(0, set->second.find(')'));
-  while (ConsumePrefix(values, "=")) {
-  }
-  const bool listed = label != nullptr && std::ranges::any_of(Split(values, ','), [&](auto value) {
-                        return Trim(value) == label->text();
-                      });
-  return listed != negated;
-}
-
-bool Selects(std::string_view selector, const Node& labels) {
-  while (!Trim(selector).empty()) {
-    size_t end = selector.find(',');
-    if (selector.find('(') < end) end = selector.find(',', selector.find(')'));
-    if (!Meets(labels, Trim(selector.substr(0, end)))) return false;
-    selector = end == std::string_view::npos ? "" : selector.substr(end + 1);
-  }
-  return true;
-}
-
 }  // namespace
 
 bool Pool::Serves(const Node& kustomization) const {
   const Node& metadata = kustomization["metadata"];
   return (only_namespace.empty() || only_namespace == metadata["namespace"].AsString()) &&
-         Selects(label_selector, metadata["labels"]);
+         selector.Matches(metadata["labels"]);
 }
 
 std::vector<Pool> PoolsOf(std::span<const Node> deployments) {
@@ -77,10 +50,12 @@ std::vector<Pool> PoolsOf(std::span<const Node> deployments) {
           !(name.starts_with(kController) && container["name"].AsString() == "manager")) {
         continue;
       }
-      Pool pool{.deployment = &deployment, .name = name};
+      const Result<document::LabelSelector> selector = document::LabelSelector::Parse(
+          FlagValue(container, "--watch-label-selector").value_or(""));
+      if (!selector) break;  // the controller does not start
+      Pool pool{.deployment = &deployment, .name = name, .selector = *selector};
       const auto workers = ParseInt(FlagValue(container, "--concurrent").value_or(""));
       if (workers) pool.workers = static_cast<size_t>(std::max<int64_t>(*workers, 1));
-      pool.label_selector = FlagValue(container, "--watch-label-selector").value_or("");
       if (EqualsIgnoringCase(FlagValue(container, "--watch-all-namespaces", true).value_or(""),
                              "false")) {
         pool.only_namespace = deployment["metadata"]["namespace"].AsString();

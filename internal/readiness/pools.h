@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "internal/kube/object.h"
+#include "internal/document/label_selector.h"
 
 namespace flux::readiness {
 
@@ -13,7 +13,7 @@ struct Pool {
   const document::Node* deployment = nullptr;
   std::string name;
   size_t workers = 4;
-  std::string label_selector;
+  document::LabelSelector selector;
   std::string only_namespace;  // empty if it watches them all
 
   bool Serves(const document::Node& kustomization) const;

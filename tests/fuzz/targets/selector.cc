@@ -6,8 +6,8 @@
 namespace flux::fuzz {
 namespace {
 
+using document::LabelSelector;
 using document::Node;
-using kustomize::LabelSelector;
 
 void CheckConjunction(std::string_view first, std::string_view second) {
   const Result<LabelSelector> a = LabelSelector::Parse(first);
