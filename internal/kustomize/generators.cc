@@ -5,6 +5,7 @@
 #include "internal/base/strings.h"
 #include "internal/document/utf8.h"
 #include "internal/kustomize/builtins.h"
+#include "internal/kustomize/go_json.h"
 
 namespace flux::kustomize {
 namespace {

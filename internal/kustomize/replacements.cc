@@ -5,6 +5,7 @@
 #include "internal/document/yaml.h"
 #include "internal/kustomize/builtins.h"
 #include "internal/kustomize/field_path.h"
+#include "internal/kustomize/go_json.h"
 #include "internal/kustomize/selector.h"
 #include "internal/kustomize/shapes.h"
 

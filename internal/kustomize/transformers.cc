@@ -32,7 +32,6 @@ Status AddEntriesTo(Resource& resource, const Node& entries, const FieldSpecs& f
       if (Node* old = index.Find(key)) {
         resource.Assign(*old, value);
         // The shared value takes the quotes of one that it replaces.
-
         value.set_mark(old->mark() == Node::Mark::kQuoted ? Node::Mark::kQuoted
                                                           : Node::Mark::kNone);
       } else {

@@ -4,8 +4,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "internal/base/strings.h"
-#include "internal/document/json.h"
 #include "internal/document/scalar.h"
 #include "internal/document/utf8.h"
 #include "internal/document/yaml.h"
@@ -79,39 +77,6 @@ bool BreaksPlainSyntax(std::string_view text) {
   return text.contains('\n') || text.contains(": ") || text.contains(" #") || text.ends_with(':') ||
          text.ends_with(' ') || text.starts_with("- ") ||
          text.find_first_of(" #,[]{}&*!|>'\"%@`") == 0;
-}
-
-std::string GoJsonString(const std::string& text) {
-  std::string json = document::ToJson(text);
-  // RapidJSON's escapes have capital hex digits.
-  for (size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
-    if (json[at + 1] == 'u') json.replace(at + 2, 4, ToLower(json.substr(at + 2, 4)));
-  }
-  for (const auto& [from, to] : {std::pair("<", "\\u003c"),
-                                 {">", "\\u003e"},
-                                 {"&", "\\u0026"},
-                                 {"\u2028", "\\u2028"},
-                                 {"\u2029", "\\u2029"}}) {
-    json = ReplaceAll(json, from, to);
-  }
-  return json;
-}
-
-// `margin` starts each line, and is empty for compact output.
-std::string GoJson(const Node& node, const std::string& margin) {
-  if (node.is_string()) return GoJsonString(node.text());
-  if (IsScalar(node) || IsEmpty(node)) return document::ToJson(node);
-  const std::string inner = margin.empty() ? "" : margin + "  ";
-  std::vector<std::string> parts;
-  for (const Node& item : node.items()) parts.push_back(GoJson(item, inner));
-  std::map<std::string_view, const Node::Member*> sorted;
-  for (const Node::Member& member : node.members()) sorted[member.key] = &member;
-  for (const auto& [key, member] : sorted) {
-    parts.push_back(GoJsonString(member->key) + (margin.empty() ? ":" : ": ") +
-                    GoJson(member->value, inner));
-  }
-  const std::string body = inner + Join(parts, "," + inner) + margin;
-  return node.is_list() ? "[" + body + "]" : "{" + body + "}";
 }
 
 }  // namespace
@@ -217,8 +182,6 @@ void Unsettle(Node& node) {
   for (Node& item : node.items()) Unsettle(item);
   for (Node::Member& member : node.members()) Unsettle(member.value);
 }
-
-std::string ToGoJson(const Node& node, bool indented) { return GoJson(node, indented ? "\n" : ""); }
 
 std::vector<std::string> ToStrings(const Node& list) {
   std::vector<std::string> strings;

@@ -47,9 +47,6 @@ Status Settle(Node& node);
 // The reverse, for plain values that kustomize writes as YAML and reads again.
 void Unsettle(Node& node);
 
-// Go's encoding/json: keys are sorted, and <, > and & escaped. `indented` uses two spaces.
-std::string ToGoJson(const Node& node, bool indented = false);
-
 // The items of a list of strings.
 std::vector<std::string> ToStrings(const Node& list);
 // A document that is part of this program.
