@@ -5,10 +5,11 @@
 #include "internal/kustomize/directory.h"
 #include "internal/kustomize/resource.h"
 #include "internal/kustomize/step.h"
+#include "internal/kustomize/workspace.h"
 
 namespace flux::kustomize {
 
-using Builtin = Status(const Step& step, const Directory& directory, Resources& resources);
+using Builtin = Status(const Step& step, const Directory& directory, Workspace& workspace);
 
 // generators.cc
 Builtin Generate;
@@ -27,7 +28,7 @@ Builtin SetNamespace;
 Builtin SetReplicas;
 
 // images.cc
-Builtin SetImage;
+Builtin SetImages;
 
 // replacements.cc
 Builtin ApplyReplacements;

@@ -159,11 +159,11 @@ Result<std::string> HashSuffix(const Node& object) {
 
 }  // namespace
 
-Status Generate(const Step& step, const Directory& directory, Resources& resources) {
+Status Generate(const Step& step, const Directory& directory, Workspace& workspace) {
   Resource made = TRY(MakeObject(step, directory));
   const std::string& behavior = step.config["behavior"].text();
   const bool supersedes = behavior == "merge" || behavior == "replace";
-  const std::vector<Resource*> existing = FindByAnyId(resources, made.Id());
+  const std::vector<Resource*> existing = workspace.FindByAnyId(made.Id());
   if (existing.size() != (supersedes ? 1 : 0)) {
     if (supersedes) {
       return Fail(ErrorCode::kInvalid, "there is {} {} to {}",
@@ -176,7 +176,7 @@ Status Generate(const Step& step, const Directory& directory, Resources& resourc
   if (supersedes) {
     Supersede(*existing[0], std::move(made), behavior == "merge");
   } else {
-    resources.push_back(std::move(made));
+    workspace.Add(std::move(made));
   }
   return {};
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "internal/base/strings.h"
 #include "internal/kustomize/builtins.h"
@@ -46,24 +47,47 @@ Status VisitContainerImages(Node& node, const FieldVisitor& visit) {
   return {};
 }
 
-}  // namespace
+struct ImageField {
+  Resource* resource;
+  Node* value;
+};
 
-Status SetImage(const Step& step, const Directory& directory, Resources& resources) {
-  const Node& image = step.config["imageTag"];
+// Most are listed twice, and so get a tagSuffix twice, as they do in kustomize.
+Result<std::vector<ImageField>> FindImageFields(Resources& resources, const FieldSpecs& specs) {
+  std::vector<ImageField> fields;
+  for (Resource& resource : resources) {
+    if (resource.object["kind"].text() == "CustomResourceDefinition") continue;
+    const FieldVisitor add = [&](Node& value) {
+      fields.push_back({&resource, &value});
+      return ExpectScalar(value);
+    };
+    TRY(resource.Blame(VisitContainerImages(resource.object, add)));
+    TRY(resource.Blame(VisitFields(resource.object, specs, Leaf::kNothing, add)));
+  }
+  return fields;
+}
+
+Status SetImage(const Node& image, std::span<const ImageField> fields, Session& session) {
+  TRY(session.context.Check());
   const Pattern pattern =
       TRY(While("name", Pattern::Compile("^" + image["name"].text() +
                                          R"((:[\w.{}-]*)?(@sha256:[\w.{}-]*)?$)")));
-  for (Resource& resource : resources) {
-    if (resource.object["kind"].text() == "CustomResourceDefinition") continue;
-    const FieldVisitor update = [&](Node& field) -> Status {
-      TRY(ExpectScalar(field));
-      if (!pattern.Matches(field.text())) return {};
-      resource.Assign(field, Inferred(Rewrite(field.text(), image)));
-      return directory.session().budget.Spend(field.text().size());
-    };
-    // Most images are reached both ways, and so get a tagSuffix twice, as they do in kustomize.
-    TRY(resource.Blame(VisitContainerImages(resource.object, update)));
-    TRY(resource.Blame(VisitFields(resource.object, step.fields, Leaf::kNothing, update)));
+  for (const auto& [resource, value] : fields) {
+    if (!pattern.Matches(value->text())) continue;
+    resource->Assign(*value, Inferred(Rewrite(value->text(), image)));
+    TRY(session.budget.Spend(value->text().size()));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status SetImages(const Step& step, const Directory& directory, Workspace& workspace) {
+  const std::vector<ImageField> fields = TRY(FindImageFields(workspace.All(), step.fields));
+  const Node& images = step.config["imageTag"];
+  if (!images.is_list()) return SetImage(images, fields, directory.session());
+  for (const Node& image : images.items()) {
+    TRY(While(Locate(step.file, image), SetImage(image, fields, directory.session())));
   }
   return {};
 }

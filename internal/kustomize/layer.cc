@@ -136,7 +136,7 @@ Status Layer::ApplyTo(Accumulation& accumulation) const {
 
   std::vector<Step> steps = GeneratorSteps(kustomization, name, file, directory);
   TRY(AddConfiguredSteps(*this, "generators", "Generator", steps));
-  for (const Step& step : steps) TRY(RunStep(step, directory, resources));
+  TRY(RunSteps(steps, directory, resources));
 
   TRY(ForEachEntry(*this, "components", [&](const Node& entry) {
     return AddDirectory(directory, entry.text(), true, accumulation);
@@ -144,7 +144,7 @@ Status Layer::ApplyTo(Accumulation& accumulation) const {
 
   steps = TRY(TransformerSteps(kustomization, name, file, directory, *accumulation.config));
   TRY(AddConfiguredSteps(*this, "transformers", "Transformer", steps));
-  for (const Step& step : steps) TRY(RunStep(step, directory, resources));
+  TRY(RunSteps(steps, directory, resources));
   return DeclareVars(kustomization["vars"], file, resources, accumulation.vars);
 }
 

@@ -12,13 +12,11 @@ namespace {
 
 // The objects that the step's `target` selects. Warns if there are none.
 Result<std::vector<Resource*>> SelectTargets(const Step& step, Session& session,
-                                             Resources& resources) {
+                                             Workspace& workspace) {
   const Node& target = step.config["target"];
   const Selector selector = TRY(While("target", Selector::Parse(target)));
-  std::vector<Resource*> selected;
-  for (Resource& resource : resources) {
-    if (selector.Selects(resource)) selected.push_back(&resource);
-  }
+  std::vector<Resource*> selected = workspace.Candidates(selector.name_prefix());
+  std::erase_if(selected, [&](const Resource* resource) { return !selector.Selects(*resource); });
   if (selected.empty()) {
     session.warnings.push_back(
         fmt::format("{}: no object matches the target {}", step.label, document::ToJson(target)));
@@ -27,16 +25,17 @@ Result<std::vector<Resource*>> SelectTargets(const Step& step, Session& session,
 }
 
 // The one object that a patch without a target names.
-Result<Resource*> FindNamedTarget(const Resource& patch, Resources& resources) {
+Result<Resource*> FindNamedTarget(const Resource& patch, Workspace& workspace) {
   const ResourceId id = patch.Id();
-  const std::vector<Resource*> found = FindByAnyId(resources, id);
+  const std::vector<Resource*> found = workspace.FindByAnyId(id);
   if (found.size() == 1) return found[0];
   std::string hint;
-  for (const Resource& resource : resources) {
-    if (!found.empty() || !resource.WasEverNamed(id.name) || resource.Id().gvk.kind != id.gvk.kind)
+  for (const Resource* resource : workspace.Candidates(id.name)) {
+    if (!found.empty() || !resource->WasEverNamed(id.name) ||
+        resource->Id().gvk.kind != id.gvk.kind)
       continue;
-    hint = fmt::format("; there is {} {}", resource.object["apiVersion"].text(),
-                       resource.Id().ToString());
+    hint = fmt::format("; there is {} {}", resource->object["apiVersion"].text(),
+                       resource->Id().ToString());
   }
   return Fail(ErrorCode::kInvalid, "{}: {} is {} {}{}", patch.location,
               found.empty() ? "no object" : "more than one object",
@@ -83,7 +82,7 @@ Status MergeInto(Resource& target, Node patch, const Node& options, Budget& budg
 // As MergeInto for each, but the patch need not have their apiVersion, and all its labels and
 // annotations count as strings, null included.
 Status MergeIntoEach(const std::vector<Resource*>& targets, Resource patch, const Node& options,
-                     Budget& budget, Resources& resources) {
+                     Budget& budget, Workspace& workspace) {
   for (const std::string_view field : {"labels", "annotations"})
     patch.SetMetadata(field, patch.Metadata(field));
   for (Resource* target : targets) {
@@ -91,8 +90,7 @@ Status MergeIntoEach(const std::vector<Resource*>& targets, Resource patch, cons
     if (target->object["apiVersion"].text().empty()) patch.object.Erase("apiVersion");
     TRY(While(patch.location, target->Blame(MergeInto(*target, patch.object, options, budget))));
   }
-  Tidy(resources);
-  return options.is_null() ? Status() : CheckDistinct(resources);
+  return options.is_null() ? Status() : CheckDistinct(workspace.All());
 }
 
 Status ApplyOperations(Resource& target, const Node& operations, std::string_view file,
@@ -123,16 +121,16 @@ Result<Source> ReadPatch(const Step& step, std::string_view key, const Directory
 }
 
 Status ApplyMergePatches(const Step& step, Resources patches, Session& session,
-                         Resources& resources) {
+                         Workspace& workspace) {
   const Node& options = step.config["options"];
   if (!step.config["target"].is_null() && !patches.empty()) {
     if (patches.size() > 1)
       return Fail(ErrorCode::kInvalid, "a patch with a target must be a single document");
-    return MergeIntoEach(TRY(SelectTargets(step, session, resources)), std::move(patches[0]),
-                         options, session.budget, resources);
+    return MergeIntoEach(TRY(SelectTargets(step, session, workspace)), std::move(patches[0]),
+                         options, session.budget, workspace);
   }
   for (Resource& patch : patches) {
-    Resource& target = *TRY(FindNamedTarget(patch, resources));
+    Resource& target = *TRY(FindNamedTarget(patch, workspace));
     TRY(While(patch.location,
               target.Blame(MergeInto(target, std::move(patch.object), options, session.budget))));
   }
@@ -141,12 +139,12 @@ Status ApplyMergePatches(const Step& step, Resources patches, Session& session,
 
 }  // namespace
 
-Status ApplyPatch(const Step& step, const Directory& directory, Resources& resources) {
+Status ApplyPatch(const Step& step, const Directory& directory, Workspace& workspace) {
   Session& session = directory.session();
   Source source = TRY(ReadPatch(step, "patch", directory));
   if (step.config["path"].text().empty()) source.text = std::string(Trim(source.text));
   Result<Resources> patches = ReadObjects(source, session.budget);
-  if (patches) return ApplyMergePatches(step, *std::move(patches), session, resources);
+  if (patches) return ApplyMergePatches(step, *std::move(patches), session, workspace);
 
   const Result<Node> operations = ReadJsonPatch(source);
   if (!operations) {
@@ -156,20 +154,20 @@ Status ApplyPatch(const Step& step, const Directory& directory, Resources& resou
   if (operations->is_null()) return {};
   if (step.config["target"].is_null())
     return Fail(ErrorCode::kInvalid, "a JSON patch needs a target");
-  for (Resource* target : TRY(SelectTargets(step, session, resources))) {
+  for (Resource* target : TRY(SelectTargets(step, session, workspace))) {
     target->RememberId();
     TRY(target->Blame(ApplyOperations(*target, *operations, source.name, session.budget)));
   }
   return {};
 }
 
-Status ApplyJsonPatch(const Step& step, const Directory& directory, Resources& resources) {
+Status ApplyJsonPatch(const Step& step, const Directory& directory, Workspace& workspace) {
   if (step.config["target"]["name"].text().empty())
     return Fail(ErrorCode::kInvalid, "the target needs a name");
   const Source source = TRY(ReadPatch(step, "jsonOp", directory));
   const Node operations = TRY(ReadJsonPatch(source));
   if (IsEmpty(operations)) return Fail(ErrorCode::kInvalid, "the patch is empty");
-  for (Resource* target : TRY(SelectTargets(step, directory.session(), resources))) {
+  for (Resource* target : TRY(SelectTargets(step, directory.session(), workspace))) {
     TRY(target->Blame(
         ApplyOperations(*target, operations, source.name, directory.session().budget)));
   }
@@ -177,7 +175,7 @@ Status ApplyJsonPatch(const Step& step, const Directory& directory, Resources& r
 }
 
 Status ApplyStrategicMergePatches(const Step& step, const Directory& directory,
-                                  Resources& resources) {
+                                  Workspace& workspace) {
   Budget& budget = directory.session().budget;
   std::vector<Node> entries = step.config["paths"].items();
   entries.push_back(step.config["patches"]);
@@ -188,8 +186,8 @@ Status ApplyStrategicMergePatches(const Step& step, const Directory& directory,
     if (!patches && !entry.text().contains('\n'))
       patches = ReadObjects(TRY(directory.Read(entry.text())), budget);
     for (Resource& patch : TRY(std::move(patches))) {
-      Resource* target = TRY(FindNamedTarget(patch, resources));
-      TRY(MergeIntoEach({target}, std::move(patch), Node(), budget, resources));
+      Resource* target = TRY(FindNamedTarget(patch, workspace));
+      TRY(MergeIntoEach({target}, std::move(patch), Node(), budget, workspace));
       patched = true;
     }
   }

@@ -38,7 +38,7 @@ void LeaveGroups(Node& node) {
   for (Node::Member& member : node.members()) LeaveGroups(member.value);
 }
 
-Result<const Resource*> FindSource(const Node& source, const Resources& resources) {
+Result<const Resource*> FindSource(const Node& source, Workspace& workspace) {
   const ResourceId wanted{Gvk::FromFields(source), source["name"].text(),
                           source["namespace"].text()};
   const auto matches = [&](const ResourceId& id) {
@@ -46,21 +46,21 @@ Result<const Resource*> FindSource(const Node& source, const Resources& resource
            (wanted.ns.empty() || id.EffectiveNamespace() == wanted.ns);
   };
   const Resource* found = nullptr;
-  for (const Resource& resource : resources) {
-    if (std::ranges::none_of(IdsOf(resource), matches)) continue;
+  for (const Resource* resource : workspace.Candidates(wanted.name)) {
+    if (std::ranges::none_of(IdsOf(*resource), matches)) continue;
     if (found != nullptr) {
       return Fail(ErrorCode::kInvalid, "both {} and {} match", found->Id().ToString(),
-                  resource.Id().ToString());
+                  resource->Id().ToString());
     }
-    found = &resource;
+    found = resource;
   }
   if (found == nullptr)
     return Fail(ErrorCode::kInvalid, "no object is {}", Trim(wanted.ToString()));
   return found;
 }
 
-Result<Node> ReadSourceValue(const Node& source, const Resources& resources) {
-  const Resource& resource = *TRY(FindSource(source, resources));
+Result<Node> ReadSourceValue(const Node& source, Workspace& workspace) {
+  const Resource& resource = *TRY(FindSource(source, workspace));
   const std::string_view path =
       source["fieldPath"].text().empty() ? kDefaultPath : source["fieldPath"].text();
   const Node* found = TRY(While(path, LookUp(resource.object, TRY(SplitFieldPath(path)))));
@@ -157,7 +157,7 @@ bool IsTarget(const Resource& resource, const Selector& select,
 }
 
 Status ReplaceInTarget(const Node& value, const Node& target, Budget& budget,
-                       Resources& resources) {
+                       Workspace& workspace) {
   if (target["select"].is_null()) return Fail(ErrorCode::kInvalid, "a target needs select");
   const Selector select = TRY(While("select", Selector::Parse(target["select"])));
   std::vector<Selector> rejects;
@@ -167,7 +167,8 @@ Status ReplaceInTarget(const Node& value, const Node& target, Budget& budget,
   if (paths.empty()) paths.emplace_back(kDefaultPath);
 
   const Writer writer{value, target["options"], budget};
-  for (Resource& resource : resources) {
+  for (Resource* candidate : workspace.Candidates(select.name_prefix())) {
+    Resource& resource = *candidate;
     if (!IsTarget(resource, select, rejects)) continue;
     for (const std::string& path : paths) {
       TRY(resource.Blame(While(
@@ -178,7 +179,7 @@ Status ReplaceInTarget(const Node& value, const Node& target, Budget& budget,
   return {};
 }
 
-Status Replace(const Node& replacement, Budget& budget, Resources& resources) {
+Status Replace(const Node& replacement, Budget& budget, Workspace& workspace) {
   const Node& source = replacement["source"];
   const Node& literal = replacement["sourceValue"];
   if (source.is_null() == literal.is_null() || IsEmpty(replacement["targets"])) {
@@ -186,19 +187,19 @@ Status Replace(const Node& replacement, Budget& budget, Resources& resources) {
                 "a replacement needs targets, and one of source and sourceValue");
   }
   const Node value = source.is_null() ? Inferred(literal.text())
-                                      : TRY(While("source", ReadSourceValue(source, resources)));
+                                      : TRY(While("source", ReadSourceValue(source, workspace)));
   for (const Node& target : replacement["targets"].items())
-    TRY(ReplaceInTarget(value, target, budget, resources));
+    TRY(ReplaceInTarget(value, target, budget, workspace));
   return budget.Spend(value);
 }
 
 }  // namespace
 
-Status ApplyReplacements(const Step& step, const Directory& directory, Resources& resources) {
+Status ApplyReplacements(const Step& step, const Directory& directory, Workspace& workspace) {
   Budget& budget = directory.session().budget;
   for (const Node& entry : step.config["replacements"].items()) {
     if (entry["path"].text().empty()) {
-      TRY(While(Locate(step.file, entry), Replace(entry, budget, resources)));
+      TRY(While(Locate(step.file, entry), Replace(entry, budget, workspace)));
       continue;
     }
     if (!entry["source"].is_null() || !IsEmpty(entry["targets"])) {
@@ -210,7 +211,7 @@ Status ApplyReplacements(const Step& step, const Directory& directory, Resources
     if (!listed.is_list()) listed = Node::List({std::move(listed)});
     for (Node& replacement : listed.items()) {
       TRY(Conform(replacement, "Replacement", source.name));
-      TRY(While(Locate(source.name, replacement), Replace(replacement, budget, resources)));
+      TRY(While(Locate(source.name, replacement), Replace(replacement, budget, workspace)));
     }
   }
   return {};

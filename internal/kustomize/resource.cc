@@ -98,17 +98,6 @@ Status CheckDistinct(const Resources& resources) {
   return {};
 }
 
-std::vector<Resource*> FindByAnyId(Resources& resources, const ResourceId& id) {
-  std::vector<Resource*> found;
-  for (Resource& resource : resources) {
-    if (resource.object.is_null() || !resource.WasEverNamed(id.name)) continue;
-    if (std::ranges::any_of(resource.AllIds(), [&](const auto& had) { return had.SameAs(id); })) {
-      found.push_back(&resource);
-    }
-  }
-  return found;
-}
-
 void Tidy(Resources& resources) {
   std::erase_if(resources, [](const Resource& resource) { return IsEmpty(resource.object); });
   for (Resource& resource : resources) resource.shared.Spread(resource.object);

@@ -84,8 +84,6 @@ using Resources = std::vector<Resource>;
 
 // Fails if two have the same identity.
 Status CheckDistinct(const Resources& resources);
-// Those that have, or once had, the identity.
-std::vector<Resource*> FindByAnyId(Resources& resources, const ResourceId& id);
 // Brings the list up to date after a change: drops deleted objects, and spreads shared values.
 void Tidy(Resources& resources);
 

@@ -5,6 +5,18 @@
 #include <utility>
 
 namespace flux::kustomize {
+namespace {
+
+// Text that every whole match of a regular expression starts with.
+std::string_view LiteralPrefix(std::string_view expression) {
+  if (expression.find_first_of("|)") != std::string_view::npos) return "";
+  const size_t end = expression.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-:");
+  if (end == std::string_view::npos) return expression;
+  // What follows may make the last character optional.
+  return expression.substr(0, end == 0 ? 0 : end - 1);
+}
+
+}  // namespace
 
 Result<Pattern> Pattern::Compile(const std::string& expression) {
   Pattern pattern;
@@ -32,6 +44,7 @@ Result<Selector> Selector::Parse(const Node& fields) {
                                     {"annotationSelector", &selector.annotations_}}) {
     *parsed = TRY(While(key, document::LabelSelector::Parse(fields[key].text())));
   }
+  selector.name_prefix_ = LiteralPrefix(fields["name"].text());
   return selector;
 }
 
@@ -49,14 +62,15 @@ bool Selector::MatchesMetadata(const Node& object) const {
 }
 
 bool Selector::Selects(const Resource& resource) const {
-  if (!MatchesKind(Gvk::FromObject(resource.object))) return false;
+  if (!MatchesMetadata(resource.object) || !MatchesKind(Gvk::FromObject(resource.object))) {
+    return false;
+  }
   const std::vector<ResourceId> ids = resource.AllIds();
   const ResourceId& original = ids.front();
   const ResourceId& current = ids.back();
   return (name_.Matches(original.name) || name_.Matches(current.name)) &&
          (namespace_.Matches(original.EffectiveNamespace()) ||
-          namespace_.Matches(current.EffectiveNamespace())) &&
-         MatchesMetadata(resource.object);
+          namespace_.Matches(current.EffectiveNamespace()));
 }
 
 }  // namespace flux::kustomize

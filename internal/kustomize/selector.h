@@ -37,6 +37,8 @@ class Selector {
   // For a patch: the name and the namespace may each be the original or the current one.
   bool Selects(const Resource& resource) const;
 
+  // What every name that it matches starts with.
+  const std::string& name_prefix() const { return name_prefix_; }
   bool has_id() const { return has_id_; }
   bool MatchesId(const ResourceId& id) const;
   bool has_metadata() const { return !labels_.empty() || !annotations_.empty(); }
@@ -46,6 +48,7 @@ class Selector {
   bool MatchesKind(const Gvk& gvk) const;
 
   Pattern group_, version_, kind_, name_, namespace_;
+  std::string name_prefix_;
   bool has_id_ = false;
   document::LabelSelector labels_, annotations_;
 };

@@ -16,8 +16,8 @@ Builtin* FindBuiltin(std::string_view kind) {
       {"AnnotationsTransformer", AddEntries},
       {"ConfigMapGenerator", Generate},
       {"HashTransformer", [](const Step&, const Directory&,
-                             Resources& resources) { return AddHashSuffixes(resources); }},
-      {"ImageTagTransformer", SetImage},
+                             Workspace& workspace) { return AddHashSuffixes(workspace.All()); }},
+      {"ImageTagTransformer", SetImages},
       {"LabelTransformer", AddEntries},
       {"NamespaceTransformer", SetNamespace},
       {"PatchJson6902Transformer", ApplyJsonPatch},
@@ -102,6 +102,17 @@ Status ConfigureLabels(Step& step, const FieldConfig& config) {
   return MergeFieldSpecs(step.fields, {{.path = "metadata/labels", .create = true}});
 }
 
+Status RunStep(const Step& step, const Directory& directory, Workspace& workspace) {
+  TRY(FindBuiltin(step.kind)(step, directory, workspace));
+  if (step.origin.empty() || !step.kind.ends_with("Transformer")) return {};
+  Resources& resources = workspace.All();
+  for (size_t i = 0; i < step.transformations; ++i) {
+    TRY(directory.session().budget.Spend(step.origin.size() * resources.size()));
+    for (Resource& resource : resources) RecordTransformation(resource, step.origin);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<Step> GeneratorSteps(const Node& kustomization, std::string_view name,
@@ -143,8 +154,12 @@ Result<std::vector<Step>> TransformerSteps(const Node& kustomization, std::strin
     step.config.Ensure("jsonOp") = std::move(operations);
   }
   plan.AddEach("replicas", "ReplicaCountTransformer", {"replica"}, config.For("replicas"));
-  plan.AddEach("images", "ImageTagTransformer", {"imageTag"}, config.For("images"));
-  plan.AddEach("imageTags", "ImageTagTransformer", {"imageTag"}, config.For("images"));
+  // One step for a whole list, which then walks the objects once.
+  for (const std::string_view field : {"images", "imageTags"}) {
+    if (IsEmpty(kustomization[field])) continue;
+    plan.AddIfSet(field, "ImageTagTransformer", {"imageTag"}, config.For("images"));
+    plan.steps.back().transformations = kustomization[field].items().size();
+  }
   plan.AddIfSet("replacements", "ReplacementTransformer", {"replacements"});
   return std::move(plan.steps);
 }
@@ -172,13 +187,13 @@ Result<Step> ConfiguredStep(Resource config, std::string_view role) {
   return step;
 }
 
-Status RunStep(const Step& step, const Directory& directory, Resources& resources) {
-  TRY(directory.session().context.Check());
-  TRY(While(step.label, FindBuiltin(step.kind)(step, directory, resources)));
+Status RunSteps(const std::vector<Step>& steps, const Directory& directory, Resources& resources) {
+  Workspace workspace(resources);
+  for (const Step& step : steps) {
+    TRY(directory.session().context.Check());
+    TRY(While(step.label, RunStep(step, directory, workspace)));
+  }
   Tidy(resources);
-  if (step.origin.empty() || !step.kind.ends_with("Transformer")) return {};
-  TRY(While(step.label, directory.session().budget.Spend(step.origin.size() * resources.size())));
-  for (Resource& resource : resources) RecordTransformation(resource, step.origin);
   return {};
 }
 

@@ -17,9 +17,10 @@ struct Step {
   std::string kind;  // such as "PatchTransformer"
   Node config;       // in the shape of that kind
   FieldSpecs fields;
-  std::string file;    // where the config is written
-  std::string label;   // starts its messages: "kustomization.yaml:7: patches[2]"
-  std::string origin;  // for `buildMetadata`; empty if none is recorded
+  std::string file;            // where the config is written
+  std::string label;           // starts its messages: "kustomization.yaml:7: patches[2]"
+  std::string origin;          // for `buildMetadata`; empty if none is recorded
+  size_t transformations = 1;  // how many `buildMetadata` shows for it
 };
 
 // The steps of a checked kustomization's own fields, in the order in which they run. `name` is its
@@ -34,7 +35,7 @@ Result<std::vector<Step>> TransformerSteps(const Node& kustomization, std::strin
 // "Transformer".
 Result<Step> ConfiguredStep(Resource config, std::string_view role);
 
-// Paths in the step are relative to `directory`.
-Status RunStep(const Step& step, const Directory& directory, Resources& resources);
+// Paths in the steps are relative to `directory`.
+Status RunSteps(const std::vector<Step>& steps, const Directory& directory, Resources& resources);
 
 }  // namespace flux::kustomize

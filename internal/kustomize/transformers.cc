@@ -109,20 +109,20 @@ Status SetNamespaceOf(Resource& resource, const Step& step) {
 
 }  // namespace
 
-Status AddEntries(const Step& step, const Directory& directory, Resources& resources) {
+Status AddEntries(const Step& step, const Directory& directory, Workspace& workspace) {
   const Node& entries = step.config[step.kind == "LabelTransformer" ? "labels" : "annotations"];
   if (IsEmpty(entries)) return {};
-  for (Resource& resource : resources) {
+  for (Resource& resource : workspace.All()) {
     TRY(resource.Blame(AddEntriesTo(resource, entries, step.fields, directory.session().budget)));
   }
   return {};
 }
 
-Status AddAffixes(const Step& step, const Directory& directory, Resources& resources) {
+Status AddAffixes(const Step& step, const Directory& directory, Workspace& workspace) {
   const std::string& prefix = step.config["prefix"].text();
   const std::string& suffix = step.config["suffix"].text();
   Budget& budget = directory.session().budget;
-  for (Resource& resource : resources) {
+  for (Resource& resource : workspace.All()) {
     // One after the other, since a reference may use the name in between.
     if (!prefix.empty())
       TRY(resource.Blame(AddAffixesTo(resource, prefix, "", step.fields, budget)));
@@ -132,7 +132,7 @@ Status AddAffixes(const Step& step, const Directory& directory, Resources& resou
   return {};
 }
 
-Status SetNamespace(const Step& step, const Directory& directory, Resources& resources) {
+Status SetNamespace(const Step& step, const Directory& directory, Workspace& workspace) {
   const std::string& mode = step.config["setRoleBindingSubjects"].text();
   if (!mode.empty() && mode != "defaultOnly" && mode != "allServiceAccounts" && mode != "none") {
     return Fail(ErrorCode::kInvalid,
@@ -140,25 +140,26 @@ Status SetNamespace(const Step& step, const Directory& directory, Resources& res
   }
   const std::string& name = step.config["metadata"]["namespace"].text();
   if (name.empty()) return {};
+  Resources& resources = workspace.All();
   TRY(directory.session().budget.Spend(name.size() * resources.size()));
   for (Resource& resource : resources) TRY(resource.Blame(SetNamespaceOf(resource, step)));
   return CheckDistinct(resources);
 }
 
-Status SetReplicas(const Step& step, const Directory& /*directory*/, Resources& resources) {
+Status SetReplicas(const Step& step, const Directory& /*directory*/, Workspace& workspace) {
   const std::string& name = step.config["replica"]["name"].text();
   const Node count = step.config["replica"]["count"].AsInt();
   bool found = false;
-  for (Resource& resource : resources) {
-    if (!resource.WasEverNamed(name)) continue;
+  for (Resource* resource : workspace.Candidates(name)) {
+    if (!resource->WasEverNamed(name)) continue;
     for (const FieldSpec& spec : step.fields) {
       const auto named = [&](const ResourceId& id) {
         return id.name == name && id.gvk.Matches(spec.gvk);
       };
-      if (std::ranges::none_of(resource.AllIds(), named)) continue;
+      if (std::ranges::none_of(resource->AllIds(), named)) continue;
       found = true;
-      TRY(resource.Blame(
-          VisitFields(resource.object, {spec}, Leaf::kString, Setter(resource, count))));
+      TRY(resource->Blame(
+          VisitFields(resource->object, {spec}, Leaf::kString, Setter(*resource, count))));
     }
   }
   if (!found) return Fail(ErrorCode::kInvalid, "no object with replicas is named {}", Quote(name));

@@ -165,6 +165,25 @@ a patch finds an object by its earlier name:
   files:
     base/kustomization.yaml: {resources: [a.yaml], namePrefix: x-, namespace: other}
     base/a.yaml: {kind: A, metadata: {name: a}}
+later steps see what earlier ones renamed and deleted:
+  patches:
+    - {target: {name: settings}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "config"}]'}
+    - {target: {name: config}, patch: '[{"op": "add", "path": "/a", "value": 1}]'}
+    - patch: "{apiVersion: v1, kind: ServiceAccount, metadata: {name: runner, namespace: shop}, $patch: delete}"
+    - {target: {name: runner}, patch: '[{"op": "add", "path": "/b", "value": 1}]'}
+    - {target: {kind: Widget}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "gadget"}]'}
+    - {target: {name: gadget}, patch: '[{"op": "add", "path": "/c", "value": 1}]'}
+    - {target: {name: settings}, patch: '[{"op": "add", "path": "/d", "value": 1}]'}
+  replacements:
+    - {sourceValue: viewer, targets: [{select: {kind: ClusterRole, name: reader}}]}
+    - {source: {name: viewer}, targets: [{select: {name: gadget}, fieldPaths: [spec.image]}]}
+names that only start as plain text:
+  patches:
+    - {target: {name: we}, patch: '[{"op": "add", "path": "/a", "value": 1}]'}
+    - {target: {name: "webs?"}, patch: '[{"op": "add", "path": "/b", "value": 1}]'}
+    - {target: {name: "x*web"}, patch: '[{"op": "add", "path": "/c", "value": 1}]'}
+    - {target: {name: "rea.er"}, patch: '[{"op": "add", "path": "/d", "value": 1}]'}
+    - {target: {name: "runner|shop"}, patch: '[{"op": "add", "path": "/e", "value": 1}]'}
 every kind of target:
   patches:
     - {target: {group: apps, version: v1}, patch: '[{"op": "add", "path": "/a", "value": 1}]'}
@@ -356,6 +375,7 @@ build metadata:
   resources: [app.yaml, base]
   buildMetadata: [originAnnotations, transformerAnnotations, managedByLabel]
   labels: [{pairs: {a: b}}]
+  images: [{name: nginx, newTag: "2"}, {name: envoy, newTag: "3"}]
   transformers: ["{apiVersion: builtin, kind: NamespaceTransformer, metadata: {name: n, namespace: n}}"]
   files: {base/kustomization.yaml: {namePrefix: a-, configMapGenerator: [{name: c}]}}
 a custom order:
