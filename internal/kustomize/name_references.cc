@@ -9,7 +9,7 @@
 namespace flux::kustomize {
 namespace {
 
-// An object that has had another name or namespace.
+// An object that a reference may mean.
 struct Candidate {
   const Resource* resource;
   ResourceId id;
@@ -22,22 +22,26 @@ struct Candidate {
 };
 using Candidates = std::vector<const Candidate*>;
 
+// An object's scope is its namespace as written, or this.
+constexpr std::string_view kClusterScope = "/";
+
 struct Index {
   std::vector<Candidate> all;
-  std::map<std::string, Candidates> by_earlier_name;
-  // For each original namespace, one of its objects in each current namespace.
-  std::map<std::string, std::map<std::string, const Candidate*>> by_original_namespace;
+  // Then by scope, since a base that many tenants include gives them all the same names.
+  std::map<std::string, std::map<std::string, Candidates>> by_earlier_name;
+  // The scopes that the objects of each original namespace are in now.
+  std::map<std::string, std::set<std::string>> by_original_namespace;
 
   explicit Index(const Resources& resources) {
     all.reserve(resources.size());
     for (const Resource& resource : resources) {
       Candidate& candidate =
           all.emplace_back(Candidate{&resource, resource.Id(), resource.AllIds()});
-      by_original_namespace[std::string(candidate.earlier[0].EffectiveNamespace())].emplace(
-          candidate.id.cluster_scoped ? "/" : candidate.id.ns, &candidate);
+      const std::string scope(candidate.id.cluster_scoped ? kClusterScope : candidate.id.ns);
+      by_original_namespace[std::string(candidate.earlier[0].EffectiveNamespace())].insert(scope);
       candidate.earlier.pop_back();
       for (const ResourceId& had : candidate.earlier) {
-        Candidates& named = by_earlier_name[had.name];
+        Candidates& named = by_earlier_name[had.name][scope];
         if (named.empty() || named.back() != &candidate) named.push_back(&candidate);
       }
     }
@@ -57,10 +61,12 @@ class Referrer {
  public:
   Referrer(Resource& resource, const Index& index)
       : resource_(resource), id_(resource.Id()), index_(index) {
+    scopes_ = {std::string(kClusterScope), std::string(id_.EffectiveNamespace())};
+    if (scopes_.contains("default")) scopes_.emplace();
     if (id_.gvk.kind != "RoleBinding") return;
     for (const Node& subject : resource.object["subjects"].items()) {
       if (subject["kind"].text() == "ServiceAccount" && subject.Find("namespace") != nullptr) {
-        subject_namespaces_.insert(subject["namespace"].text());
+        scopes_.insert(subject["namespace"].text());
       }
     }
   }
@@ -102,33 +108,45 @@ class Referrer {
            id_.EffectiveNamespace() == other.EffectiveNamespace();
   }
 
-  bool CanSee(const Candidate* other) const {
-    return SharesScope(other->id) || subject_namespaces_.contains(other->id.ns);
+  // Those in sight that once had the name.
+  Candidates OnceNamed(const std::string& name) const {
+    const auto named = index_.by_earlier_name.find(name);
+    if (named == index_.by_earlier_name.end()) return {};
+    Candidates found;
+    const auto add = [&](const Candidates& more) {
+      found.insert(found.end(), more.begin(), more.end());
+    };
+    if (id_.cluster_scoped) {
+      for (const auto& [scope, candidates] : named->second) add(candidates);
+    } else {
+      for (const std::string& scope : scopes_) {
+        if (const auto in = named->second.find(scope); in != named->second.end()) add(in->second);
+      }
+    }
+    return found;
   }
 
   // Whether anything in sight started in the namespace. If so, a reference that names the namespace
   // means those objects, and otherwise the ones that are there now.
   bool IsOriginalNamespace(const std::string& name) const {
     const auto found = index_.by_original_namespace.find(name);
-    return found != index_.by_original_namespace.end() &&
-           std::ranges::any_of(found->second,
-                               [&](const auto& entry) { return CanSee(entry.second); });
+    if (found == index_.by_original_namespace.end()) return false;
+    const auto holds_some = [&](const std::string& scope) { return found->second.contains(scope); };
+    return id_.cluster_scoped || std::ranges::any_of(scopes_, holds_some);
   }
 
   Candidates Matching(const std::string& name, const Node* ns) const {
-    const auto named = index_.by_earlier_name.find(name);
-    if (named == index_.by_earlier_name.end()) return {};
     const bool original = ns != nullptr && IsOriginalNamespace(ns->text());
     Candidates matching;
-    for (const Candidate* one : named->second) {
-      const bool reachable =
-          one->id.gvk.kind == "ServiceAccount" ? CanSee(one) : SharesScope(one->id);
+    for (const Candidate* one : OnceNamed(name)) {
+      const bool reachable = one->id.gvk.kind == "ServiceAccount" || SharesScope(one->id);
       const ResourceId& placed = original ? one->earlier[0] : one->id;
       if (reachable && (ns == nullptr || placed.EffectiveNamespace() == ns->text()) &&
           std::ranges::all_of(kinds_, [&](const Gvk& kind) { return one->WasOfKind(kind); })) {
         matching.push_back(one);
       }
     }
+    std::ranges::sort(matching);  // into the order of the build
     return matching;
   }
 
@@ -155,7 +173,8 @@ class Referrer {
   Resource& resource_;
   ResourceId id_;
   const Index& index_;
-  std::set<std::string> subject_namespaces_;
+  // In sight of a namespaced object: the cluster, its own namespace and those of its subjects.
+  std::set<std::string> scopes_;
   std::vector<Gvk> kinds_;  // what the field being updated refers to; all must match
 };
 
