@@ -34,6 +34,13 @@ bool HasDependencyEdge(const Vertex& vertex) {
          vertex.edges.end();
 }
 
+// What is still rolling out may bring the CRD, certificate or account that the failure lacks.
+bool MayBeCuredByOthers(const Vertex& vertex) {
+  const Condition ready = ConditionOf(*vertex.object, "Ready");
+  const Cause cause = CauseOf(ready.reason, ready.message);
+  return cause == Cause::kCredentials || cause == Cause::kRejected;
+}
+
 }  // namespace
 
 Result<std::string> RequestReconcile(const Context& context, kube::Client& client,
@@ -102,11 +109,8 @@ bool Attempts::IsDue(const Graph& graph, const Vertex& vertex, const Record& rec
   return now >= deciding && record.asked < deciding;
 }
 
-// What is still rolling out may bring the CRD, certificate or account that the failure lacks.
-bool Attempts::MayBeCuredByOthers(const Graph& graph, const Vertex& vertex) const {
-  const Condition ready = ConditionOf(*vertex.object, "Ready");
-  const Cause cause = CauseOf(ready.reason, ready.message);
-  if (cause != Cause::kCredentials && cause != Cause::kRejected) return false;
+// Whether something is on its way that has not been seen to fail.
+bool Attempts::IsRollingOut(const Graph& graph) const {
   return std::ranges::any_of(BlockingLeaves(graph), [&](size_t i) {
     const Vertex& other = graph.vertices[i];
     const auto record = records_.find(other.ref);
@@ -116,14 +120,14 @@ bool Attempts::MayBeCuredByOthers(const Graph& graph, const Vertex& vertex) cons
 }
 
 Result<bool> Attempts::IsHopeless(const Context& context, const Graph& graph, const Vertex& vertex,
-                                  Record& record) {
+                                  Record& record, bool rolling_out) {
   if (!record.failing_since || !vertex.status.patience) return false;
   const TimePoint now = context.clock().Now();
   const TimePoint deciding = *record.failing_since + *vertex.status.patience;
   if (!IsFlux(vertex.ref)) {
     return now >= deciding && !(record.inherited && demand_ == Demand::kRepair);
   }
-  if (MayBeCuredByOthers(graph, vertex)) {
+  if (rolling_out && MayBeCuredByOthers(vertex)) {
     record.failing_since = now;
     return false;
   }
@@ -169,13 +173,16 @@ Result<Attempts::Outcome> Attempts::Advance(const Context& context, const Graph&
   }
   first_round_ = false;
 
+  const bool rolling_out = IsRollingOut(graph);
   Outcome outcome;
   int retries = 0;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
     if (!vertex.blocks) continue;
     Record& record = records_[vertex.ref];
-    if (TRY(IsHopeless(context, graph, vertex, record))) return Outcome{.hopeless = i};
+    if (TRY(IsHopeless(context, graph, vertex, record, rolling_out))) {
+      return Outcome{.hopeless = i};
+    }
     if (!IsFlux(vertex.ref) || vertex.object == nullptr) continue;
     const bool opening = demand_ == Demand::kFreshAttempt && vertex.is_target() && !record.asked;
     if (opening || (IsDue(graph, vertex, record, now) && retries++ < kRetriesInOneRound)) {

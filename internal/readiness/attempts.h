@@ -60,9 +60,9 @@ class Attempts {
   Record& Refresh(const Vertex& vertex);
   void NoteFailure(const Graph& graph, const Vertex& vertex, Record& record, TimePoint now) const;
   bool IsDue(const Graph& graph, const Vertex& vertex, const Record& record, TimePoint now) const;
-  bool MayBeCuredByOthers(const Graph& graph, const Vertex& vertex) const;
+  bool IsRollingOut(const Graph& graph) const;
   Result<bool> IsHopeless(const Context& context, const Graph& graph, const Vertex& vertex,
-                          Record& record);
+                          Record& record, bool rolling_out);
   Status Ask(const Context& context, const Vertex& vertex, Record& record);
 
   kube::Client& client_;

@@ -57,25 +57,36 @@ std::string ProblemOfContainer(const Node& container) {
   return fmt::format("container {} {}", container["name"].AsString(), problem);
 }
 
-Node ContainerNamed(const Node& pod, const Node& name) {
-  for (const Node* container : Both(pod["spec"], "initContainers", "containers")) {
-    if ((*container)["name"] == name) return *container;
-  }
-  return {};
+// Of a pod or a pod's template.
+std::vector<const Node*> Containers(const Node& pod) {
+  return Both(pod["spec"], "initContainers", "containers");
 }
 
-// Whether the container, in `pod`, runs what the workload asks for now and not an earlier spec.
-bool IsCurrent(const Node& workload, const Node& pod, const Node& name) {
+const Node* FindContainer(const Node& pod, const Node& name) {
+  for (const Node* container : Containers(pod)) {
+    if ((*container)["name"] == name) return container;
+  }
+  return nullptr;
+}
+
+// Whether `running`, in `pod`, is what the workload asks for now and not an earlier spec.
+bool IsCurrent(const Node& workload, const Node& pod, const Node& running) {
   const Node& model = workload["spec"]["template"];
-  const Node wanted = ContainerNamed(model, name);
-  const Node running = ContainerNamed(pod, name);
   const auto has_label = [&](const Node::Member& label) {
     return pod["metadata"]["labels"][label.key] == label.value;
   };
-  return pod["metadata"]["namespace"] == workload["metadata"]["namespace"] &&
-         std::ranges::all_of(model["metadata"]["labels"].members(), has_label) && wanted.is_map() &&
+  if (!std::ranges::all_of(model["metadata"]["labels"].members(), has_label)) return false;
+  const Node* wanted = FindContainer(model, running["name"]);
+  return wanted != nullptr &&
          std::ranges::all_of(std::array{"image", "command", "args", "env"},
-                             [&](const char* field) { return wanted[field] == running[field]; });
+                             [&](const char* field) { return (*wanted)[field] == running[field]; });
+}
+
+// Only workloads and pods with the same key need comparing.
+using ImageKey = std::pair<std::string_view, std::string_view>;
+
+ImageKey KeyOf(const Node& object, const Node& container) {
+  return {object["metadata"]["namespace"].AsString(), container["image"].AsString()};
 }
 
 }  // namespace
@@ -138,6 +149,7 @@ Result<std::optional<PodWatch::Finding>> PodWatch::Look(const Context& context,
                                                         const Graph& graph) {
   const auto is_flux = [&](size_t i) { return targets_are_flux_ && graph.vertices[i].is_target(); };
   std::vector<size_t> workloads;
+  std::map<ImageKey, std::vector<size_t>> by_image;
   std::string ns;
   for (size_t i = 0; i < graph.vertices.size(); ++i) {
     const Vertex& vertex = graph.vertices[i];
@@ -146,6 +158,9 @@ Result<std::optional<PodWatch::Finding>> PodWatch::Look(const Context& context,
     }
     ns = workloads.empty() || ns == vertex.ref.ns ? vertex.ref.ns : "";
     workloads.push_back(i);
+    for (const Node* container : Containers((*vertex.object)["spec"]["template"])) {
+      by_image[KeyOf(*vertex.object, *container)].push_back(i);
+    }
   }
   if (workloads.empty()) return std::nullopt;
   const std::string phase = std::ranges::any_of(workloads, is_flux) ? "" : "status.phase=Pending";
@@ -153,9 +168,10 @@ Result<std::optional<PodWatch::Finding>> PodWatch::Look(const Context& context,
       context, {.api_version = "v1", .kind = "Pod", .ns = ns, .field_selector = phase}));
   for (const Node& pod : pods) {
     for (const Node* container : ContainerStatuses(pod)) {
-      if (!(*container)["state"]["waiting"].is_map()) continue;
-      for (const size_t i : workloads) {
-        if (!IsCurrent(*graph.vertices[i].object, pod, (*container)["name"])) continue;
+      const Node* running = FindContainer(pod, (*container)["name"]);
+      if (running == nullptr || !(*container)["state"]["waiting"].is_map()) continue;
+      for (const size_t i : by_image[KeyOf(pod, *running)]) {
+        if (!IsCurrent(*graph.vertices[i].object, pod, *running)) continue;
         const std::string_view problem =
             LastingProblem(*container, is_flux(i), context.clock().Now());
         if (!problem.empty()) return Finding{i, problem};
