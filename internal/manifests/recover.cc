@@ -153,10 +153,4 @@ Result<SyncOptions> RecoverSync(std::string_view sync_yaml) {
   return While(kSyncFile, RecoverSync(objects));
 }
 
-std::optional<release::Version> VersionInHeader(std::string_view components_yaml) {
-  constexpr size_t kHeaderBytes = 1024;
-  const auto line = Cut(components_yaml.substr(0, kHeaderBytes), "# Flux Version:");
-  return line ? AsVersion(Split(line->second, '\n').front()) : std::nullopt;
-}
-
 }  // namespace flux::manifests

@@ -28,7 +28,4 @@ Result<RecoveredComponents> RecoverComponents(std::string_view components_yaml);
 Result<SyncOptions> RecoverSync(std::span<const document::Node> objects);
 Result<SyncOptions> RecoverSync(std::string_view sync_yaml);
 
-// The version in the header of a gotk-components.yaml, without parsing the rest.
-std::optional<release::Version> VersionInHeader(std::string_view components_yaml);
-
 }  // namespace flux::manifests

@@ -253,7 +253,6 @@ void ExpectRoundTrip(std::string_view version) {
     const RecoveredComponents recovered = Must(RecoverComponents(from_windows));
     EXPECT_TRUE(recovered.options == options) << version;
     EXPECT_EQ(recovered.version.value().ToString(), version);
-    EXPECT_EQ(VersionInHeader(from_windows), recovered.version);
   }
 }
 
@@ -270,7 +269,6 @@ TEST(Recover, ImagesOutweighALabelThatCannotBeRight) {
     const std::string relabelled = ReplaceAll(text, "v2.8.8", label);
     EXPECT_EQ(Must(RecoverComponents(relabelled)).version.value().ToString(), expected);
   }
-  EXPECT_EQ(VersionInHeader("---\n# Flux Version: latest\n"), std::nullopt);
   EXPECT_TRUE(Fails(RecoverComponents("kind: Deployment"), ErrorCode::kNotFound, "no Flux"));
 }
 
