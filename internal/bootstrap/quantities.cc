@@ -3,6 +3,7 @@
 #include "internal/base/strings.h"
 #include "internal/kube/quantity.h"
 #include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 
 namespace flux::bootstrap {
 namespace {

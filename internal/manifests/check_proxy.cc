@@ -8,6 +8,7 @@
 #include "internal/base/strings.h"
 #include "internal/manifests/check_parts.h"
 #include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/manifests/recover.h"
 
 namespace flux::manifests {

@@ -7,7 +7,7 @@
 #include "internal/base/strings.h"
 #include "internal/manifests/check_parts.h"
 #include "internal/manifests/crd.h"
-#include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/manifests/suggest.h"
 
 namespace flux::manifests {

@@ -1,18 +1,13 @@
 #include "internal/manifests/crd.h"
 
-#include "internal/base/strings.h"
-#include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 
 namespace flux::manifests {
 
 using document::Node;
 
-std::string_view VersionOf(const Node& object) {
-  return Split(object["apiVersion"].text(), '/').back();
-}
-
 const Node* FindCrdOf(const Node& object, std::span<const Node> candidates) {
-  const std::string_view group = Split(object["apiVersion"].text(), '/').front();
+  const std::string_view group = GroupOf(object);
   for (const Node& crd : candidates) {
     if (IsCrd(crd) && crd["spec"]["group"].text() == group &&
         KindOf(crd["spec"]["names"]) == KindOf(object)) {

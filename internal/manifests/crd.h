@@ -8,8 +8,6 @@
 
 namespace flux::manifests {
 
-// "v1", for the apiVersion "source.toolkit.fluxcd.io/v1".
-std::string_view VersionOf(const document::Node& object);
 // The CRD among `candidates` that defines the object's group and kind, or null.
 const document::Node* FindCrdOf(const document::Node& object,
                                 std::span<const document::Node> candidates);

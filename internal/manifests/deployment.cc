@@ -5,6 +5,7 @@
 
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
+#include "internal/manifests/identity.h"
 #include "internal/release/catalog.h"
 
 namespace flux::manifests {
@@ -12,6 +13,8 @@ namespace flux::manifests {
 using document::Node;
 
 namespace {
+
+constexpr std::string_view kComponentLabel = "app.kubernetes.io/component";
 
 const Node* FindNamed(const Node& list, std::string_view name) {
   for (const Node& item : list.items()) {
@@ -25,17 +28,6 @@ Node* FindNamed(Node& list, std::string_view name) {
 }
 
 }  // namespace
-
-const std::string& KindOf(const Node& object) { return object["kind"].AsString(); }
-
-const std::string& NameOf(const Node& object) { return object["metadata"]["name"].text(); }
-
-std::string Describe(const Node& object) {
-  return fmt::format("{} {}/{}", KindOf(object), object["metadata"]["namespace"].text(),
-                     NameOf(object));
-}
-
-bool IsCrd(const Node& object) { return KindOf(object) == "CustomResourceDefinition"; }
 
 std::string_view ControllerOf(const Node& object) {
   if (KindOf(object) != "Deployment") return "";

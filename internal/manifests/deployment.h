@@ -1,4 +1,4 @@
-// Reading and editing a controller's Deployment. For this module only.
+// Reading and editing a controller's Deployment.
 #pragma once
 
 #include <optional>
@@ -10,15 +10,8 @@
 
 namespace flux::manifests {
 
-inline constexpr std::string_view kComponentLabel = "app.kubernetes.io/component";
 inline constexpr std::string_view kVersionLabel = "app.kubernetes.io/version";
 inline constexpr std::string_view kShardKey = "sharding.fluxcd.io/key";
-
-const std::string& KindOf(const document::Node& object);
-const std::string& NameOf(const document::Node& object);
-// "Kind namespace/name".
-std::string Describe(const document::Node& object);
-bool IsCrd(const document::Node& object);
 
 // The component that a Deployment runs, which for a shard is not its name. Empty for an object
 // that is not a Flux controller.

@@ -6,7 +6,7 @@
 #include "internal/base/encoding.h"
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
-#include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/manifests/options.h"
 
 namespace flux::manifests {

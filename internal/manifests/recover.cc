@@ -6,6 +6,7 @@
 #include "internal/base/strings.h"
 #include "internal/document/yaml.h"
 #include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/manifests/render.h"
 #include "internal/manifests/sync.h"
 #include "internal/release/catalog.h"

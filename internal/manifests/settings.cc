@@ -6,6 +6,7 @@
 
 #include "internal/base/strings.h"
 #include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 
 namespace flux::manifests {
 namespace {

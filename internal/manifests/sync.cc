@@ -4,7 +4,7 @@
 #include "internal/base/strings.h"
 #include "internal/document/merge_patch.h"
 #include "internal/document/yaml.h"
-#include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/manifests/render.h"
 
 namespace flux::manifests {
@@ -13,12 +13,12 @@ using document::Node;
 
 namespace {
 
-constexpr std::string_view kSourceGroup = "source.toolkit.fluxcd.io/";
-constexpr std::string_view kKustomizeGroup = "kustomize.toolkit.fluxcd.io/";
+constexpr std::string_view kSourceGroup = "source.toolkit.fluxcd.io";
+constexpr std::string_view kKustomizeGroup = "kustomize.toolkit.fluxcd.io";
 
 std::string SyncObject(std::string_view group, std::string_view kind, std::string_view name,
                        Node spec) {
-  return document::ToYaml(Node::Map({{"apiVersion", fmt::format("{}v1", group)},
+  return document::ToYaml(Node::Map({{"apiVersion", fmt::format("{}/v1", group)},
                                      {"kind", kind},
                                      {"metadata", Node::Map({{"name", name}, {"namespace", name}})},
                                      {"spec", std::move(spec)}}));
@@ -61,12 +61,11 @@ Node KustomizationSpec(const SyncOptions& options) {
 }
 
 bool IsGitRepository(const Node& object) {
-  return KindOf(object) == "GitRepository" && object["apiVersion"].text().starts_with(kSourceGroup);
+  return KindOf(object) == "GitRepository" && GroupOf(object) == kSourceGroup;
 }
 
 bool IsKustomization(const Node& object) {
-  return KindOf(object) == "Kustomization" &&
-         object["apiVersion"].text().starts_with(kKustomizeGroup);
+  return KindOf(object) == "Kustomization" && GroupOf(object) == kKustomizeGroup;
 }
 
 Result<std::string> RenderSync(const SyncOptions& options) {

@@ -6,7 +6,7 @@
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
 #include "internal/manifests/crd.h"
-#include "internal/manifests/deployment.h"
+#include "internal/manifests/identity.h"
 #include "internal/release/catalog.h"
 
 namespace flux::manifests {
