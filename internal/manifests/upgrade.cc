@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
@@ -123,8 +124,11 @@ UpgradePlan PlanUpgrade(std::span<const Node> live, std::span<const Node> target
 std::vector<UnservedObject> FindUnserved(std::span<const Node> objects,
                                          std::span<const Node> target) {
   std::vector<UnservedObject> unserved;
+  std::map<std::pair<std::string_view, std::string_view>, const Node*> crds;  // by group and kind
   for (size_t index = 0; index < objects.size(); ++index) {
-    const Node* crd = FindCrdOf(objects[index], target);
+    const auto [entry, added] = crds.try_emplace({GroupOf(objects[index]), KindOf(objects[index])});
+    if (added) entry->second = FindCrdOf(objects[index], target);
+    const Node* crd = entry->second;
     if (crd == nullptr || CrdVersion(*crd, VersionOf(objects[index]))["served"].AsBool()) continue;
     unserved.push_back(
         {index, fmt::format("{}/{}", (*crd)["spec"]["group"].text(), StorageVersion(*crd))});
