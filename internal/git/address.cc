@@ -53,12 +53,9 @@ Result<Url> ParseAddress(std::string_view text) {
   return url;
 }
 
-Status CheckRefName(std::string_view name) {
-  const std::string_view fault = name.contains('/') || name == "HEAD"
-                                     ? FaultIn(name)
-                                     : "it is not a full name, such as refs/heads/main";
-  if (fault.empty()) return {};
-  return Fail(ErrorCode::kInvalid, "{} is not a valid ref: {}", Quote(name), fault);
+Status CheckRefPrefix(std::string_view prefix) {
+  if (FaultIn(fmt::format("refs/{}x", prefix)).empty()) return {};
+  return Fail(ErrorCode::kInvalid, "no ref can start with {}", Quote(prefix));
 }
 
 Status CheckBranchName(std::string_view branch) {

@@ -13,8 +13,8 @@ namespace flux::git {
 // "ssh://git@host/org/repo.git". The error never quotes the input, which may hold a password.
 Result<Url> ParseAddress(std::string_view text);
 
-// By the rules of `git check-ref-format`. A ref's name is the full one, such as "refs/tags/v1".
-Status CheckRefName(std::string_view name);
+// By the rules of `git check-ref-format`. A prefix is good if some ref's name could start with it.
+Status CheckRefPrefix(std::string_view prefix);
 Status CheckBranchName(std::string_view branch);
 
 // Whether `text` is a full object id: 40 lower-case hexadecimal digits.

@@ -24,21 +24,8 @@ class NetworkRemote final : public Remote {
       : name_(std::move(name)), repository_(std::move(repository)), writer_(std::move(writer)) {}
 
   Result<Refs> ListRefs(const Context& context, const std::vector<std::string>& prefixes) override {
-    for (const std::string& prefix : prefixes) {
-      // A prefix is good if some name starts with it.
-      if (!CheckRefName("refs/" + prefix + "x")) {
-        return Fail(ErrorCode::kInvalid, "no ref can start with {}", Quote(prefix));
-      }
-    }
+    for (const std::string& prefix : prefixes) TRY(CheckRefPrefix(prefix));
     return While("reading " + name_, repository_->ListRefs(context, prefixes));
-  }
-
-  Result<Snapshot> ReadRef(const Context& context, std::string_view ref) override {
-    TRY(CheckRefName(ref));
-    const Refs refs = TRY(ListRefs(context, {std::string(ref)}));
-    const auto found = refs.find(ref);
-    if (found == refs.end()) return Fail(ErrorCode::kNotFound, "{} has no {}", name_, ref);
-    return ReadCommit(context, found->second);
   }
 
   Result<Snapshot> ReadCommit(const Context& context, std::string_view commit) override {

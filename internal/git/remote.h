@@ -44,7 +44,7 @@ struct CommitOutcome {
 };
 
 // Safe to share between threads. Calls retry what may clear by itself, and their errors name the
-// repository. kNotFound is only ever about a ref or a commit: a missing repository is kFailed.
+// repository. kNotFound is only ever about a commit: a missing repository is kFailed.
 // Rejected credentials are kUnauthenticated, and a refused action is kForbidden.
 class Remote {
  public:
@@ -55,8 +55,7 @@ class Remote {
                                 const std::vector<std::string>& prefixes) = 0;
 
   // These fetch no history, and nothing at all for a commit that is in the cache.
-  // `ref` is a full name. kNotFound if there is no such ref or commit.
-  virtual Result<Snapshot> ReadRef(const Context& context, std::string_view ref) = 0;
+  // kNotFound if there is no such commit.
   virtual Result<Snapshot> ReadCommit(const Context& context, std::string_view commit) = 0;
   // What Commit() would give its function now.
   virtual Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) = 0;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,30 +31,14 @@ struct ListQuery {
 
 struct ApplyOptions {
   std::string manager;  // required
-  bool force = true;    // take fields from other managers, rather than fail with kConflict
   bool dry_run = false;
   bool metadata_only = false;
 };
 
-enum class PatchType : uint8_t {
-  kMerge,  // RFC 7386
-  kJson,   // RFC 6902; a `test` operation that fails is kInvalid
-};
-
 struct PatchOptions {
-  PatchType type = PatchType::kMerge;
   std::string manager;
   std::string subresource;  // such as "status"
   bool metadata_only = false;
-};
-
-enum class Propagation : uint8_t { kBackground, kForeground, kOrphan };
-
-struct DeleteOptions {
-  Propagation propagation = Propagation::kBackground;
-  // Preconditions: kConflict unless the object still has those that are set.
-  std::string uid;
-  std::string resource_version;
 };
 
 struct ServerVersion {
@@ -84,15 +67,16 @@ class Client {
                            const GetOptions& options = {}) = 0;
   // Reads every page. Each item has its apiVersion and kind.
   virtual Result<std::vector<Node>> List(const Context& context, const ListQuery& query) = 0;
-  // Server-side apply. This, Patch() and Create() return the object as the server then holds it.
+  // Server-side apply, which takes fields from other managers. This, Patch() and Create() return
+  // the object as the server then holds it.
   virtual Result<Node> Apply(const Context& context, const Node& object,
                              const ApplyOptions& options) = 0;
+  // A merge patch (RFC 7386).
   virtual Result<Node> Patch(const Context& context, const ObjectRef& ref, const Node& patch,
                              const PatchOptions& options = {}) = 0;
   virtual Result<Node> Create(const Context& context, const Node& object) = 0;
-  // Starts the deletion; finalizers may keep the object for a while.
-  virtual Status Delete(const Context& context, const ObjectRef& ref,
-                        const DeleteOptions& options = {}) = 0;
+  // Starts the deletion; finalizers may keep the object for a while, and its dependants go later.
+  virtual Status Delete(const Context& context, const ObjectRef& ref) = 0;
 
   // Asks the server once.
   virtual Result<ServerVersion> Version(const Context& context) = 0;

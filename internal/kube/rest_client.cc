@@ -64,11 +64,6 @@ void SetType(Node& object, const Resource& resource) {
   object.Ensure("kind") = resource.kind;
 }
 
-const char* NameOf(Propagation propagation) {
-  if (propagation == Propagation::kBackground) return "Background";
-  return propagation == Propagation::kForeground ? "Foreground" : "Orphan";
-}
-
 // Managed clusters write "33+".
 int LeadingNumber(std::string_view text) {
   int number = 0;
@@ -103,7 +98,7 @@ class RestClient final : public Client {
     return Act(context, "apply", {ObjectRef::Of(object)},
                {.method = "PATCH",
                 .path = Query({{"fieldManager", options.manager},
-                               {"force", options.force ? "true" : ""},
+                               {"force", "true"},
                                {"dryRun", options.dry_run ? "All" : ""}}),
                 .accept = Accept(options.metadata_only),
                 .content_type = "application/apply-patch+yaml",
@@ -112,16 +107,14 @@ class RestClient final : public Client {
 
   Result<Node> Patch(const Context& context, const ObjectRef& ref, const Node& patch,
                      const PatchOptions& options) override {
-    const bool merge = options.type == PatchType::kMerge;
     const std::string subresource =
         options.subresource.empty() ? "" : "/" + PercentEncode(options.subresource);
     return Act(context, "patch", {ref},
                {.method = "PATCH",
                 .path = subresource + Query({{"fieldManager", options.manager}}),
                 .accept = Accept(options.metadata_only),
-                .content_type = fmt::format("application/{}-patch+json", merge ? "merge" : "json"),
-                .body = &patch,
-                .repeatable = merge});
+                .content_type = "application/merge-patch+json",
+                .body = &patch});
   }
 
   Result<Node> Create(const Context& context, const Node& object) override {
@@ -130,13 +123,8 @@ class RestClient final : public Client {
                {.method = "POST", .body = &object, .repeatable = ref.kind.ends_with("Review")});
   }
 
-  Status Delete(const Context& context, const ObjectRef& ref,
-                const DeleteOptions& options) override {
-    Node body = Node::Map({{"propagationPolicy", NameOf(options.propagation)}});
-    if (!options.uid.empty()) body.Ensure({"preconditions", "uid"}) = options.uid;
-    if (!options.resource_version.empty()) {
-      body.Ensure({"preconditions", "resourceVersion"}) = options.resource_version;
-    }
+  Status Delete(const Context& context, const ObjectRef& ref) override {
+    const Node body = Node::Map({{"propagationPolicy", "Background"}});
     TRY(Act(context, "delete", {ref}, {.method = "DELETE", .accept = Accept(true), .body = &body}));
     return {};
   }

@@ -62,15 +62,6 @@ Validator OneOf(std::vector<std::string> choices) {
   });
 }
 
-Validator NotEmpty() {
-  return {"non-empty", [](const Value& value) -> Status {
-            if (value.text().empty() && value.items().empty() && value.members().empty()) {
-              return Fail(ErrorCode::kInvalid, "it is empty");
-            }
-            return {};
-          }};
-}
-
 Validator PositiveDuration() {
   return Satisfies("a positive duration, such as `30s` or `1h15m`", [](const std::string& text) {
     return ParseDuration(text).value_or(Duration::zero()) > Duration::zero();

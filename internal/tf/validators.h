@@ -40,8 +40,6 @@ Validator Satisfies(std::string requirement, std::function<bool(const std::strin
 // A string that the RE2 `pattern` matches in full.
 Validator Matches(std::string requirement, std::string pattern);
 Validator OneOf(std::vector<std::string> choices);
-// A string or a collection.
-Validator NotEmpty();
 // A Go duration above zero.
 Validator PositiveDuration();
 Validator IntegerBetween(int64_t lowest, int64_t highest);

@@ -99,10 +99,8 @@ Result<Node> Serve(const Context& base, Pool& pool, const Node& request) {
     const Refs refs = TRY(remote->ListRefs(context, Strings(request["prefixes"])));
     reply = Node::Map();
     for (const auto& [name, commit] : refs) reply.Ensure(name) = commit;
-  } else if (call == "read_ref" || call == "read_commit") {
-    const Snapshot snapshot =
-        TRY(call == "read_ref" ? remote->ReadRef(context, request["ref"].text())
-                               : remote->ReadCommit(context, request["commit"].text()));
+  } else if (call == "read_commit") {
+    const Snapshot snapshot = TRY(remote->ReadCommit(context, request["commit"].text()));
     reply = TRY(Describe(snapshot, request));
   } else if (call == "read_branch") {
     const BranchTip tip = TRY(remote->ReadBranch(context, request["branch"].text()));

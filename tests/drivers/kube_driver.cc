@@ -54,17 +54,15 @@ Result<Node> Call(const Context& context, Client& client, const Node& call) {
                                   call["fields"].text(), metadata_only})));
   }
   if (verb == "apply") {
-    return client.Apply(context, call["object"],
-                        {"test", !call["yield"].AsBool(), call["dry_run"].AsBool(), metadata_only});
+    return client.Apply(context, call["object"], {"test", call["dry_run"].AsBool(), metadata_only});
   }
   if (verb == "patch") {
-    const PatchType type = call["patch"].is_list() ? PatchType::kJson : PatchType::kMerge;
-    return client.Patch(context, ref, call["patch"], {type, "test", call["subresource"].text()});
+    return client.Patch(context, ref, call["patch"], {"test", call["subresource"].text()});
   }
 
   Node value = Node::List();
   if (verb == "delete") {
-    TRY(client.Delete(context, ref, {.uid = call["uid"].text()}));
+    TRY(client.Delete(context, ref));
   } else if (verb == "learn") {
     client.LearnKinds(objects);
   } else if (verb == "check") {

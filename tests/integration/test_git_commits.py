@@ -68,10 +68,8 @@ def test_reads_tags_and_commits_behind_the_tip(git, repository):
         "refs/tags/light": commits[6],
         "refs/tags/v1.0.0": commits[5],
     }
-    assert git("read_ref", ref="refs/tags/v1.0.0", read=["n"])["files"] == {"n": "5"}
+    assert git("read_commit", commit=commits[5], read=["n"])["files"] == {"n": "5"}
     assert git("read_commit", commit=commits[1], read=["n"])["files"] == {"n": "1"}
-    with pytest.raises(GitError, match=r"\[not found\].*refs/tags/v1$"):
-        git("read_ref", ref="refs/tags/v1")
     with pytest.raises(GitError, match=r"\[not found\]"):
         git("read_commit", commit="1" * 40)
 

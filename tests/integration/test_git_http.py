@@ -46,7 +46,7 @@ def test_checks_write_access_without_pushing(git, git_http):
 
 def test_a_missing_repository_is_not_a_missing_branch(git, git_http):
     with pytest.raises(GitError, match=r"\[failed\].*no such repository"):
-        git("read_ref", url=f"{git_http.url}/other.git", ref="refs/heads/main")
+        git("read_branch", url=f"{git_http.url}/other.git")
 
 
 def test_a_sign_in_page_is_explained(git, git_http):

@@ -168,33 +168,32 @@ def test_each_verb(cluster):
             cluster,
             {"verb": "apply", "object": mouse},
             {"verb": "patch", "ref": ref, "patch": {"spec": {"tail": True}}},
-            {"verb": "patch", "ref": ref, "patch": [{"op": "add", "path": "/spec/a", "value": 2}]},
             {"verb": "patch", "ref": ref, "patch": {"status": {"ok": 1}}, "subresource": "status"},
             {"verb": "apply", "object": {**mouse, "spec": {"size": 9}}, "dry_run": True},
             {"verb": "get", "ref": ref},
             {"verb": "version"},
         )
     )
-    assert (live["spec"], live["status"]) == ({"size": 1, "tail": True, "a": 2}, {"ok": 1})
+    assert (live["spec"], live["status"]) == ({"size": 1, "tail": True}, {"ok": 1})
     assert str(minor) == cluster.api.call("GET", "/version")["minor"]
 
     cluster.api.apply({**mouse, "spec": {"size": 5}}, manager="other")
     results = call(
         cluster,
-        {"verb": "apply", "object": mouse, "yield": True},
+        {"verb": "apply", "object": mouse},
         {"verb": "apply", "object": make("v1", "ConfigMap", "c", surprise=1)},
         {"verb": "apply", "object": make("v1", "ConfigMap", "Not Valid")},
         {"verb": "apply", "object": make("v1", "ConfigMap", "c", "nowhere")},
-        {"verb": "patch", "ref": ref, "patch": [{"op": "test", "path": "/spec/a", "value": 3}]},
-        {"verb": "delete", "ref": ref, "uid": "another"},
-        {"verb": "delete", "ref": ref, "uid": live["metadata"]["uid"]},
+        {"verb": "patch", "ref": ref, "patch": {"metadata": live["metadata"], "spec": {"a": 2}}},
+        {"verb": "delete", "ref": ref},
         {"verb": "get", "ref": ref},
         {"verb": "delete", "ref": ["v1", "Secret", "default", "absent"]},
     )
     assert [result.get("code") for result in results] == [
-        *("conflict", "invalid", "invalid", "not found", "invalid"),
+        *(None, "invalid", "invalid", "not found"),
         *("conflict", None, "not found", "not found"),
     ]
+    assert results[0]["value"]["spec"]["size"] == 1
 
 
 def test_a_list_reads_every_page_and_can_leave_out_the_bodies(cluster):

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "internal/base/strings.h"
+#include "internal/document/merge_patch.h"
 #include "internal/kube/client.h"
 
 namespace flux::test {
@@ -88,7 +89,7 @@ class FakeKubeClient final : public kube::Client {
     Node next = object;
     if (const auto old = objects_.find(key); old != objects_.end()) {
       next.Ensure("metadata") = old->second["metadata"];
-      Merge(next.Ensure("metadata"), object["metadata"]);
+      document::ApplyMergePatch(next.Ensure("metadata"), object["metadata"]);
       if (const Node* status = old->second.Find("status")) next.Ensure("status") = *status;
     }
     if (kube::IsCrd(next) && next["status"].is_null()) {
@@ -103,12 +104,8 @@ class FakeKubeClient final : public kube::Client {
     const auto lock = TRY(Begin(context, "patch", ref));
     const ObjectRef key = TRY(KeyOfExisting(ref));
     Node next = objects_.at(key);
-    if (options.type == kube::PatchType::kJson) {
-      for (const Node& operation : patch.items()) TRY(RunOperation(next, operation));
-    } else {
-      TRY(Require(key, "resourceVersion", patch["metadata"]["resourceVersion"].AsString()));
-      Merge(next, patch);
-    }
+    TRY(Require(key, "resourceVersion", patch["metadata"]["resourceVersion"].AsString()));
+    document::ApplyMergePatch(next, patch);
     return Reply(Store(key, std::move(next)), options.metadata_only);
   }
 
@@ -128,12 +125,9 @@ class FakeKubeClient final : public kube::Client {
     return reply;
   }
 
-  Status Delete(const Context& context, const ObjectRef& ref,
-                const kube::DeleteOptions& options = {}) override {
+  Status Delete(const Context& context, const ObjectRef& ref) override {
     const auto lock = TRY(Begin(context, "delete", ref));
     const ObjectRef key = TRY(KeyOfExisting(ref));
-    TRY(Require(key, "uid", options.uid));
-    TRY(Require(key, "resourceVersion", options.resource_version));
     Node next = objects_.at(key);
     next.Ensure({"metadata", "deletionTimestamp"}) = "2027-01-15T08:00:00Z";
     Store(key, std::move(next));
@@ -219,38 +213,6 @@ class FakeKubeClient final : public kube::Client {
     return Node::Map({{"apiVersion", object["apiVersion"]},
                       {"kind", object["kind"]},
                       {"metadata", object["metadata"]}});
-  }
-
-  static void Merge(Node& target, const Node& patch) {
-    if (!patch.is_map()) target = patch;
-    for (const auto& [key, value] : patch.members()) {
-      if (value.is_null()) {
-        target.Erase(key);
-      } else {
-        Merge(target.Ensure(key), value);
-      }
-    }
-  }
-
-  // add, replace, remove and test, on paths through maps.
-  static Status RunOperation(Node& object, const Node& operation) {
-    const std::string& path = operation["path"].AsString();
-    const std::string& op = operation["op"].AsString();
-    Node* parent = nullptr;
-    Node* target = &object;
-    std::string key;
-    for (const std::string_view step : Split(std::string_view(path).substr(1), '/')) {
-      parent = target;
-      if (parent == nullptr || !parent->is_map()) return Fail(ErrorCode::kInvalid, "no {}", path);
-      key = ReplaceAll(ReplaceAll(step, "~1", "/"), "~0", "~");
-      target = parent->Find(key);
-    }
-    if (op != "add" && (target == nullptr || (op == "test" && *target != operation["value"]))) {
-      return Fail(ErrorCode::kInvalid, "{} of {} failed", op, path);
-    }
-    if (op == "remove") parent->Erase(key);
-    if (op == "add" || op == "replace") parent->Ensure(key) = operation["value"];
-    return {};
   }
 
   static bool Selects(std::string_view selector, const Node& root, bool dotted_paths) {

@@ -39,12 +39,6 @@ class FakeRemote final : public git::Remote {
     return found;
   }
 
-  Result<git::Snapshot> ReadRef(const Context& context, std::string_view ref) override {
-    const git::Refs found = TRY(ListRefs(context, {std::string(ref)}));
-    if (!found.contains(ref)) return Fail(ErrorCode::kNotFound, "{} does not exist", ref);
-    return ReadCommit(context, found.find(ref)->second);
-  }
-
   Result<git::Snapshot> ReadCommit(const Context&, std::string_view commit) override {
     const std::lock_guard lock(mutex_);
     if (read_error) return std::unexpected(*read_error);

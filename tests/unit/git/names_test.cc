@@ -49,8 +49,8 @@ TEST(BranchName, FollowsGitsRules) {
   }
   EXPECT_TRUE(CheckBranchName(std::string(1024, 'a')));
   EXPECT_TRUE(Fails(CheckBranchName(std::string(1025, 'a')), ErrorCode::kInvalid, "longer"));
-  EXPECT_TRUE(CheckRefName("refs/pull/1/head"));
-  EXPECT_TRUE(Fails(CheckRefName("main"), ErrorCode::kInvalid, "full name"));
+  EXPECT_TRUE(CheckRefPrefix("refs/pull/1/"));
+  EXPECT_TRUE(Fails(CheckRefPrefix("refs/a..b"), ErrorCode::kInvalid, "no ref can start"));
 }
 
 Refs Tags() {

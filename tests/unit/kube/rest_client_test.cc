@@ -65,6 +65,8 @@ END)",
   }
 
   const ObjectRef pod{"v1", "Pod", "apps", "web"};
+  const Node new_pod = Node::Map(
+      {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", Node::Map({{"namespace", "apps"}})}});
   test::ScratchDirectory scratch;
   test::FakeClock clock;
   Context context{{}, clock};
@@ -84,7 +86,7 @@ TEST_F(RestClientTest, PacesRequestsAfterTheBurstAndNeverBlamesTheLimiter) {
 
 TEST_F(RestClientTest, WaitsAsLongAsABusyServerAsks) {
   server->replies.assign(8, http::Response{429, {{"retry-after", "5"}}});
-  Must(Connect()->Patch(context, pod, Node::List(), {.type = PatchType::kJson}));
+  Must(Connect()->Create(context, new_pod));
   EXPECT_EQ(clock.elapsed(), seconds(40));
 }
 
@@ -103,8 +105,7 @@ TEST_F(RestClientTest, RepeatsOnlyWhatIsHarmlessAfterALostConnection) {
   server->replies = {Fail(ErrorCode::kUnavailable, "lost")};
   EXPECT_TRUE(Connect()->Patch(context, pod, Node::Map()));
   server->replies = {Fail(ErrorCode::kUnavailable, "lost")};
-  EXPECT_TRUE(Fails(Connect()->Patch(context, pod, Node::List(), {.type = PatchType::kJson}),
-                    ErrorCode::kUnavailable, "lost"));
+  EXPECT_TRUE(Fails(Connect()->Create(context, new_pod), ErrorCode::kUnavailable, "lost"));
 }
 
 TEST_F(RestClientTest, AnExpiredListStartsAgain) {

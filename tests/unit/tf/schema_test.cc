@@ -91,7 +91,6 @@ TEST(ValidateTest, EachRuleAcceptsAndRefuses) {
   const std::vector<Case> cases{
       {OneOf({"x", "y", "z"}), "y", "w", R"(`a` must be `x`, `y` or `z`: it is "w".)"},
       {Matches("digits", "[0-9]+"), "12", "12\n", R"(`a` must be digits: it is "12\n".)"},
-      {NotEmpty(), Value::List({""}), Value::List(), "`a` must be non-empty: it is empty."},
       {PositiveDuration(), "1ms", "0s", "`a` must be a positive duration"},
       {Parses("a duration", ParseDuration), "0s", "soon", "`a` must be a duration: "},
       {IntegerBetween(1, 3), 3, Value::Number("1.5"), "`a` must be a whole number from 1 to 3"},
