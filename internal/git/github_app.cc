@@ -4,10 +4,17 @@
 #include "internal/base/strings.h"
 #include "internal/document/json.h"
 #include "internal/git/packet.h"
+#include "internal/http/conventions.h"
 
 namespace flux::git {
 
+namespace {
+
 using document::Node;
+
+constexpr size_t kMaxReplyBytes = size_t{16} << 20;
+
+}  // namespace
 
 Result<InstallationTokens> InstallationTokens::Create(const GitHubApp& app) {
   const std::string_view app_id = Trim(app.app_id);
@@ -45,11 +52,11 @@ Status InstallationTokens::Mint(const Context& context, http::Client& client) {
       TRY(client.Send(context, {.method = "POST",
                                 .url = endpoint_,
                                 .headers = {{"Accept", "application/vnd.github+json"}},
-                                .authorization = Secret("Bearer " + jwt.Reveal()),
-                                .max_body_bytes = 16 << 20}));
+                                .authorization = http::BearerAuthorization(jwt.Reveal()),
+                                .max_body_bytes = kMaxReplyBytes}));
   const Node reply = document::ParseJson(response.body).value_or(Node());
   if (response.status != 201 || reply["token"].AsString().empty()) {
-    const bool passing = response.status == 429 || response.status >= 500;
+    const bool passing = http::IsTransient(response.status);
     return Fail(passing ? ErrorCode::kUnavailable : ErrorCode::kUnauthenticated, "HTTP {} {}",
                 response.status, ServerWords(reply["message"].AsString()));
   }

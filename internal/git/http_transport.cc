@@ -1,21 +1,18 @@
 // Git's smart HTTP: see gitprotocol-http(5).
-#include <algorithm>
 
-#include "internal/base/encoding.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
 #include "internal/git/github_app.h"
 #include "internal/git/transport.h"
 #include "internal/http/client.h"
+#include "internal/http/conventions.h"
 
 namespace flux::git {
 namespace {
 
-constexpr int64_t kLongestRetryAfterSeconds = 30;
-
-Secret BasicAuthorization(std::string_view user, const Secret& password) {
-  return Secret("Basic " + Base64Encode(fmt::format("{}:{}", user, password.Reveal())));
-}
+constexpr std::chrono::seconds kLongestRetryAfter(30);
+// Of a reply that is not a success. The rest are streamed.
+constexpr size_t kMaxRefusalBytes = size_t{4} << 20;
 
 std::string OriginOf(const Url& url) {
   return fmt::format("{}://{}:{}", url.scheme, ToLower(url.host), url.EffectivePort());
@@ -38,11 +35,11 @@ Result<Credentials> ChooseCredentials(const Access& access) {
     return Credentials{.description = "the GitHub App's token", .app = std::move(app)};
   }
   if (!http.bearer_token.empty()) {
-    const std::string_view token = Trim(WithoutBom(http.bearer_token.Reveal()));
-    if (HasControlCharacter(token)) {
+    Secret bearer = http::BearerAuthorization(http.bearer_token.Reveal());
+    if (HasControlCharacter(bearer.Reveal())) {
       return Fail(ErrorCode::kInvalid, "the bearer token has a line break or a control character");
     }
-    return Credentials{"the bearer token", Secret(fmt::format("Bearer {}", token))};
+    return Credentials{"the bearer token", std::move(bearer)};
   }
   const std::string& user = http.username.empty() ? access.url.user : http.username;
   const Secret& password = http.password.empty() ? access.url.password : http.password;
@@ -51,7 +48,7 @@ Result<Credentials> ChooseCredentials(const Access& access) {
   return Credentials{password.Reveal().ends_with('\n')
                          ? "the user name and password (which ends in a line break)"
                          : "the user name and password",
-                     BasicAuthorization(user, password)};
+                     http::BasicAuthorization(user, password)};
 }
 
 class HttpTransport final : public Transport {
@@ -108,7 +105,8 @@ class HttpTransport final : public Transport {
   Result<Secret> Authorization(const Context& context) {
     if (LeftOrigin()) return Secret();
     if (!credentials_.app) return credentials_.authorization;
-    return BasicAuthorization("x-access-token", TRY(credentials_.app->Get(context, *client_)));
+    return http::BasicAuthorization("x-access-token",
+                                    TRY(credentials_.app->Get(context, *client_)));
   }
 
   Status Send(const Context& context, std::string_view service, http::Request request,
@@ -118,7 +116,7 @@ class HttpTransport final : public Transport {
     if (service == kUploadPack) request.headers.push_back({"Git-Protocol", "version=2"});
     PacketReader reader(reply);
     request.on_body = [&](std::string_view bytes) { return reader.Feed(bytes); };
-    request.max_body_bytes = 4 << 20;
+    request.max_body_bytes = kMaxRefusalBytes;
     request.authorization = TRY(Authorization(context));
     http::Response response = TRY(client_->Send(context, request));
     if (response.status == 401 && credentials_.app) {
@@ -153,9 +151,8 @@ class HttpTransport final : public Transport {
     if (!response.body.empty() && !response.FindHeader("Content-Type").contains("html")) {
       said += ": " + ServerWords(response.body);
     }
-    if (status == 408 || status == 429 || status >= 500) {
-      const int64_t seconds = ParseInt(response.FindHeader("Retry-After")).value_or(0);
-      const std::chrono::seconds pause(std::clamp<int64_t>(seconds, 0, kLongestRetryAfterSeconds));
+    if (http::IsTransient(status)) {
+      const Duration pause = http::RetryAfter(response, kLongestRetryAfter).value_or(Duration());
       TRY(While("the server answered " + said, context.Sleep(pause)));
       return Fail(ErrorCode::kUnavailable, "the server answered {}", said);
     }

@@ -5,6 +5,7 @@
 #include "internal/base/local_files.h"
 #include "internal/base/strings.h"
 #include "internal/base/url.h"
+#include "internal/http/conventions.h"
 #include "internal/kube/kubeconfig.h"
 
 namespace flux::kube {
@@ -199,20 +200,20 @@ Result<ExecPlugin> ReadExecPlugin(const Selection& selection, const Connection& 
 Status SetCredentials(const ConnectionOptions& options, const Selection& selection,
                       Connection& connection) {
   const Node& user = selection.user.fields;
-  const std::string token(
-      Trim(WithoutBom(Trim(FirstSet(options.token.Reveal(), user["token"].text())))));
+  const Secret bearer =
+      http::BearerAuthorization(FirstSet(options.token.Reveal(), user["token"].text()));
   const std::string username = FirstSet(options.username, user["username"].text());
-  const std::string password = FirstSet(options.password.Reveal(), user["password"].text());
+  const Secret password(FirstSet(options.password.Reveal(), user["password"].text()));
   if (options.token.empty())
     connection.token_file = selection.user.Locate(user["tokenFile"].text());
 
-  if (!token.empty() || !connection.token_file.empty()) {
+  if (!bearer.empty() || !connection.token_file.empty()) {
     if (!username.empty()) {
       return Fail(ErrorCode::kInvalid, "the cluster's user has both a token and a username");
     }
-    if (!token.empty()) connection.authorization = Secret(fmt::format("Bearer {}", token));
+    connection.authorization = bearer;
   } else if (!username.empty()) {
-    connection.authorization = Secret("Basic " + Base64Encode(username + ":" + password));
+    connection.authorization = http::BasicAuthorization(username, password);
   } else if (!connection.transport.client_certificate_pem.empty()) {
     return {};
   } else if (options.exec) {

@@ -1,9 +1,14 @@
 #include "internal/kube/credentials.h"
 
 #include "internal/base/local_files.h"
-#include "internal/base/strings.h"
+#include "internal/http/conventions.h"
 
 namespace flux::kube {
+namespace {
+
+constexpr size_t kMaxTokenFileBytes = size_t{1} << 20;
+
+}  // namespace
 
 Credentials::Credentials(Connection connection, std::shared_ptr<http::Client> http)
     : connection_(std::move(connection)), lease_{{connection_.authorization, std::move(http)}} {
@@ -43,9 +48,9 @@ bool Credentials::Reject(const Login& login) {
 }
 
 Result<Credentials::Lease> Credentials::RereadToken(const Context& context, Lease lease) const {
-  const Result<std::string> text = ReadLocalFile(connection_.token_file, size_t{1} << 20);
-  const std::string_view token = text ? Trim(WithoutBom(*text)) : "";
-  if (!token.empty()) lease.login.authorization = Secret(fmt::format("Bearer {}", token));
+  const Result<std::string> text = ReadLocalFile(connection_.token_file, kMaxTokenFileBytes);
+  const Secret bearer = http::BearerAuthorization(text.value_or(""));
+  if (!bearer.empty()) lease.login.authorization = bearer;
   // The last token stays in use while the file is being replaced.
   if (lease.login.authorization.empty()) {
     return Fail(ErrorCode::kUnauthenticated, "the cluster's token file: {}",
@@ -57,8 +62,7 @@ Result<Credentials::Lease> Credentials::RereadToken(const Context& context, Leas
 
 Result<Credentials::Lease> Credentials::RerunPlugin(const Context& context, Lease lease) const {
   const ExecCredential credential = TRY(RunExecPlugin(context, *connection_.exec));
-  lease.login.authorization =
-      credential.token.empty() ? Secret() : Secret("Bearer " + credential.token.Reveal());
+  lease.login.authorization = http::BearerAuthorization(credential.token.Reveal());
   lease.expiry = credential.expiry.value_or(WallTime::max());
   if (credential.certificate_pem != lease.certificate_pem) {
     // Open connections would go on presenting the old certificate.

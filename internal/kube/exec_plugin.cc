@@ -23,7 +23,7 @@ Command MakeCommand(const ExecPlugin& plugin) {
 }
 
 Result<ExecCredential> ReadCredential(std::string_view out, std::string_view api_version) {
-  const Node reply = document::ParseJson(WithoutBom(out)).value_or(Node());
+  const Node reply = document::ParseJson(out).value_or(Node());
   if (reply["kind"].AsString() != "ExecCredential") {
     return Fail(ErrorCode::kInvalid, "did not print an ExecCredential in JSON");
   }

@@ -1,10 +1,8 @@
 #include "internal/kube/transport.h"
 
-#include <algorithm>
-
 #include "internal/base/retry.h"
-#include "internal/base/strings.h"
 #include "internal/document/json.h"
+#include "internal/http/conventions.h"
 #include "internal/kube/refusal.h"
 
 namespace flux::kube {
@@ -16,13 +14,12 @@ using std::chrono::seconds;
 constexpr int kMaxAttempts = 11;
 constexpr int kMaxFaults = 6;
 constexpr seconds kFaultWindow(25);
-constexpr int64_t kMaxRetryAfterSeconds = 60;
+constexpr seconds kLongestRetryAfter(60);
 
 // What the server asks for when it turns a request away without acting on it.
 std::optional<Duration> RequestedPause(const http::Response& response) {
-  const std::optional<int64_t> after = ParseInt(response.FindHeader("Retry-After"));
-  if (response.status != 429 && !after) return std::nullopt;
-  return seconds(std::clamp<int64_t>(after.value_or(0), 0, kMaxRetryAfterSeconds));
+  const std::optional<Duration> asked = http::RetryAfter(response, kLongestRetryAfter);
+  return response.status == 429 ? asked.value_or(Duration()) : asked;
 }
 
 Result<Node> ReadReply(const http::Response& response, const Call& call) {

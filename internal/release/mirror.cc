@@ -1,9 +1,9 @@
 #include "internal/release/mirror.h"
 
-#include "internal/base/encoding.h"
 #include "internal/base/log.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
+#include "internal/http/conventions.h"
 #include "internal/release/archive.h"
 
 namespace flux::release {
@@ -15,8 +15,7 @@ ErrorCode CodeOf(int status) {
   if (status == 401) return ErrorCode::kUnauthenticated;
   if (status == 403) return ErrorCode::kForbidden;
   if (status == 404) return ErrorCode::kNotFound;
-  const bool transient = status == 408 || status == 429 || status >= 500;
-  return transient ? ErrorCode::kUnavailable : ErrorCode::kFailed;
+  return http::IsTransient(status) ? ErrorCode::kUnavailable : ErrorCode::kFailed;
 }
 
 }  // namespace
@@ -25,7 +24,7 @@ Mirror::Mirror(http::Client& client, Url url) : client_(&client), query_(std::mo
   while (url.path.ends_with('/')) url.path.pop_back();
   origin_ = fmt::format("{}://{}{}", url.scheme, url.Authority(), url.path);
   if (!url.user.empty() || !url.password.empty()) {
-    authorization_ = Secret("Basic " + Base64Encode(url.user + ":" + url.password.Reveal()));
+    authorization_ = http::BasicAuthorization(url.user, url.password);
   }
 }
 
