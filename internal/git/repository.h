@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "internal/base/turnstile.h"
 #include "internal/git/object_store.h"
 #include "internal/git/receive_pack.h"
-#include "internal/git/turnstile.h"
 #include "internal/git/upload_pack.h"
 
 namespace flux::git {
@@ -17,8 +17,8 @@ struct SharedState {
   explicit SharedState(PackCache cache) : store(std::move(cache)) {}
 
   ObjectStore store;
-  Turnstile fetches;  // so that no commit is fetched twice
-  Turnstile commits;
+  Turnstile fetches{"another fetch from the repository"};  // so that no commit is fetched twice
+  Turnstile commits{"another commit to the repository"};
 };
 
 // One connection to a server, and the objects fetched over it. Safe to share between threads,
@@ -60,7 +60,8 @@ class Repository {
   Status FetchSnapshot(const Context& context, const std::string& commit);
   Status Fetch(const Context& context, FetchRequest request, const std::string& completes);
 
-  Turnstile connection_;  // guards the three members that follow
+  // Guards the three members that follow.
+  Turnstile connection_{"another use of the repository"};
   std::unique_ptr<Transport> transport_;
   UploadPack upload_pack_;
   std::map<std::vector<std::string>, Listing> listings_;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "internal/base/strings.h"
+#include "internal/base/turnstile.h"
 #include "internal/release/archive.h"
 #include "internal/release/catalog.h"
 #include "internal/release/disk_cache.h"
@@ -52,10 +53,10 @@ class CachingSource final : public Source {
   }
 
  private:
-  // What one mirror has told us. Its lock is held across a download, so that many resources
+  // What one mirror has told us. A turn is held across a download, so that many resources
   // share one; another mirror's users do not wait.
   struct Memory {
-    std::mutex mutex;
+    Turnstile turnstile{"another download from the same mirror"};
     std::optional<Version> latest;
     std::map<Version, Release> releases;
   };
@@ -66,7 +67,7 @@ class CachingSource final : public Source {
     }
     const Mirror mirror = TRY(OpenMirror(manifests_path));
     Memory& memory = MemoryOf(mirror);
-    const std::unique_lock lock = TRY(Lock(context, mirror, memory));
+    const auto turn = TRY(memory.turnstile.Enter(context));
     return Latest(context, mirror, memory);
   }
 
@@ -84,7 +85,7 @@ class CachingSource final : public Source {
     }
 
     Memory& memory = MemoryOf(mirror);
-    const std::unique_lock lock = TRY(Lock(context, mirror, memory));
+    const auto turn = TRY(memory.turnstile.Enter(context));
     if (memory.releases.contains(version)) return memory.releases[version];
     Result<FileMap> files = Fetch(context, mirror, version);
     // A mirror may keep its one release only under "latest".
@@ -140,16 +141,6 @@ class CachingSource final : public Source {
   Memory& MemoryOf(const Mirror& mirror) {
     const std::lock_guard lock(mutex_);
     return memories_[mirror.origin()];
-  }
-
-  static Result<std::unique_lock<std::mutex>> Lock(const Context& context, const Mirror& mirror,
-                                                   Memory& memory) {
-    std::unique_lock lock(memory.mutex, std::defer_lock);
-    while (!lock.try_lock()) {
-      TRY(While("waiting for another download from " + mirror.origin(),
-                context.Sleep(std::chrono::milliseconds(5))));
-    }
-    return lock;
   }
 
   const std::shared_ptr<http::Client> client_;
