@@ -19,6 +19,7 @@ TEST(KeyText, LosesOnlyWhatEditorsAdd) {
   for (const std::string clean : {"a b\n\nc\n", "a\nb", ""}) {
     EXPECT_EQ(CleanKeyText(clean), clean);
     EXPECT_EQ(CleanKeyText("\xEF\xBB\xBF" + ReplaceAll(clean, "\n", "\r\n")), clean);
+    EXPECT_EQ(CleanKeyText(ReplaceAll(clean, "\n", "\r")), clean);
     EXPECT_EQ(CleanKeyText("\n  \xEF\xBB\xBF" + ReplaceAll(clean, "\n", " \n\t ")), clean);
   }
 }
