@@ -16,6 +16,7 @@ namespace flux::kube {
 namespace {
 
 constexpr size_t kMaxFileBytes = size_t{8} << 20;
+constexpr size_t kMaxTreeBytes = size_t{64} << 20;
 constexpr int kMaxDepth = 32;
 constexpr size_t kMaxKeys = 1000;
 
@@ -24,8 +25,12 @@ class TreeBuilder {
  public:
   Result<Node> Build(const YAML::Node& yaml, int depth = 0) {
     bytes_ += sizeof(Node) + yaml.Scalar().size();
-    if (depth > kMaxDepth || bytes_ > 8 * kMaxFileBytes) {
-      return Fail(ErrorCode::kInvalid, "it nests too deeply, or its aliases expand too far");
+    if (depth > kMaxDepth) {
+      return Fail(ErrorCode::kInvalid, "it nests too deeply: the limit is {}", kMaxDepth);
+    }
+    if (bytes_ > kMaxTreeBytes) {
+      return Fail(ErrorCode::kInvalid, "its values and aliases expand too far: the limit is {} MiB",
+                  kMaxTreeBytes >> 20);
     }
     if (yaml.IsMap()) return BuildMap(yaml, depth);
     if (yaml.IsScalar()) return BuildScalar(yaml);
@@ -70,11 +75,15 @@ class TreeBuilder {
 
 Result<Node> Parse(const std::string& text) {
   try {
-    return TreeBuilder().Build(YAML::Load(text));
+    // YAML also ends a line at a bare carriage return, and yaml-cpp does not.
+    return TreeBuilder().Build(
+        YAML::Load(text.contains('\n') ? text : ReplaceAll(text, "\r", "\n")));
   } catch (const YAML::Exception& exception) {
     // What follows a colon in yaml-cpp's message is a piece of the input.
-    return Fail(ErrorCode::kInvalid, "line {} is not valid YAML: {}", exception.mark.line + 1,
-                Split(exception.msg, ':').front());
+    return Fail(
+        ErrorCode::kInvalid, "line {} is not valid YAML: {}{}", exception.mark.line + 1,
+        Split(exception.msg, ':').front(),
+        text.contains("\n\t") ? ". The file is indented with tabs, where YAML needs spaces" : "");
   }
 }
 

@@ -185,6 +185,8 @@ TEST_F(ConnectionTest, NamesWhatIsWrongAndShowsNoSecret) {
            {",", "no context is chosen"},
            {"MARKER", "not a kubeconfig"},
            {"a: b\ntoken: [MARKER", "not valid YAML"},
+           {"a:\n\tb: c\n\td: MARKER", "indented with tabs"},
+           {"# saved\rusers:\r- name: u\r- name: u\r", R"(user "u" twice)"},
            {"a: &a [*a]", "nests too deeply"},
            {std::string(100'000, '['), "not valid YAML"},
            {laughs, "expand too far"},
