@@ -34,7 +34,7 @@ Result<std::string> AskAgent(const Context& context, const std::string& path, ch
                 std::generic_category().message(errno));
   }
   std::string received;
-  while (received.size() < kMaxReplyBytes) {
+  while (true) {
     TRY(While("waiting for the ssh-agent", context.Check()));
     pollfd readable{.fd = agent.get(), .events = POLLIN};
     if (poll(&readable, 1, 100) <= 0) continue;
@@ -42,7 +42,13 @@ Result<std::string> AskAgent(const Context& context, const std::string& path, ch
     const ssize_t count = recv(agent.get(), buffer.data(), buffer.size(), 0);
     if (count <= 0) break;
     SshReader reader(received.append(buffer.data(), count));
-    const std::string_view reply = reader.String();
+    const size_t size = reader.Uint32();
+    if (size > kMaxReplyBytes) {
+      return Fail(ErrorCode::kInvalid,
+                  "the reply from the ssh-agent at {} is larger than the limit of {} bytes", path,
+                  kMaxReplyBytes);
+    }
+    const std::string_view reply = reader.Bytes(size);
     if (!reader.ok()) continue;
     if (!reply.starts_with(static_cast<char>(request + 1))) break;
     return std::string(reply.substr(1));

@@ -69,7 +69,10 @@ class TreeView final : public FileView {
         trail.push_back(&child->second);
         continue;
       }
-      if (++links > kMaxLinks) return Fail(ErrorCode::kInvalid, "its symbolic links form a loop");
+      if (++links > kMaxLinks) {
+        return Fail(ErrorCode::kInvalid, "its symbolic links form a loop, or number more than {}",
+                    kMaxLinks);
+      }
       const std::string target = TRY(read_(child->second.id, ObjectType::kBlob));
       if (target.starts_with('/'))
         return Fail(ErrorCode::kInvalid, "it leads out of the repository");
