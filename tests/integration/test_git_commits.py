@@ -92,6 +92,16 @@ def test_knows_which_commit_descends_from_which(git, repository):
         assert git("descends", commit=commit, ancestor=ancestor) is expected
 
 
+def test_an_ancestor_is_looked_for_1024_commits_back(http, repository):
+    commit = b"commit refs/heads/main\ncommitter A <a@example.invalid> 0 +0000\ndata 0\n"
+    repository.git("fast-import", stdin=commit * 1026)
+    http("open")
+    http.limit_memory(256 << 20)
+    tip = repository.tip()
+    assert not http("descends", commit=tip, ancestor=repository.tip("main~1025"))
+    assert http("descends", commit=tip, ancestor=repository.tip("main~1024"))
+
+
 def test_a_hook_that_refuses_is_quoted_and_not_tried_again(git, repository):
     before = repository.commit({"a": "1"})
     repository.set_hook("pre-receive", "echo >>tries; echo 'main is protected' >&2; exit 1")

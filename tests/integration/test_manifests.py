@@ -17,7 +17,6 @@ REQUIRED = ["kustomize-controller", "source-controller"]
 OPTIONAL = ["helm-controller", "notification-controller"]
 EXTRA = ["image-automation-controller", "image-reflector-controller", "source-watcher"]
 ARCHIVE = "/download/v2.6.4/manifests.tar.gz"
-MIB = 1 << 20
 
 
 @pytest.fixture
@@ -215,10 +214,6 @@ BAD_ARCHIVES = {
     '"/x" leads outside': lambda: tar_gz(("/x", b"")),
     "is not a regular file": lambda: tar_gz(link(tarfile.SYMTYPE)),
     '"rbac.yaml" is not a regular': lambda: tar_gz(link(tarfile.LNKTYPE)),
-    "limit of 255 bytes": lambda: tar_gz(("x" * 256, b"")),
-    "limit of 1000 entries": lambda: tar_gz(*((f"{n}", b"") for n in range(1001))),
-    "limit of 32 MiB": lambda: tar_gz(("x", bytes(33 * MIB))),
-    "larger than the limit": lambda: bytes(8 * MIB + 1),
 }
 
 

@@ -1,4 +1,5 @@
 // Input just above those of the limits in docs/guides/limits.md that no module's own test meets.
+// Those that need a server are in tests/acceptance/test_limits.py.
 #include "internal/base/subprocess.h"
 #include "internal/git/advertisement.h"
 #include "internal/git/object_store.h"
@@ -6,6 +7,7 @@
 #include "internal/kube/connection.h"
 #include "internal/kube/kubeconfig.h"
 #include "internal/kustomize/build.h"
+#include "internal/readiness/predict.h"
 #include "internal/release/local_directory.h"
 #include "internal/tf/msgpack.h"
 #include "provider/git_settings.h"
@@ -116,7 +118,7 @@ TEST_F(Limits, SymbolicLinks) {
                                               : std::to_string(std::stoi(id));
       });
   EXPECT_TRUE(files->Read("40"));
-  EXPECT_TRUE(Fails(files->Read("41"), kInvalid, "symbolic links"));
+  EXPECT_TRUE(Fails(files->Read("41"), kInvalid, "more than 40"));
 }
 
 TEST_F(Limits, FileInGit) {
@@ -146,6 +148,25 @@ TEST_F(Limits, PartsOfAFieldPath) {
                              {"a.yaml", "{apiVersion: v1, kind: A, metadata: {name: a}}"}});
     EXPECT_TRUE(Fails(kustomize::Build(Context(), files, ""), kInvalid, "more than 256 parts"));
   }
+}
+
+TEST_F(Limits, KustomizationsThatAreSearchedForStalls) {
+  using document::Node;
+  const auto kustomization = [](int number) {
+    return Node::Map({{"apiVersion", "kustomize.toolkit.fluxcd.io/v1"},
+                      {"kind", "Kustomization"},
+                      {"metadata", Node::Map({{"name", std::to_string(number)}})}});
+  };
+  int builds = 0;
+  const auto warnings = Must(readiness::Predict(kustomization(0), {}, [&](const Node&) {
+    std::vector<Node> children;
+    if (++builds > 1) return children;
+    for (int number = 1; number <= 5000; ++number) children.push_back(kustomization(number));
+    return children;
+  }));
+  EXPECT_EQ(builds, 5000);
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_TRUE(warnings.front().detail.contains("only 5000 are read")) << warnings.front().detail;
 }
 
 }  // namespace
