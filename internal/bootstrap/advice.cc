@@ -4,7 +4,9 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/path_build.h"
 #include "internal/bootstrap/upgrade.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/manifests/deployment.h"
 #include "internal/manifests/objects.h"
 #include "internal/manifests/upgrade.h"
@@ -88,7 +90,7 @@ Result<std::set<std::string>> DefinedVariables(const Task& task, const Proposal&
 
 bool TurnsOffStrictSubstitution(const FluxBuild& build) {
   const Node& controller =
-      FindObject(build.objects, ControllerRef(build.namespace_name, "kustomize-controller"));
+      FindObject(build.objects, ControllerRef(build.namespace_name, kKustomizeController));
   return !manifests::ControllerOf(controller).empty() &&
          Join(manifests::FlagValues(controller, "--feature-gates"), ",")
              .contains("StrictPostBuildSubstitutions=false");
@@ -138,10 +140,7 @@ Status WarnOfTree(const Task& task, const Proposal& proposal) {
   for (const Node& object : *proposal.path_objects) {
     if (IsController(object)) controllers.push_back(object);
   }
-  for (readiness::Warning& warning :
-       TRY(readiness::Predict(goal.build.root(), controllers, build))) {
-    task.Warn(std::move(warning.summary), std::move(warning.detail));
-  }
+  task.Warn(TRY(readiness::Predict(goal.build.root(), controllers, build)));
   if (!unserved.empty()) {
     task.Warn("The repository uses API versions that this Flux lacks",
               "Flux will fail to apply these until they are changed in Git:" + Bullets(unserved));

@@ -1,4 +1,4 @@
-// From files to the objects that Flux makes of them.
+// From Flux's own directory to the objects that it holds.
 #pragma once
 
 #include <string>
@@ -23,15 +23,6 @@ struct FluxBuild {
 // kInvalid if the directory does not build, or builds to something that cannot sync itself.
 Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, const FileView& files,
                             const FilesSpec& spec);
-
-// What kustomize-controller builds for `kustomization` from a commit of the GitRepository `source`,
-// before it decrypts or substitutes anything. kNotFound if the commit lacks its path.
-Result<std::vector<Node>> BuildPath(const Task& task, const FileView& commit, const Node& source,
-                                    const Node& kustomization);
-
-// Flux builds the root's whole path, where a kustomization further up or the root's own settings
-// may change Flux's objects again. This makes the same changes, so that neither undoes the other.
-Status AdoptChangesFromPath(const Task& task, const FileView& commit, FluxBuild& build);
 
 // For a build that only informs a decision: nothing if it fails, unless the operation has ended.
 template <typename T>

@@ -105,7 +105,7 @@ Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd) {
 
 bool Installation::IsRunning() const {
   return std::ranges::any_of(controllers, [](const Node& controller) {
-    return NameOf(controller) == "kustomize-controller" &&
+    return NameOf(controller) == kKustomizeController &&
            controller["status"]["readyReplicas"].AsInt() > 0;
   });
 }

@@ -12,6 +12,9 @@ namespace flux::bootstrap {
 // The API server is no faster with more.
 inline constexpr size_t kParallelRequests = 4;
 
+// For a RetryPolicy: someone else wrote first.
+inline bool IsConflict(const Error& error) { return error.code == ErrorCode::kConflict; }
+
 // For these, a missing object and a kind that is not served are no error.
 Result<Node> GetOrNull(const Task& task, const ObjectRef& ref, bool metadata_only = false);
 Result<std::vector<Node>> ListOrEmpty(const Task& task, const kube::ListQuery& query);

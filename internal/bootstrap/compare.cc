@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "internal/base/strings.h"
-#include "internal/document/json.h"
 #include "internal/kube/drift.h"
 #include "internal/manifests/objects.h"
 
@@ -22,7 +21,7 @@ bool SchemaWasEdited(const Node& live_crd) {
   const std::vector<Node>& entries = live_crd["metadata"]["managedFields"].items();
   return !entries.empty() && std::ranges::none_of(entries, [](const Node& entry) {
     const std::string& manager = entry["manager"].AsString();
-    return (manager == kFieldManager || manager == "kustomize-controller") &&
+    return (manager == kFieldManager || manager == kKustomizeController) &&
            entry["fieldsV1"]["f:spec"].Find("f:versions") != nullptr;
   });
 }
@@ -49,29 +48,6 @@ Node WithoutIgnoredFields(Node desired, const Node& root) {
     for (const Node& path : rule["paths"].items()) ErasePointer(desired, path.AsString());
   }
   return desired;
-}
-
-// The part of `value` that one key of a FieldsV1 set names: a field, or an item of a list by its
-// merge key or its value.
-const Node* Select(const Node& value, std::string_view key) {
-  if (ConsumePrefix(key, "f:")) return value.Find(key);
-  const Node wanted = document::ParseJson(key.substr(2)).value_or(Node());
-  const auto found = std::ranges::find_if(value.items(), [&](const Node& item) {
-    if (!wanted.is_map()) return item == wanted;
-    // A key that the item lacks was defaulted, as a port's protocol is.
-    return std::ranges::all_of(wanted.members(), [&](const Node::Member& member) {
-      return item[member.key].is_null() || item[member.key] == member.value;
-    });
-  });
-  return found == value.items().end() ? nullptr : &*found;
-}
-
-bool SetsAll(const Node& value, const Node& fields) {
-  return std::ranges::all_of(fields.members(), [&](const Node::Member& field) {
-    if (field.key == "." || field.key == "f:protocol") return true;
-    const Node* part = Select(value, field.key);
-    return part != nullptr && SetsAll(*part, field.value);
-  });
 }
 
 }  // namespace
@@ -106,20 +82,13 @@ std::vector<std::string> DriftedFields(const Node& desired, const Node& live, co
   if (may_be_mutated) {
     compared.Erase("metadata");
     for (std::string& field :
-         kube::FindDrift(compared, live, {std::string(kFieldManager), "kustomize-controller"})) {
+         kube::FindDrift(compared, live, {std::string(kFieldManager), kKustomizeController})) {
       fields.push_back(std::move(field));
     }
   } else if (SchemaWasEdited(live)) {
     fields.emplace_back("spec.versions");
   }
   return fields;
-}
-
-bool HoldsDroppedField(const Node& desired, const Node& live, std::string_view manager) {
-  return std::ranges::any_of(live["metadata"]["managedFields"].items(), [&](const Node& entry) {
-    return entry["manager"].AsString() == manager && entry["operation"].AsString() == "Apply" &&
-           !SetsAll(desired, entry["fieldsV1"]);
-  });
 }
 
 std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live) {

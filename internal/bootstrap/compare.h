@@ -18,11 +18,6 @@ bool IsOursToApply(const Node& desired, const Node& live, const Node& root);
 // The fields in which `live` departs from `desired`, apart from those that `root` ignores.
 std::vector<std::string> DriftedFields(const Node& desired, const Node& live, const Node& root);
 
-// Whether an earlier apply by `manager` still holds a field that `desired` no longer sets. Nobody
-// else can remove such a field: it stays until that manager applies again without it.
-bool HoldsDroppedField(const Node& desired, const Node& live,
-                       std::string_view manager = kFieldManager);
-
 // One sentence for each object that is missing or changed.
 std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live);
 

@@ -165,9 +165,7 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
   if (TRY(PushSafely(task, request, change))) delta.reset();
 
   // A Flux that was already at work on the previous revision can undo the first try.
-  const RetryPolicy if_undone{.max_attempts = 3, .retryable = [](const Error& error) {
-                                return error.code == ErrorCode::kConflict;
-                              }};
+  const RetryPolicy if_undone{.max_attempts = 3, .retryable = IsConflict};
   TRY(Retry(task.context, if_undone, [&]() -> Status {
     if (!delta) {
       change.installation = TRY(ReadInstallation(task, request.spec.namespace_name()));

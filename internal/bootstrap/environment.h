@@ -9,6 +9,7 @@
 #include "internal/git/options.h"
 #include "internal/git/remote.h"
 #include "internal/kube/client.h"
+#include "internal/kustomize/build.h"
 #include "internal/kustomize/remote.h"
 #include "internal/readiness/poller.h"
 #include "internal/readiness/warning.h"
@@ -38,6 +39,12 @@ using OpenRemote =
 struct Sources {
   std::shared_ptr<release::Source> releases;
   std::shared_ptr<kustomize::RemoteLoader> remote_resources;  // may be null
+
+  kustomize::BuildOptions BuildOptions() const {
+    kustomize::BuildOptions options = kustomize::kControllerOptions;
+    options.remote = remote_resources.get();
+    return options;
+  }
 };
 
 struct Environment {
@@ -64,6 +71,11 @@ struct Task {
       if (warning.summary == summary && warning.detail == detail) return;
     }
     warnings.push_back({std::move(summary), std::move(detail)});
+  }
+  void Warn(Warnings more) const {
+    for (readiness::Warning& warning : more) {
+      Warn(std::move(warning.summary), std::move(warning.detail));
+    }
   }
 };
 

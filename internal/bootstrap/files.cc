@@ -50,9 +50,7 @@ Result<std::string> RenderComponents(const Context& context, const Sources& sour
   Log(LogLevel::kInfo, "rendering Flux {}", release.version.ToString());
   const auto build_overlay = [&](const FileView& files,
                                  std::string_view directory) -> Result<std::vector<Node>> {
-    kustomize::BuildOptions options = kustomize::kControllerOptions;
-    options.remote = sources.remote_resources.get();
-    return TRY(kustomize::Build(context, files, directory, options)).objects;
+    return TRY(kustomize::Build(context, files, directory, sources.BuildOptions())).objects;
   };
   return Titled("Cannot render Flux's manifests",
                 manifests::RenderComponents(release, spec.options, build_overlay));
@@ -100,21 +98,6 @@ Result<std::string> FirstKustomization(const FileView& tip, const FilesSpec& spe
   if (previous == nullptr) return KustomizationText(spec);
   const std::string former = TRY(PathsOf(previous->spec.files)).kustomization;
   return TRY(ReadIfPresent(tip, former)).value_or(KustomizationText(spec));
-}
-
-std::string LinesOnlyIn(std::string_view text, std::string_view other) {
-  constexpr size_t kMaxLines = 6;
-  constexpr size_t kMaxLineBytes = 80;
-  std::multiset<std::string_view> unmatched;
-  for (const std::string_view line : Split(other, '\n')) unmatched.insert(Trim(line));
-  std::vector<std::string> lines;
-  for (const std::string_view raw : Split(text, '\n')) {
-    const std::string_view line = Trim(raw);
-    if (line.empty() || !unmatched.extract(line).empty()) continue;
-    if (lines.size() == kMaxLines) return Join(lines, ", ") + " and more";
-    lines.push_back(fmt::format("`{}`", line.substr(0, kMaxLineBytes)));
-  }
-  return Join(lines, ", ");
 }
 
 }  // namespace
@@ -205,17 +188,6 @@ Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::str
   Result<std::string> content = files.Read(path);
   if (FailedWith(content, ErrorCode::kNotFound)) return std::nullopt;
   return TRY(std::move(content));
-}
-
-std::string SummarizeEdit(std::string_view before, std::string_view after) {
-  std::vector<std::string> parts;
-  if (const std::string added = LinesOnlyIn(after, before); !added.empty()) {
-    parts.push_back("adds " + added);
-  }
-  if (const std::string removed = LinesOnlyIn(before, after); !removed.empty()) {
-    parts.push_back("removes " + removed);
-  }
-  return parts.empty() ? "changes order or white space" : Join(parts, "; ");
 }
 
 }  // namespace flux::bootstrap

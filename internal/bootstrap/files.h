@@ -37,7 +37,4 @@ Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files, const F
 // Nothing if there is no such file.
 Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path);
 
-// A few of the lines that only one side has: `adds "a", "b"; removes "c"`.
-std::string SummarizeEdit(std::string_view before, std::string_view after);
-
 }  // namespace flux::bootstrap

@@ -1,6 +1,7 @@
 #include "internal/bootstrap/goal.h"
 
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/path_build.h"
 
 namespace flux::bootstrap {
 namespace {

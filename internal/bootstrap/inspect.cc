@@ -9,6 +9,7 @@
 #include "internal/bootstrap/objects.h"
 #include "internal/bootstrap/preflight.h"
 #include "internal/bootstrap/repository.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/document/json.h"
 #include "internal/manifests/recover.h"
 

@@ -5,29 +5,17 @@
 #include "internal/base/log.h"
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/move.h"
+#include "internal/bootstrap/ownership.h"
 #include "internal/bootstrap/sync_wait.h"
-#include "internal/bootstrap/take_over.h"
 #include "internal/kube/permissions.h"
-#include "internal/kube/staged_apply.h"
 
 namespace flux::bootstrap {
 namespace {
 
-constexpr std::string_view kControllerManager = "kustomize-controller";
-
-Node AsAppliedByRoot(Node object, const std::string& namespace_name) {
-  Node& labels = object.Ensure({"metadata", "labels"});
-  labels.Ensure("kustomize.toolkit.fluxcd.io/name") = namespace_name;
-  labels.Ensure("kustomize.toolkit.fluxcd.io/namespace") = namespace_name;
-  return object;
-}
-
-Status Apply(const Task& task, const Delta& delta) {
+Status Apply(const Task& task, const Delta& delta, const FluxBuild& build) {
   constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
   TRY(Titled(kCannotApply, ApplyTakingOver(task, delta.to_apply)));
-  TRY(Titled(kCannotApply,
-             kube::ApplyInStages(task.context, task.cluster(), delta.to_apply_as_controller,
-                                 {.manager = std::string(kControllerManager)})));
+  TRY(Titled(kCannotApply, ApplyAsController(task, delta.to_apply_as_controller, build.root())));
   for (const SecretChange& secret : delta.secrets) TRY(RemoveStaleKeys(task, secret));
   return {};
 }
@@ -73,13 +61,12 @@ Result<Delta> FindDelta(const Task& task, const Spec& spec, const Repository& re
     if (!IsOursToApply(desired, live, root)) continue;
     const bool moves = is_move && (ref == SourceRef(ns) || ref == RootRef(ns));
     if (!moves && !live.is_null() && before.contains(ref) && *before.at(ref) == desired &&
-        DriftedFields(desired, live, root).empty() && !HoldsDroppedField(desired, live)) {
+        DriftedFields(desired, live, root).empty() && !WeHoldDroppedField(desired, live)) {
       continue;
     }
     delta.to_apply.push_back(desired);
-    Node by_root = AsAppliedByRoot(desired, ns);
-    if (HoldsDroppedField(by_root, live, kControllerManager)) {
-      delta.to_apply_as_controller.push_back(std::move(by_root));
+    if (ControllerHoldsDroppedField(desired, live, root)) {
+      delta.to_apply_as_controller.push_back(desired);
     }
   }
 
@@ -116,18 +103,18 @@ Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
 Status Install(const Task& task, const Installation& installation, const Goal& goal, Delta delta) {
   Log(LogLevel::kInfo, "applying {} objects to {}", delta.to_apply.size(),
       task.cluster().address());
-  if (!IsHeld(installation.root)) return Apply(task, delta);
-
   const FluxBuild& build = goal.build;
+  if (!IsHeld(installation.root)) return Apply(task, delta, build);
+
   const ObjectRef root = RootRef(build.namespace_name);
   const Delta last{.to_apply = Extract(root, delta.to_apply),
                    .to_apply_as_controller = Extract(root, delta.to_apply_as_controller)};
-  TRY(Apply(task, delta));
+  TRY(Apply(task, delta, build));
   if (IsOursToApply(build.source(), installation.source, build.root())) {
     TRY(RemoveOtherRefs(task, installation.source, build.source()));
   }
   TRY(WaitForSource(task, goal));
-  TRY(Apply(task, last));
+  TRY(Apply(task, last, build));
   return Release(task, build.namespace_name);
 }
 

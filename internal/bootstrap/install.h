@@ -13,8 +13,7 @@ struct Delta {
   // The built objects that are missing or different, and the Secrets of `secrets`.
   std::vector<Node> to_apply;
   std::vector<SecretChange> secrets;
-  // Those of `to_apply` in which kustomize-controller owns a field that is no longer wanted, as it
-  // would now apply them. A field leaves only when its last owner lets go.
+  // Those of `to_apply` in which kustomize-controller owns a field that is no longer wanted.
   std::vector<Node> to_apply_as_controller;
 };
 
@@ -25,8 +24,7 @@ Result<Delta> FindDelta(const Task& task, const Spec& spec, const Repository& re
 Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
                        std::span<const Node> crds_to_migrate);
 
-// A root that is held is written and released only once the source has the
-// goal's revision.
+// A root that is held is written and released only once the source has the goal's revision.
 Status Install(const Task& task, const Installation& installation, const Goal& goal, Delta delta);
 
 }  // namespace flux::bootstrap

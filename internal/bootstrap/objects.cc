@@ -111,12 +111,4 @@ ObjectDigests DigestObjects(std::span<const Node> objects) {
   return digests;
 }
 
-std::string Bullets(const std::vector<std::string>& items) {
-  const size_t shown = std::min<size_t>(items.size(), 20);
-  std::string text;
-  for (size_t i = 0; i < shown; ++i) text += fmt::format("\n  - {}", items[i]);
-  if (shown < items.size()) text += fmt::format("\n  - and {} more", items.size() - shown);
-  return text;
-}
-
 }  // namespace flux::bootstrap

@@ -18,6 +18,8 @@ using ObjectRefs = std::set<ObjectRef>;
 
 // The field manager of the flux program too, so either can take over from the other.
 inline constexpr std::string_view kFieldManager = "flux";
+// The name of both its Deployment and its field manager.
+inline constexpr const char* kKustomizeController = "kustomize-controller";
 inline constexpr std::string_view kPartOfFlux = "app.kubernetes.io/part-of=flux";
 inline constexpr std::string_view kCrdApi = "apiextensions.k8s.io/v1";
 inline constexpr std::string_view kCrdKind = "CustomResourceDefinition";
@@ -51,8 +53,5 @@ std::string DescribeWithFinalizers(const Node& object);
 std::vector<ObjectRef> InventoryOf(const Node& kustomization);
 
 ObjectDigests DigestObjects(std::span<const Node> objects);
-
-// One indented line for each of the first twenty items, and a count of the rest.
-std::string Bullets(const std::vector<std::string>& items);
 
 }  // namespace flux::bootstrap

@@ -7,6 +7,7 @@
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/secrets.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/readiness/status.h"
 
 namespace flux::bootstrap {

@@ -7,6 +7,7 @@
 #include "internal/bootstrap/prune_check.h"
 #include "internal/bootstrap/quantities.h"
 #include "internal/bootstrap/upgrade.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/manifests/checks.h"
 
 namespace flux::bootstrap {

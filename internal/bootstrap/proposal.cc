@@ -4,19 +4,10 @@
 
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/owned_files.h"
+#include "internal/bootstrap/path_build.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
-namespace {
-
-std::set<std::string> ComponentsOf(const Spec& spec) {
-  const manifests::ComponentsOptions& options = spec.files.components.options;
-  std::set<std::string> names = options.components;
-  names.insert(options.components_extra.begin(), options.components_extra.end());
-  return names;
-}
-
-}  // namespace
 
 Result<Repository> OpenRepository(const Task& task, const Request& request) {
   const Spec& current = request.previous != nullptr ? request.previous->spec : request.spec;
@@ -72,8 +63,8 @@ ObjectRefs DroppedParts(const Request& request, const Installation& installation
 
   // After an interrupted run, or on another branch, only the cluster still shows a component.
   if (request.previous == nullptr || !proposal.path_objects) return dropped;
-  const std::set<std::string> kept = ComponentsOf(request.spec);
-  for (const std::string& component : ComponentsOf(request.previous->spec)) {
+  const std::set<std::string> kept = request.spec.Components();
+  for (const std::string& component : request.previous->spec.Components()) {
     if (kept.contains(component)) continue;
     // Even if Flux has pruned it, its pod may still run.
     const ObjectRef controller = ControllerRef(request.spec.namespace_name(), component);

@@ -2,6 +2,8 @@
 
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/move.h"
+#include "internal/bootstrap/path_build.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {

@@ -7,6 +7,7 @@
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
 #include "internal/bootstrap/objects.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {

@@ -52,6 +52,13 @@ struct Spec {
   bool prune_on_destroy = false;
 
   const std::string& namespace_name() const { return files.sync.namespace_name; }
+  // The standard ones and the extra ones.
+  manifests::StringSet Components() const {
+    const manifests::ComponentsOptions& options = files.components.options;
+    manifests::StringSet names = options.components;
+    names.insert(options.components_extra.begin(), options.components_extra.end());
+    return names;
+  }
 };
 
 struct RecordedFile {

@@ -15,9 +15,7 @@ constexpr std::string_view kNotReady = "Flux is not ready";
 constexpr Duration kRecoveryTime = std::chrono::seconds(30);
 
 Status Report(const Task& task, Result<Warnings> waited) {
-  for (readiness::Warning& warning : TRY(Titled(kNotReady, std::move(waited)))) {
-    task.Warn(std::move(warning.summary), std::move(warning.detail));
-  }
+  task.Warn(TRY(Titled(kNotReady, std::move(waited))));
   return {};
 }
 

@@ -9,6 +9,7 @@
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/secrets.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/bootstrap/workloads.h"
 #include "internal/kube/permissions.h"
 
@@ -90,15 +91,13 @@ struct Controllers {
 
 Result<Controllers> FindControllers(const Task& task, const Spec& spec) {
   // The pods of a Deployment that an interrupted run deleted may still be running.
-  const manifests::ComponentsOptions& options = spec.files.components.options;
-  std::set<std::string> names = options.components;
-  names.insert(options.components_extra.begin(), options.components_extra.end());
+  std::set<std::string> names = spec.Components();
   Controllers controllers;
   for (const Node& found : TRY(ListKinds(task, {kWorkloadKinds.data(), 1}, "", kPartOfFlux))) {
     const ObjectRef ref = ObjectRef::Of(found);
     if (ref.ns == spec.namespace_name()) {
       names.insert(ref.name);
-    } else if (ref.name == "kustomize-controller") {
+    } else if (ref.name == kKustomizeController) {
       controllers.other_namespace = ref.ns;
     }
   }

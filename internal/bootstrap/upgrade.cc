@@ -6,6 +6,7 @@
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
+#include "internal/bootstrap/wording.h"
 #include "internal/manifests/recover.h"
 #include "internal/manifests/upgrade.h"
 
@@ -58,9 +59,7 @@ Node MigrationPatch(const Node& object) {
 Status MigrateObject(const Task& task, Node object, bool must_store_again) {
   const ObjectRef ref = ObjectRef::Of(object);
   const RetryPolicy on_conflict{
-      .max_attempts = 10,
-      .first_pause = std::chrono::milliseconds(10),
-      .retryable = [](const Error& error) { return error.code == ErrorCode::kConflict; }};
+      .max_attempts = 10, .first_pause = std::chrono::milliseconds(10), .retryable = IsConflict};
   bool is_stale = false;
   return Retry(task.context, on_conflict, [&]() -> Status {
     if (std::exchange(is_stale, true)) object = TRY(GetOrNull(task, ref, /*metadata_only=*/true));

@@ -26,9 +26,8 @@ struct Round {
 // look itself took, so a large wait does not keep the API server busy.
 //
 // kUnavailable from `look` is ridden out, and so are some seconds of refusals in the middle of a
-// wait. Any other error ends it. When the context ends, the
-// error has its code and reads "timed out after 5m0s waiting for `missing`", with the last failure
-// of the API if that hid the cluster.
+// wait. Any other error ends it. When the context ends, the error has its code and reads "timed out
+// after 5m0s waiting for `missing`", with the last failure of the API if that hid the cluster.
 Status Poll(const Context& context, const PollSettings& settings,
             const std::function<Result<Round>()>& look);
 

@@ -49,10 +49,8 @@ class SyncWait {
   using RootJudge = Result<ObjectStatus> (SyncWait::*)(const Context&, const Vertex&, bool);
 
   Goal GoalFor(std::vector<ObjectRef> targets, std::string_view headline) const {
-    return {.targets = std::move(targets),
-            .headline = std::string(headline),
-            .polling = sync_.polling,
-            .progress = sync_.progress};
+    return {
+        .targets = std::move(targets), .headline = std::string(headline), .polling = sync_.polling};
   }
 
   Result<Graph> AwaitControllers() {

@@ -34,7 +34,6 @@ struct Sync {
   bool source_is_new = false;
   SyncScope scope = SyncScope::kSync;
   PollSettings polling;
-  ProgressCallback progress;  // may be empty
 };
 
 // Waits for the controllers, then has the source fetched, then waits until the root Kustomization

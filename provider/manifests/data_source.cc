@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/path_build.h"
 #include "internal/bootstrap/preflight.h"
 #include "internal/git/address.h"
 #include "internal/manifests/objects.h"

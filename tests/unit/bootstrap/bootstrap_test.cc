@@ -7,6 +7,7 @@
 #include "internal/bootstrap/converge.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/observe.h"
+#include "internal/bootstrap/ownership.h"
 #include "internal/bootstrap/uninstall.h"
 #include "internal/document/yaml.h"
 #include "internal/git/address.h"
@@ -165,11 +166,11 @@ TEST(Inventory, ReadsClusterScopedNamesWithColons) {
   EXPECT_EQ(refs[1].api_version, "v1");
 }
 
-TEST(HoldsDroppedField, SeesAListItemThatOnlyOurEarlierApplySets) {
+TEST(WeHoldDroppedField, SeesAListItemThatOnlyOurEarlierApplySets) {
   const Node live = Yaml(R"(metadata: {managedFields: [{manager: flux, operation: Apply, fieldsV1:
       {"f:env": {'k:{"name":"A"}': {".": {}, "f:name": {}}}}}]})");
-  EXPECT_FALSE(HoldsDroppedField(Yaml("env: [{name: B}, {name: A}]"), live));
-  EXPECT_TRUE(HoldsDroppedField(Yaml("env: [{name: B}]"), live));
+  EXPECT_FALSE(WeHoldDroppedField(Yaml("env: [{name: B}, {name: A}]"), live));
+  EXPECT_TRUE(WeHoldDroppedField(Yaml("env: [{name: B}]"), live));
 }
 
 TEST(Artifact, OwnRulesReplaceTheDefaults) {
