@@ -1,7 +1,5 @@
 #include "internal/bootstrap/cluster.h"
 
-#include <algorithm>
-
 #include "internal/base/parallel.h"
 #include "internal/bootstrap/objects.h"
 
@@ -84,15 +82,19 @@ Result<LiveObjects> ReadLive(const Task& task, std::span<const ObjectRef> refs, 
   return live;
 }
 
-Result<std::vector<Node>> ListFluxCrds(const Task& task, Detail detail) {
-  std::vector<Node> crds =
-      TRY(task.cluster().List(task.context, {.api_version = std::string(kCrdApi),
-                                             .kind = std::string(kCrdKind),
-                                             .label_selector = std::string(kPartOfFlux),
-                                             .metadata_only = detail == Detail::kMetadata}));
-  // Add-ons borrow the label.
-  std::erase_if(crds, [](const Node& crd) { return !NameOf(crd).ends_with(".fluxcd.io"); });
-  return crds;
+Result<std::vector<Node>> ListKinds(const Task& task, std::span<const Kind> kinds,
+                                    const std::string& ns, std::string_view selector) {
+  std::vector<Node> objects;
+  for (const Kind& kind : kinds) {
+    for (Node& object : TRY(ListOrEmpty(task, {.api_version = kind.api_version,
+                                               .kind = kind.name,
+                                               .ns = ns,
+                                               .label_selector = std::string(selector),
+                                               .metadata_only = true}))) {
+      objects.push_back(std::move(object));
+    }
+  }
+  return objects;
 }
 
 Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd) {
@@ -101,27 +103,6 @@ Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd) {
   task.cluster().LearnKinds({&crd, 1});
   return ListOrEmpty(
       task, {.api_version = served[0].ApiVersion(), .kind = served[0].kind, .metadata_only = true});
-}
-
-bool Installation::IsRunning() const {
-  return std::ranges::any_of(controllers, [](const Node& controller) {
-    return NameOf(controller) == kKustomizeController &&
-           controller["status"]["readyReplicas"].AsInt() > 0;
-  });
-}
-
-Result<Installation> ReadInstallation(const Task& task, const std::string& namespace_name) {
-  Installation found;
-  found.crds = TRY(ListFluxCrds(task, Detail::kMetadata));
-  found.namespace_object = TRY(GetOrNull(task, NamespaceRef(namespace_name)));
-  if (found.namespace_object.is_null()) return found;
-  found.controllers = TRY(ListOrEmpty(task, {.api_version = "apps/v1",
-                                             .kind = "Deployment",
-                                             .ns = namespace_name,
-                                             .label_selector = std::string(kPartOfFlux)}));
-  found.source = TRY(GetOrNull(task, SourceRef(namespace_name)));
-  found.root = TRY(GetOrNull(task, RootRef(namespace_name)));
-  return found;
 }
 
 }  // namespace flux::bootstrap

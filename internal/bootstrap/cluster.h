@@ -30,24 +30,15 @@ enum class Detail : uint8_t { kMetadata, kWhole };
 Result<LiveObjects> ReadLive(const Task& task, std::span<const ObjectRef> refs, Detail detail,
                              std::string_view label_selector = "");
 
-// The metadata of Flux's CRDs, or the whole of them.
-Result<std::vector<Node>> ListFluxCrds(const Task& task, Detail detail);
-// The metadata of every object of a kind that `crd`, given whole, defines.
-Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd);
-
-// What is there of a Flux in one namespace. Absent objects are null.
-struct Installation {
-  Node namespace_object;
-  std::vector<Node> crds;  // metadata only
-  std::vector<Node> controllers;
-  Node source;
-  Node root;
-
-  bool empty() const { return namespace_object.is_null() && crds.empty(); }
-  // Whether kustomize-controller has a pod that could act on the root.
-  bool IsRunning() const;
+struct Kind {
+  const char* api_version;
+  const char* name;
 };
 
-Result<Installation> ReadInstallation(const Task& task, const std::string& namespace_name);
+// The metadata of the objects of these kinds, in one namespace or, if `ns` is empty, in all.
+Result<std::vector<Node>> ListKinds(const Task& task, std::span<const Kind> kinds,
+                                    const std::string& ns, std::string_view selector = "");
+// The metadata of every object of a kind that `crd`, given whole, defines.
+Result<std::vector<Node>> ListObjectsOfCrd(const Task& task, const Node& crd);
 
 }  // namespace flux::bootstrap

@@ -52,10 +52,15 @@ Node WithoutIgnoredFields(Node desired, const Node& root) {
 
 }  // namespace
 
-Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build) {
-  std::vector<ObjectRef> refs;
-  for (const Node& object : build.objects) refs.push_back(ObjectRef::Of(object));
-  return Titled(kCannotReadCluster, ReadLive(task, refs, Detail::kWhole, kPartOfFlux));
+Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build,
+                                         LiveObjects known) {
+  LiveObjects live;
+  std::vector<ObjectRef> unknown;
+  for (const ObjectRef& ref : RefsOf(build.objects)) {
+    if (!live.insert(known.extract(ref)).inserted) unknown.push_back(ref);
+  }
+  live.merge(TRY(Titled(kCannotReadCluster, ReadLive(task, unknown, Detail::kWhole, kPartOfFlux))));
+  return live;
 }
 
 bool IsOursToApply(const Node& desired, const Node& live, const Node& root) {

@@ -9,7 +9,9 @@
 
 namespace flux::bootstrap {
 
-Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build);
+// Those of the built objects that exist. It asks the cluster only for those that `known` lacks.
+Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build,
+                                         LiveObjects known);
 
 // Whether we apply `desired`, rather than leave it to kustomize-controller: that alone can decrypt
 // and substitute, and its annotations may forbid a write. `live` is null if it is missing.

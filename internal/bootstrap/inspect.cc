@@ -4,8 +4,8 @@
 
 #include "internal/base/encoding.h"
 #include "internal/base/strings.h"
-#include "internal/bootstrap/cluster.h"
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/objects.h"
 #include "internal/bootstrap/preflight.h"
 #include "internal/bootstrap/repository.h"

@@ -44,7 +44,9 @@ Result<Delta> FindDelta(const Task& task, const Spec& spec, const Repository& re
   const FluxBuild& build = proposal.goal.build;
   Delta delta;
   LiveObjects counterparts;
-  if (!installation.empty()) counterparts = TRY(ReadLiveCounterparts(task, build));
+  if (!installation.empty()) {
+    counterparts = TRY(ReadLiveCounterparts(task, build, installation.Objects()));
+  }
 
   // A CRD is compared without its schema, and a list without the entries that only the cluster
   // has. So an object is also sent unless Git already held it as it is.

@@ -1,8 +1,8 @@
 // Telling a move from other changes. hold.h says why the two differ.
 #pragma once
 
-#include "internal/bootstrap/cluster.h"
 #include "internal/bootstrap/goal.h"
+#include "internal/bootstrap/installation.h"
 
 namespace flux::bootstrap {
 

@@ -1,10 +1,13 @@
 #include "internal/bootstrap/observe.h"
 
+#include <future>
+
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
+#include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/secrets.h"
 #include "internal/bootstrap/wording.h"
@@ -53,10 +56,14 @@ void WarnOfFailures(const Task& task, const LiveObjects& live, const std::string
 }
 
 Result<std::vector<std::string>> DescribeCluster(const Task& task, const Spec& spec,
-                                                 const Repository& repository, const Goal& goal) {
+                                                 const Repository& repository, const Goal& goal,
+                                                 Result<LiveObjects> usual_parts) {
   const std::string& ns = spec.namespace_name();
   task.cluster().LearnKinds(goal.build.objects);
-  const LiveObjects live = TRY(ReadLiveCounterparts(task, goal.build));
+  // A role need not cover a kind that this Flux lacks.
+  if (FailedWith(usual_parts, ErrorCode::kForbidden)) usual_parts.emplace();
+  LiveObjects known = TRY(Titled(kCannotReadCluster, std::move(usual_parts)));
+  const LiveObjects live = TRY(ReadLiveCounterparts(task, goal.build, std::move(known)));
   if (live.empty()) {
     return std::vector{fmt::format("Flux is not installed in the cluster at {}; was it rebuilt?",
                                    task.cluster().address())};
@@ -84,6 +91,9 @@ Result<Observation> WithoutComparing(const Task& task, const Spec& spec, Observa
 Result<Observation> Observe(const Task& task, const Record& record) {
   const Spec& spec = record.spec;
   const Repository repository = TRY(OpenRepository(task, {spec, &record}));
+  LearnSyncKinds(task);
+  // The cluster answers while Git does.
+  auto usual_parts = std::async(std::launch::async, ReadUsualParts, task, spec.namespace_name());
   const Result<git::BranchTip> tip = repository.ReadTip(task);
   // Terraform refreshes before it destroys, and such a destroy must work with Git gone.
   if (!tip && (spec.read_only || !spec.delete_git_manifests) && task.context.Check()) {
@@ -100,7 +110,7 @@ Result<Observation> Observe(const Task& task, const Record& record) {
     if (observation.drift.empty()) task.Warn("Drift was not checked", goal.error().message);
     return WithoutComparing(task, spec, std::move(observation));
   }
-  for (std::string& line : TRY(DescribeCluster(task, spec, repository, *goal))) {
+  for (std::string& line : TRY(DescribeCluster(task, spec, repository, *goal, usual_parts.get()))) {
     observation.drift.push_back(std::move(line));
   }
   observation.objects = std::move(goal->digests);

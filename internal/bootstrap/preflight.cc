@@ -1,5 +1,7 @@
 #include "internal/bootstrap/preflight.h"
 
+#include <future>
+
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/advice.h"
@@ -99,6 +101,9 @@ Status CheckGitHoldsFiles(const Task& task, const Request& request, const Propos
 Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   const Spec& spec = request.spec;
   CheckedChange change{.repository = TRY(OpenRepository(task, request))};
+  LearnSyncKinds(task);
+  // The cluster answers while Git does. Its errors wait, so that a plan can still check the files.
+  auto installation = std::async(std::launch::async, ReadInstallation, task, spec.namespace_name());
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
   change.files = TRY(RenderFiles(task.context, task.sources(), spec.files, request.previous,
                                  tip.snapshot.files.get()));
@@ -107,7 +112,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
 
   Log(LogLevel::kInfo, "checking the change against {}", task.cluster().address());
   const auto check_cluster = [&]() -> Status {
-    change.installation = TRY(ReadInstallation(task, spec.namespace_name()));
+    change.installation = TRY(installation.get());
     if (request.previous == nullptr) TRY(CheckNoOtherManager(change.installation));
     TRY(CheckNothingTerminating(task, change.installation,
                                 DroppedParts(request, change.installation, change.proposal)));

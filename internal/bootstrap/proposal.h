@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "internal/bootstrap/cluster.h"
 #include "internal/bootstrap/goal.h"
 #include "internal/bootstrap/hold.h"
+#include "internal/bootstrap/installation.h"
 
 namespace flux::bootstrap {
 

@@ -1,87 +1,20 @@
 #include "internal/bootstrap/uninstall.h"
 
-#include <algorithm>
 #include <array>
 
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
+#include "internal/bootstrap/installation.h"
+#include "internal/bootstrap/namespace_removal.h"
 #include "internal/bootstrap/owned_files.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/secrets.h"
-#include "internal/bootstrap/wording.h"
 #include "internal/bootstrap/workloads.h"
 #include "internal/kube/permissions.h"
 
 namespace flux::bootstrap {
 namespace {
-
-struct Kind {
-  const char* api_version;
-  const char* name;
-};
-
-constexpr std::array<Kind, 4> kNamespacedParts{{{"v1", "Service"},
-                                                {"v1", "ServiceAccount"},
-                                                {"v1", "ResourceQuota"},
-                                                {"networking.k8s.io/v1", "NetworkPolicy"}}};
-constexpr std::array<Kind, 2> kClusterParts{{{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"},
-                                             {"rbac.authorization.k8s.io/v1", "ClusterRole"}}};
-constexpr std::array<Kind, 5> kWorkloadKinds{{{"apps/v1", "Deployment"},
-                                              {"apps/v1", "StatefulSet"},
-                                              {"apps/v1", "DaemonSet"},
-                                              {"batch/v1", "CronJob"},
-                                              {"v1", "PersistentVolumeClaim"}}};
-constexpr std::array<Kind, 2> kDataKinds{{{"v1", "Secret"}, {"v1", "ConfigMap"}}};
-
-Result<std::vector<Node>> ListKinds(const Task& task, std::span<const Kind> kinds,
-                                    const std::string& ns, std::string_view selector = "") {
-  std::vector<Node> objects;
-  for (const Kind& kind : kinds) {
-    for (Node& object : TRY(ListOrEmpty(task, {.api_version = kind.api_version,
-                                               .kind = kind.name,
-                                               .ns = ns,
-                                               .label_selector = std::string(selector),
-                                               .metadata_only = true}))) {
-      objects.push_back(std::move(object));
-    }
-  }
-  return objects;
-}
-
-// What someone other than Flux's manifests, this bootstrap or Kubernetes put in the namespace.
-Result<std::vector<std::string>> ForeignObjects(const Task& task, const Spec& spec,
-                                                std::span<const Kind> kinds) {
-  const std::vector<ObjectRef> secrets = ManagedSecrets(spec);
-  std::vector<std::string> foreign;
-  for (const Node& object : TRY(ListKinds(task, kinds, spec.namespace_name()))) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    if (!IsPartOfFlux(object) && !IsTerminating(object) && ref.name != "kube-root-ca.crt" &&
-        std::ranges::count(secrets, ref) == 0) {
-      foreign.push_back(ref.ToString());
-    }
-  }
-  return foreign;
-}
-
-// Returns whether the namespace may go, and warns if it stays although the user did not say so.
-Result<bool> NamespaceMayGo(const Task& task, const Record& record) {
-  if (record.spec.keep_namespace) return false;
-  const std::string& ns = record.spec.namespace_name();
-  std::vector<std::string> foreign = TRY(ForeignObjects(task, record.spec, kWorkloadKinds));
-  // Terraform withholds what was noted about a resource that it has tainted.
-  const bool is_foreign =
-      record.namespace_is_foreign || WasCreatedByOthers(TRY(GetOrNull(task, NamespaceRef(ns))));
-  if (foreign.empty() && !is_foreign) return true;
-  for (std::string& data : TRY(ForeignObjects(task, record.spec, kDataKinds))) {
-    foreign.push_back(std::move(data));
-  }
-  task.Warn("The namespace is kept",
-            fmt::format("Namespace {} is not deleted, because {}.{}{}", ns,
-                        is_foreign ? "it was there before Flux" : "workloads run in it",
-                        foreign.empty() ? "" : " It holds:", Bullets(foreign)));
-  return false;
-}
 
 struct Controllers {
   std::vector<std::string> names;
@@ -93,7 +26,8 @@ Result<Controllers> FindControllers(const Task& task, const Spec& spec) {
   // The pods of a Deployment that an interrupted run deleted may still be running.
   std::set<std::string> names = spec.Components();
   Controllers controllers;
-  for (const Node& found : TRY(ListKinds(task, {kWorkloadKinds.data(), 1}, "", kPartOfFlux))) {
+  for (const Node& found :
+       TRY(ListKinds(task, std::array{Kind{"apps/v1", "Deployment"}}, "", kPartOfFlux))) {
     const ObjectRef ref = ObjectRef::Of(found);
     if (ref.ns == spec.namespace_name()) {
       names.insert(ref.name);
@@ -195,18 +129,6 @@ Status Uninstall(const Task& task, const Record& record) {
       "Flux is out of the cluster, but its files are still in Git (to leave them there, "
       "apply delete_git_manifests = false first)",
       RemoveFromGit(task, *repository, std::move(removals)));
-}
-
-Status PreviewUninstall(const Task& task, const Record& record) {
-  if (!TRY(NamespaceMayGo(task, record))) return {};
-  const std::vector<std::string> foreign = TRY(ForeignObjects(task, record.spec, kDataKinds));
-  if (!foreign.empty()) {
-    task.Warn("Destroying deletes objects that others made",
-              fmt::format("Namespace {} will be deleted, and with it:{}\n\nTo keep them, apply "
-                          "keep_namespace = true first.",
-                          record.spec.namespace_name(), Bullets(foreign)));
-  }
-  return {};
 }
 
 }  // namespace flux::bootstrap

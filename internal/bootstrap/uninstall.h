@@ -9,7 +9,4 @@ namespace flux::bootstrap {
 // otherwise. What is already gone counts as done, so after a failure it can be run again.
 Status Uninstall(const Task& task, const Record& record);
 
-// For a destroy plan: warns of what will become of the namespace, and of what others keep in it.
-Status PreviewUninstall(const Task& task, const Record& record);
-
 }  // namespace flux::bootstrap

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/release/version.h"
 

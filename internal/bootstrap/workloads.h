@@ -1,6 +1,6 @@
 #pragma once
 
-#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/installation.h"
 
 namespace flux::bootstrap {
 

@@ -4,8 +4,8 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/namespace_removal.h"
 #include "internal/bootstrap/preflight.h"
-#include "internal/bootstrap/uninstall.h"
 #include "provider/bootstrap_git/model.h"
 #include "provider/git_settings.h"
 #include "provider/timeouts.h"
