@@ -1,5 +1,7 @@
 #include "internal/tfserver/rpc_server.h"
 
+#include <absl/synchronization/mutex.h>
+#include <grpc/grpc.h>
 #include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -92,6 +94,14 @@ std::shared_ptr<grpc::ServerCredentials> Credentials(
   return grpc::SslServerCredentials(options);
 }
 
+// Terraform starts the provider three times for one plan, and waits for it to exit each time.
+void PrepareGrpc() {
+  // Debian's Abseil is a debug build, which searches for a deadlock at every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // With no grpc_shutdown() to match, gRPC's own threads end with the process, and not one by one.
+  grpc_init();
+}
+
 class GrpcServer final : public RpcServer {
  public:
   GrpcServer(const std::string& socket_path, const std::optional<MutualTls>& tls, Handler handler)
@@ -149,6 +159,7 @@ class GrpcServer final : public RpcServer {
 Result<std::unique_ptr<RpcServer>> RpcServer::Start(const std::string& socket_path,
                                                     const std::optional<MutualTls>& tls,
                                                     Handler handler) {
+  PrepareGrpc();
   auto server = std::make_unique<GrpcServer>(socket_path, tls, std::move(handler));
   if (server->listening()) return server;
   return Fail(ErrorCode::kFailed, "cannot listen on {}{}", socket_path,
