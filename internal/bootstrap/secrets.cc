@@ -39,6 +39,12 @@ git::Access AsFluxHasIt(git::Access access) {
   return access;
 }
 
+// A company's proxy refuses an address inside the cluster outright.
+bool NeverArrived(const Error& error) {
+  return error.code == ErrorCode::kUnavailable || IsContextEnd(error) ||
+         (error.code == ErrorCode::kFailed && error.message.contains("through the proxy"));
+}
+
 Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) {
   const git::HttpAccess& http = access.http;
   manifests::SourceCredentials credentials{
@@ -176,7 +182,7 @@ Status TryPullCredential(const Task& task, const Repository& repository) {
       task.context.WithTimeout(std::chrono::seconds(20)), {git::BranchRef(settings.branch)});
   if (refs) return {};
   TRY(task.context.Check());
-  if (settings.pull && (FailedWith(refs, ErrorCode::kUnavailable) || IsContextEnd(refs.error()))) {
+  if (settings.pull && NeverArrived(refs.error())) {
     task.Warn(
         "The cluster's Git credential was not tried",
         fmt::format("This machine cannot reach git.pull.url, which is as expected if only the "

@@ -96,6 +96,18 @@ def test_pull_credential_takes_the_push_credential_out_of_the_cluster(site, lab)
     site.assert_synced()
 
 
+def test_proxy_that_refuses_the_clusters_address_is_only_a_warning(site, lab, git_https):
+    site.git["proxy_url"] = lab.proxy(tunnels=False).url
+    authority = lab.authority.root.pem
+    site.git["pull"] = http_access(git_https, site.repository, certificate_authority=authority)
+
+    warning = site.apply().warning_text
+
+    assert "cannot reach git.pull.url" in warning
+    assert "the proxy refused with HTTP 403" in warning
+    site.assert_synced()
+
+
 def test_credential_that_only_this_machine_can_use_is_refused(site, lab, git_ssh):
     site.git["http"] |= {"username": None, "password": site.server.add_user("")}
     assert "no user name" in site.refusal()

@@ -107,9 +107,12 @@ class Lab:
     def gitea(self) -> Gitea:
         return self.own(Gitea())
 
-    def proxy(self, scheme: str = "http", *, authenticated: bool = False) -> Proxy:
+    def proxy(
+        self, scheme: str = "http", *, authenticated: bool = False, tunnels: bool = True
+    ) -> Proxy:
         """`scheme` is "http" or "socks5"."""
-        return self.own(Proxy(self.folder("proxy"), scheme, authenticated=authenticated))
+        folder = self.folder("proxy")
+        return self.own(Proxy(folder, scheme, authenticated=authenticated, tunnels=tunnels))
 
     def faulty_api(self, cluster: Cluster) -> ApiFaultProxy:
         return self.own(ApiFaultProxy(cluster, self.folder("faults")))

@@ -8,9 +8,13 @@ from lab.processes import LOOPBACK, Process, free_port, is_listening
 
 
 class Proxy:
-    """`scheme` is "http" or "socks5". With `authenticated`, `url` holds the login it demands."""
+    """`scheme` is "http" or "socks5". With `authenticated`, `url` holds the login it demands.
 
-    def __init__(self, directory: Path, scheme: str, *, authenticated: bool) -> None:
+    Without `tunnels`, an HTTP proxy answers CONNECT with 403.
+    """
+
+    def __init__(self, directory: Path, scheme: str, *, authenticated: bool, tunnels: bool) -> None:
+        self._tunnels = tunnels
         self.port = free_port()
         self.username = "proxyuser" if authenticated else ""
         self.password = secrets.token_hex(12) if authenticated else ""
@@ -34,6 +38,8 @@ class Proxy:
         # Bind makes loopback the source of its connections, so it can reach nothing else.
         settings = [f"Listen {LOOPBACK}", f"Bind {LOOPBACK}", f"Port {self.port}", "Timeout 600"]
         settings += ["LogLevel Connect", "MaxClients 100"]
+        if not self._tunnels:
+            settings.append("ConnectPort 0")
         if self.username:
             settings.append(f"BasicAuth {self.username} {self.password}")
         (directory / "tinyproxy.conf").write_text("\n".join(settings) + "\n")
