@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lab import hcl
 from lab.fleet import SMALL, WITH_HELM, flux_directories, flux_kustomization, helm_release
 from lab.kube_api import is_terminating
 from lab.site import ADDRESS, FLUX_DIRECTORY, PATH, config_map
@@ -190,6 +191,32 @@ def test_pending_deletion_blocks_a_bootstrap_and_other_leftovers_do_not(site):
 
     site.assert_synced()
     assert site.get("ConfigMap", "app", "default")
+
+
+def test_crds_and_workloads_stay_for_another_flux(site):
+    api = site.cluster.api
+    site.repository.commit({f"{PATH}/app.yaml": config_map("app")})
+    own_namespace_only = SMALL | {"watch_all_namespaces": False}
+    other = hcl.block(
+        'resource "flux_bootstrap_git" "other"',
+        path="clusters/other",
+        namespace="other",
+        depends_on=[hcl.Expression(ADDRESS)],
+        **own_namespace_only,
+    )
+    site.apply(other, **own_namespace_only)
+    site.terraform.run("state", "rm", "flux_bootstrap_git.other")
+    site.configure(**own_namespace_only)
+
+    assert "Another Flux runs in namespace other" in site.terraform.destroy().warning_text
+
+    assert api.names("Deployment", "flux-system") == []
+    assert site.get("Kustomization")["spec"]["suspend"]
+    assert site.get("ConfigMap", "app", "default")
+    assert len(api.names("Deployment", "other")) == 2
+    assert site.get("Kustomization", "other", "other")
+    assert flux_directories(site.repository) == []
+    assert "clusters/other/other/gotk-sync.yaml" in site.repository.paths()
 
 
 def test_what_is_already_gone_counts_as_done(site, second_cluster):
