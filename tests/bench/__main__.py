@@ -29,13 +29,17 @@ class Benchmark:
     def _scene(self, files: int = 1, commits: int = 1) -> Iterator[Scene]:
         self._cluster.reset()
         with Lab() as lab:
-            lab.flux(self._cluster)
-            scene = Scene(lab, self._cluster, lab.git_http(), lab.repository())
+            flux = lab.flux(self._cluster)
+            scene = Scene(lab, self._cluster, flux, lab.git_http(), lab.repository())
             inputs.fill(scene.repository, files, commits)
             yield scene
 
-    def _note_memory(self, work: str, terraform: Terraform, *args: str) -> None:
-        self.report.notes.append(f"Peak memory, {work}: {terraform.peak_mebibytes(*args):.0f} MiB")
+    def _note_usage(self, work: str, terraform: Terraform, *args: str) -> None:
+        usage = terraform.provider_usage(*args)
+        self.report.notes.append(
+            f"The provider alone, {work}: {usage.peak_mebibytes:.0f} MiB at its peak, "
+            f"{usage.cpu_seconds:.2f} s of CPU"
+        )
 
     def small(self) -> None:
         for run in range(self._runs):
@@ -44,25 +48,39 @@ class Benchmark:
                     program = start(scene)
                     self.report.add("First bootstrap", name, program.apply())
                     self.report.add("Plan with no change", name, program.plan())
-                    if name == OURS or run == 0:  # the peers wait for the source's interval
-                        self.report.add("One setting changed", name, program.apply("debug"))
+                    restarting = program.apply(log_level="debug")
+                    self.report.add("Changing log_level", name, restarting)
+                    if name == OURS or run == 0:  # a peer may wait a minute for the source
+                        quiet = program.apply(log_level="debug", network_policy=False)
+                        self.report.add("Changing network_policy", name, quiet)
 
     def floor(self) -> None:
-        """What Terraform costs with no provider, and what we cost with no wait."""
+        """The same work with one part left out: the wait, the refresh, or the provider."""
         for _ in range(self._runs):
             with self._scene() as scene:
                 ours = Terraform(scene)
                 self.report.add("First bootstrap", "ours, no wait", ours.apply(wait_for="none"))
+                scene.flux.wait_for("Kustomization", "flux-system")
+                unread = ours.run("plan", "-refresh=false")
+                self.report.add("Plan with no change", "ours, no refresh", unread)
                 alone = scene.lab.workspace()
                 alone.write("", "versions.tf")
                 alone.write(hcl.block('resource "terraform_data" "this"', input="text"))
                 alone.apply()
                 sample = timed(["terraform", "plan"], alone.directory, alone.env)
                 self.report.add("Plan with no change", "Terraform alone", sample)
+                quiet = ours.apply(wait_for="none", network_policy=False)
+                self.report.add("Changing network_policy", "ours, no wait", quiet)
+                scene.flux.sync()
+                restarting = ours.apply(wait_for="none", network_policy=False, log_level="debug")
+                self.report.add("Changing log_level", "ours, no wait", restarting)
         with self._scene() as scene:
             ours = Terraform(scene)
             ours.configure()
-            self._note_memory("first bootstrap", ours, "apply", "-auto-approve")
+            self._note_usage("first bootstrap", ours, "apply", "-auto-approve")
+            self._note_usage("plan with no change", ours, "plan")
+            ours.configure(network_policy=False)
+            self._note_usage("changing network_policy", ours, "apply", "-auto-approve")
 
     def repository(self) -> None:
         size = f"{5000 * self._scale:,} files"
@@ -75,7 +93,7 @@ class Benchmark:
                     scene.repository.commit({"apps/0/0.txt": "changed\n"})
                     self.report.add(f"{size}: after a commit", name, program.plan())
                     if name == OURS and run == 0 and isinstance(program, Terraform):
-                        self._note_memory(f"plan, {size}", program, "plan")
+                        self._note_usage(f"plan, {size}", program, "plan")
 
     def crds(self) -> None:
         test_data = folder_named_by("FLUX_TEST_DATA")
@@ -97,11 +115,13 @@ class Benchmark:
 
             scene.repository.commit({f"{FLUX_DIRECTORY}/{name}": crds[name] for name in crds})
             terraform = Terraform(scene)
-            first = terraform.apply(kustomization_override=PLAIN_OVERRIDE + listed)
-            self.report.add(f"First bootstrap with {len(crds)} large CRDs", OURS, first)
+            # The stand-in parses YAML in Python, and a wait would time little else.
+            first = terraform.apply(kustomization_override=PLAIN_OVERRIDE + listed, wait_for="none")
+            self.report.add(f"First bootstrap with {len(crds)} large CRDs, no wait", OURS, first)
+            scene.flux.wait_for("Kustomization", "flux-system", timeout=600)
             for _ in range(self._runs):
                 self.report.add(f"Plan with {len(crds)} large CRDs", OURS, terraform.plan())
-            self._note_memory(f"plan, {len(crds)} large CRDs", terraform, "plan")
+            self._note_usage(f"plan, {len(crds)} large CRDs", terraform, "plan")
 
     def tree(self) -> None:
         work = f"Plan of a change over {100 * self._scale:,} Kustomizations"
@@ -112,7 +132,7 @@ class Benchmark:
             terraform.configure(interval="2m")
             for _ in range(self._runs):
                 self.report.add(work, OURS, terraform.run("plan"))
-            self._note_memory(work.lower(), terraform, "plan")
+            self._note_usage(work.lower(), terraform, "plan")
 
     def fleet(self) -> None:
         """Twenty namespaces of one API server, with twenty times the budget, stand for a fleet."""

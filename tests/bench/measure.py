@@ -23,6 +23,14 @@ class Sample:
     kilobytes_fetched: float = 0
 
 
+@dataclass
+class Usage:
+    """Of the provider alone, over all the times that one command starts it."""
+
+    peak_mebibytes: float
+    cpu_seconds: float
+
+
 def timed(command: Sequence[str | Path], cwd: Path, env: Mapping[str, str]) -> Sample:
     with tempfile.TemporaryFile() as output:
         began = time.monotonic()

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.measure import Sample, timed
+from bench.measure import Sample, Usage, timed
 from lab import Lab, hcl
 from lab.cluster import Cluster
+from lab.flux import Flux
 from lab.git_http import GitHttpServer
 from lab.processes import loopback_only
 from lab.programs import built
@@ -16,12 +17,12 @@ from lab.site import PATH, http_access
 
 OURS = "this provider"
 
-# Runs a provider, and appends its peak resident memory in KiB to a file.
-_MEMORY_PROBE = """#!{python}
+# Runs a provider, and appends its peak resident memory in KiB and its CPU time to a file.
+_USAGE_PROBE = """#!{python}
 import os, signal
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 usage = os.wait4(os.posix_spawn({program!r}, ["provider"], os.environ), 0)[2]
-print(usage.ru_maxrss, file=open({log!r}, "a"))
+print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime, file=open({log!r}, "a"))
 """
 
 
@@ -29,6 +30,7 @@ print(usage.ru_maxrss, file=open({log!r}, "a"))
 class Scene:
     lab: Lab
     cluster: Cluster
+    flux: Flux
     git: GitHttpServer
     repository: Repository
 
@@ -48,14 +50,16 @@ class FluxCli:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
 
-    def apply(self, log_level: str = "info") -> Sample:
+    def apply(self, **attributes: object) -> Sample:
+        """Takes the resource's attributes, for the flags of the same names."""
         scene = self._scene
         command = [
             *("flux", "bootstrap", "git", "--silent", "--token-auth", "--allow-insecure-http"),
             f"--kubeconfig={scene.cluster.kubeconfig}",
             f"--url={scene.git.url_of(scene.repository)}",
             f"--username={scene.git.username}",
-            *(f"--path={PATH}", f"--log-level={log_level}"),
+            f"--path={PATH}",
+            *(f"--{name.replace('_', '-')}={value}".lower() for name, value in attributes.items()),
         ]
         home = scene.lab.directory
         return scene.measure(command, home, {"HOME": str(home), "GIT_PASSWORD": scene.git.password})
@@ -87,8 +91,8 @@ class Terraform:
             + hcl.block('resource "flux_bootstrap_git" "this"', **resource)
         )
 
-    def apply(self, log_level: str = "info", **attributes: object) -> Sample:
-        self.configure(log_level=log_level, **attributes)
+    def apply(self, **attributes: object) -> Sample:
+        self.configure(**attributes)
         return self.run("apply", "-auto-approve")
 
     def plan(self) -> Sample:
@@ -99,14 +103,17 @@ class Terraform:
         workspace = self._workspace
         return self._scene.measure(["terraform", *args], workspace.directory, workspace.env)
 
-    def peak_mebibytes(self, *args: str) -> float:
-        """Of the provider, during one command. No later command is fit to be timed."""
-        folder = self._scene.lab.folder("memory")
-        probe, log = folder / "probe", folder / "peaks"
+    def provider_usage(self, *args: str) -> Usage:
+        """During one command. Neither it nor a later one is fit to be timed."""
+        folder = self._scene.lab.folder("usage")
+        probe, log = folder / "probe", folder / "starts"
         probe.write_text(
-            _MEMORY_PROBE.format(python=sys.executable, program=str(self._provider), log=str(log))
+            _USAGE_PROBE.format(python=sys.executable, program=str(self._provider), log=str(log))
         )
         probe.chmod(0o755)
         self._workspace.use_provider(probe)
         self._workspace.run(*args)
-        return max(map(int, log.read_text().split())) / 1024
+        starts = [line.split() for line in log.read_text().splitlines()]
+        return Usage(
+            max(int(peak) for peak, _ in starts) / 1024, sum(float(cpu) for _, cpu in starts)
+        )
