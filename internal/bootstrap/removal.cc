@@ -112,6 +112,7 @@ Status StopControllers(const Task& task, const std::string& namespace_name,
 }
 
 Status RemoveCrds(const Task& task, std::span<const Node> crds) {
+  if (crds.empty()) return {};
   Log(LogLevel::kInfo, "removing {} CRDs", crds.size());
   std::vector<ObjectRef> refs;
   for (const Node& crd : crds) {
