@@ -55,7 +55,7 @@ class Benchmark:
                         self.report.add("Changing network_policy", name, quiet)
 
     def floor(self) -> None:
-        """The same work with one part left out: the wait, the refresh, or the provider."""
+        """The same work without the wait, the refresh, the provider, or the files' text."""
         for _ in range(self._runs):
             with self._scene() as scene:
                 ours = Terraform(scene)
@@ -74,6 +74,12 @@ class Benchmark:
                 scene.flux.sync()
                 restarting = ours.apply(wait_for="none", network_policy=False, log_level="debug")
                 self.report.add("Changing log_level", "ours, no wait", restarting)
+            with self._scene() as scene:
+                ours = Terraform(scene)
+                ours.apply(repository_files_mode="digest")
+                self.report.add("Plan with no change", "ours, digests", ours.plan())
+                quiet = ours.apply(repository_files_mode="digest", network_policy=False)
+                self.report.add("Changing network_policy", "ours, digests", quiet)
         with self._scene() as scene:
             ours = Terraform(scene)
             ours.configure()
