@@ -54,9 +54,8 @@ Status DeleteIfPresent(const Task& task, const ObjectRef& ref) {
 }
 
 Status PatchIfPresent(const Task& task, const ObjectRef& ref, const Node& merge_patch) {
-  TRY(AbsentAsEmpty(
-      task.cluster().Patch(task.context, ref, merge_patch,
-                           {.manager = std::string(kFieldManager), .metadata_only = true})));
+  TRY(AbsentAsEmpty(task.cluster().Patch(task.context, ref, merge_patch,
+                                         {.manager = kFieldManager, .metadata_only = true})));
   return {};
 }
 

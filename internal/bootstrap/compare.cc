@@ -87,7 +87,7 @@ std::vector<std::string> DriftedFields(const Node& desired, const Node& live, co
   if (may_be_mutated) {
     compared.Erase("metadata");
     for (std::string& field :
-         kube::FindDrift(compared, live, {std::string(kFieldManager), kKustomizeController})) {
+         kube::FindDrift(compared, live, {kFieldManager, kKustomizeController})) {
       fields.push_back(std::move(field));
     }
   } else if (SchemaWasEdited(live)) {

@@ -17,7 +17,7 @@ using kube::ObjectRef;
 using ObjectRefs = std::set<ObjectRef>;
 
 // The field manager of the flux program too, so either can take over from the other.
-inline constexpr std::string_view kFieldManager = "flux";
+inline constexpr const char* kFieldManager = "flux";
 // The name of both its Deployment and its field manager.
 inline constexpr const char* kKustomizeController = "kustomize-controller";
 inline constexpr std::string_view kPartOfFlux = "app.kubernetes.io/part-of=flux";

@@ -66,12 +66,6 @@ Status TakeOver(const Task& task, const ObjectRef& ref) {
   return PatchIfPresent(task, ref, Node::Map({{"metadata", metadata}}));
 }
 
-Status ApplyAs(const Task& task, std::string_view manager, std::span<const Node> objects) {
-  TRY(kube::ApplyInStages(task.context, task.cluster(), objects,
-                          {.manager = std::string(manager)}));
-  return {};
-}
-
 }  // namespace
 
 bool WeHoldDroppedField(const Node& desired, const Node& live) {
@@ -83,20 +77,20 @@ bool ControllerHoldsDroppedField(const Node& desired, const Node& live, const No
 }
 
 Status ApplyTakingOver(const Task& task, std::span<const Node> objects) {
-  Status applied = ApplyAs(task, kFieldManager, objects);
+  Status applied = kube::ApplyInStages(task.context, task.cluster(), objects, kFieldManager);
   if (!FailedWith(applied, ErrorCode::kInvalid)) return applied;
   for (const Node& object : objects) {
     if (!IsController(object)) continue;
     TRY(Retry(task.context, {.retryable = IsConflict},
               [&] { return TakeOver(task, ObjectRef::Of(object)); }));
   }
-  return ApplyAs(task, kFieldManager, objects);
+  return kube::ApplyInStages(task.context, task.cluster(), objects, kFieldManager);
 }
 
 Status ApplyAsController(const Task& task, std::span<const Node> objects, const Node& root) {
   std::vector<Node> labelled;
   for (const Node& object : objects) labelled.push_back(AsAppliedBy(root, object));
-  return ApplyAs(task, kKustomizeController, labelled);
+  return kube::ApplyInStages(task.context, task.cluster(), labelled, kKustomizeController);
 }
 
 }  // namespace flux::bootstrap

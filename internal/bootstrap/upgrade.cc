@@ -125,7 +125,7 @@ Status Migrate(const Task& task, const Node& crd) {
   TRY(task.cluster().Patch(
       task.context, ObjectRef::Of(crd),
       Node::Map({{"status", Node::Map({{"storedVersions", only_storage}})}}),
-      {.manager = std::string(kFieldManager), .subresource = "status", .metadata_only = true}));
+      {.manager = kFieldManager, .subresource = "status", .metadata_only = true}));
   return {};
 }
 

@@ -1,6 +1,5 @@
 #include "internal/kube/staged_apply.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -16,6 +15,8 @@ using std::chrono::milliseconds;
 
 // An API server takes a set of objects no faster over more.
 constexpr size_t kConnections = 4;
+// How long the cluster may take to start serving a CRD.
+constexpr Duration kEstablishTimeout = std::chrono::minutes(1);
 
 enum class Stage : uint8_t {
   kDefinitions,
@@ -24,7 +25,6 @@ enum class Stage : uint8_t {
   kWorkloads,
   kCustom,
   kWebhooks,
-  kLast,
 };
 
 Stage StageOfKind(const ObjectRef& ref) {
@@ -60,13 +60,21 @@ struct Step {
   Node reply;
 };
 
-Step* FindDefinition(std::vector<Step>& steps, const ObjectRef& ref) {
-  const auto found = std::ranges::find_if(steps, [&](const Step& step) {
+void LinkToDefinitions(std::vector<Step>& steps) {
+  std::map<std::pair<std::string, std::string>, Step*> by_group_and_kind;
+  for (Step& step : steps) {
+    if (!IsCrd(*step.object)) continue;
     const Node& spec = (*step.object)["spec"];
-    return IsCrd(*step.object) && spec["group"].AsString() == ref.group() &&
-           spec["names"]["kind"].AsString() == ref.kind;
-  });
-  return found == steps.end() ? nullptr : &*found;
+    by_group_and_kind.emplace(std::pair(spec["group"].AsString(), spec["names"]["kind"].AsString()),
+                              &step);
+  }
+  for (Step& step : steps) {
+    const ObjectRef ref = ObjectRef::Of(*step.object);
+    const auto found = by_group_and_kind.find({std::string(ref.group()), ref.kind});
+    if (found == by_group_and_kind.end()) continue;
+    step.crd = found->second;
+    step.crd->defines_needed_kind = true;
+  }
 }
 
 // kUnavailable while it may yet be.
@@ -114,12 +122,12 @@ Status ApplyStep(const Context& context, Client& client, const std::string& mana
 
 }  // namespace
 
-Result<std::vector<AppliedObject>> ApplyInStages(const Context& context, Client& client,
-                                                 std::span<const Node> objects,
-                                                 const StagedApplyOptions& options) {
+Status ApplyInStages(const Context& context, Client& client, std::span<const Node> objects,
+                     const std::string& manager) {
   client.LearnKinds(objects);
   std::vector<Step> steps;
   for (const Node& object : objects) steps.push_back({&object});
+  LinkToDefinitions(steps);
   std::map<Stage, std::vector<Step*>> stages;
   std::set<ObjectRef> seen;
   for (Step& step : steps) {
@@ -127,35 +135,21 @@ Result<std::vector<AppliedObject>> ApplyInStages(const Context& context, Client&
     if (!seen.insert(ref).second) {
       return Fail(ErrorCode::kInvalid, "{} is to be applied twice", ref.ToString());
     }
-    step.crd = FindDefinition(steps, ref);
-    if (step.crd != nullptr) step.crd->defines_needed_kind = true;
-  }
-  for (Step& step : steps) {
-    const bool last =
-        options.apply_last && !step.defines_needed_kind && options.apply_last(*step.object);
-    const Stage usual = step.crd ? Stage::kCustom : StageOfKind(ObjectRef::Of(*step.object));
-    stages[last ? Stage::kLast : usual].push_back(&step);
+    stages[step.crd != nullptr ? Stage::kCustom : StageOfKind(ref)].push_back(&step);
   }
 
   for (const auto& [stage, members] : stages) {
-    const Context waiting = context.WithTimeout(options.establish_timeout);
+    const Context waiting = context.WithTimeout(kEstablishTimeout);
     for (const Step* step : members) {
       if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply));
     }
     Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
         static_cast<int>(stage) + 1);
     TRY(ParallelFor(members.size(), kConnections, [&, &members = members](size_t index) {
-      return ApplyStep(context, client, options.manager, *members[index]);
+      return ApplyStep(context, client, manager, *members[index]);
     }));
   }
-
-  std::vector<AppliedObject> applied;
-  for (const Step& step : steps) {
-    const Node& metadata = step.reply["metadata"];
-    applied.push_back({ObjectRef::Of(step.reply), metadata["uid"].AsString(),
-                       metadata["generation"].AsInt(), metadata["resourceVersion"].AsString()});
-  }
-  return applied;
+  return {};
 }
 
 }  // namespace flux::kube

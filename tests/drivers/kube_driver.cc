@@ -70,9 +70,7 @@ Result<Node> Call(const Context& context, Client& client, const Node& call) {
     for (const Node& target : call["delete"].items()) actions.push_back({"delete", RefOf(target)});
     TRY(CheckPermissions(context, client, objects, actions));
   } else if (verb == "stages") {
-    const auto applied = TRY(ApplyInStages(context, client, objects, {"test"}));
-    for (const AppliedObject& object : applied)
-      value.Append(Node::List({object.uid, object.generation}));
+    TRY(ApplyInStages(context, client, objects, "test"));
   } else {
     return Fail(ErrorCode::kInvalid, "there is no verb {}", verb);
   }

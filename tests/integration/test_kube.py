@@ -234,16 +234,19 @@ def test_flux_installs_in_about_a_request_an_object_and_shows_no_drift(cluster, 
     check, stages, drift = (
         {"verb": verb, "objects": flux_objects} for verb in ("check", "stages", "drift")
     )
-    _, first = values(call(cluster, check, stages))
+
+    def generations():
+        found = cluster.api.items("Deployment") + cluster.api.items("GitRepository")
+        return {item["metadata"]["uid"]: item["metadata"]["generation"] for item in found}
+
+    values(call(cluster, check, stages))
     assert len(cluster.audit.writes()) == len(flux_objects)
     assert len(cluster.audit.requests()) <= len(flux_objects) + 5
-    again, found = values(call(cluster, stages, drift))
+    first = generations()
+    assert first[cluster.api.get("GitRepository", "root", "flux-system")["metadata"]["uid"]] == 1
+    _, found = values(call(cluster, stages, drift))
     assert found == []
-    assert again == first
-    assert first[0] == [
-        cluster.api.get("GitRepository", "root", "flux-system")["metadata"]["uid"],
-        1,
-    ]
+    assert generations() == first
 
 
 def test_drift_is_what_someone_else_changed(cluster, flux_objects):

@@ -46,34 +46,30 @@ class ApplyTest : public ::testing::Test {
 
 TEST_F(ApplyTest, AppliesInOrderOfDependenceWithOneRequestEach) {
   const std::vector<Node> all{
-      Object("v1", "ConfigMap", "x"),
       Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
       Object("a.test/v1", "Mouse", "x"),
       Object("apps/v1", "Deployment", "x"),
       Object("rbac.authorization.k8s.io/v1", "RoleBinding", "x"),
       Object("rbac.authorization.k8s.io/v1", "Role", "x"),
       Crd()};
-  const auto last = [](const Node& object) { return IsKind(object, "", "ConfigMap"); };
-  const auto applied = Must(ApplyInStages(context, cluster, all, {"test", last}));
+  EXPECT_TRUE(ApplyInStages(context, cluster, all, "test"));
   Strings expected;
-  for (size_t i = 0; i < all.size(); ++i) {
-    expected.insert(expected.begin(), "apply " + applied.at(i).ref.ToString());
-    EXPECT_EQ(applied[i].uid, cluster.Peek(ObjectRef::Of(all[i]))["metadata"]["uid"].text());
+  for (const Node& object : all) {
+    expected.insert(expected.begin(), "apply " + ObjectRef::Of(object).ToString());
   }
   EXPECT_EQ(cluster.requests(), expected);
 }
 
 TEST_F(ApplyTest, WaitsOnlyForACrdThatIsNeededAndSaysWhichIsLate) {
   cluster.Put(Crd("{type: Established, status: 'False'}"));
-  EXPECT_TRUE(ApplyInStages(context, cluster, std::span(objects).first(1), {"test"}));
-  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, objects, {"test"}),
-                    ErrorCode::kDeadlineExceeded,
+  EXPECT_TRUE(ApplyInStages(context, cluster, std::span(objects).first(1), "test"));
+  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, objects, "test"), ErrorCode::kDeadlineExceeded,
                     "has not established CustomResourceDefinition x"));
   cluster.before_request = [&](std::string_view verb, const ObjectRef&) {
     if (verb == "get") cluster.Put(Crd("{type: Established, status: 'True'}"));
     return Status();
   };
-  EXPECT_TRUE(ApplyInStages(context, cluster, objects, {"test"}));
+  EXPECT_TRUE(ApplyInStages(context, cluster, objects, "test"));
 }
 
 TEST_F(ApplyTest, OutwaitsAServerThatLagsBehindItsCrd) {
@@ -82,11 +78,11 @@ TEST_F(ApplyTest, OutwaitsAServerThatLagsBehindItsCrd) {
     if (ref.kind == "Mouse" && refusals-- > 0) return Fail(ErrorCode::kNotFound, "not served");
     return {};
   };
-  EXPECT_TRUE(ApplyInStages(context, cluster, objects, {"test"}));
+  EXPECT_TRUE(ApplyInStages(context, cluster, objects, "test"));
 }
 
 TEST_F(ApplyTest, RefusesADuplicateBeforeAnyWrite) {
-  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, std::vector{Crd(), Crd()}, {"test"}),
+  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, std::vector{Crd(), Crd()}, "test"),
                     ErrorCode::kInvalid, "twice"));
   EXPECT_EQ(cluster.requests(), Strings());
 }
