@@ -5,6 +5,7 @@
 
 #include "internal/bootstrap/artifact.h"
 #include "internal/document/merge_patch.h"
+#include "internal/kustomize/kustomization.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -44,12 +45,8 @@ void OverlaySettings(const Node& spec, const FileView& files, const std::string&
 }
 
 bool HasKustomizationFile(const FileView& files, const std::string& directory) {
-  return std::ranges::any_of(
-      std::array{"kustomization.yaml", "kustomization.yml", "Kustomization"},
-      [&](const char* name) {
-        return files.Stat(JoinPath(directory, name)).value_or(FileView::Kind::kMissing) ==
-               FileView::Kind::kFile;
-      });
+  const Result<std::string> name = kustomize::FindKustomizationFile(files, directory);
+  return !name || !name->empty();
 }
 
 // `settings` stand for the kustomization file of the path that `kustomization` names.

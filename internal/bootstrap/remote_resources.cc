@@ -2,11 +2,10 @@
 
 #include <map>
 
-#include "internal/base/encoding.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
 #include "internal/git/address.h"
-#include "internal/http/client.h"
+#include "internal/http/conventions.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -58,13 +57,12 @@ class Loader final : public kustomize::RemoteLoader {
   Result<std::string> Get(const Context& context, Url address) const {
     http::Request request{.follow_redirects = true, .max_body_bytes = kMaxDownloadBytes};
     if (const std::string user = std::exchange(address.user, ""); !user.empty()) {
-      request.authorization =
-          Secret("Basic " + Base64Encode(user + ":" + address.password.Reveal()));
+      request.authorization = http::BasicAuthorization(user, address.password);
     }
     request.url = address.ToString();
     http::Response response = TRY(client_->Send(context, request));
     if (response.status / 100 == 2) return std::move(response.body);
-    const bool may_clear = response.status == 429 || response.status >= 500;
+    const bool may_clear = http::IsTransient(response.status);
     // The build names the URL, without the query, which may hold a token.
     return Fail(may_clear ? ErrorCode::kUnavailable : ErrorCode::kInvalid,
                 "the server answered HTTP {}", response.status);

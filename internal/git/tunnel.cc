@@ -18,9 +18,7 @@ constexpr int kMomentMilliseconds = 100;
 constexpr long kConnectTimeoutSeconds = 15;
 
 void SetProxy(CURL* easy, const Url& proxy) {
-  // With socks5h the proxy resolves the name, which may mean nothing on this side of it.
-  const std::string scheme = proxy.scheme == "socks5" ? "socks5h" : proxy.scheme;
-  curl_easy_setopt(easy, CURLOPT_PROXY, fmt::format("{}://{}", scheme, proxy.Authority()).c_str());
+  curl_easy_setopt(easy, CURLOPT_PROXY, http::ProxyAddressForCurl(proxy).c_str());
   curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
   if (!proxy.user.empty()) {
     curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy.user.c_str());

@@ -70,6 +70,12 @@ Result<Url> ParseProxyUrl(const Secret& text) {
   return url;
 }
 
+std::string ProxyAddressForCurl(const Url& proxy) {
+  // With socks5h the proxy resolves the name, which may mean nothing on this side of it.
+  const std::string scheme = proxy.scheme == "socks5" ? "socks5h" : proxy.scheme;
+  return fmt::format("{}://{}", scheme, proxy.Authority());
+}
+
 Result<std::optional<Url>> ChooseProxy(const Secret& configured, const Url& target) {
   if (!configured.empty()) return TRY(While("the proxy URL", ParseProxyUrl(configured)));
   const char* name = "ALL_PROXY";

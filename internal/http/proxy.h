@@ -13,6 +13,9 @@ namespace flux::http {
 // The scheme is http (the default), https, socks5 or socks5h. The result always has a port.
 Result<Url> ParseProxyUrl(const Secret& text);
 
+// The proxy as libcurl takes it, without its login.
+std::string ProxyAddressForCurl(const Url& proxy);
+
 // `configured`, if it is set. Otherwise the variable for the target's scheme, as Go programs read
 // it: HTTPS_PROXY, HTTP_PROXY, or for other schemes ALL_PROXY, in upper or else lower case. The
 // variables never apply to a loopback address, nor to one that NO_PROXY lists.

@@ -5,6 +5,7 @@
 
 #include "internal/base/duration.h"
 #include "internal/base/strings.h"
+#include "internal/http/proxy.h"
 
 namespace flux::http {
 namespace {
@@ -121,9 +122,7 @@ void Transfer::SetRoute() {
   Set(CURLOPT_NOPROXY, "");
   Set(CURLOPT_PROXY, "");
   if (const std::optional<Url>& proxy = route_.proxy) {
-    // With socks5h the proxy resolves the name, which may mean nothing on this side of it.
-    const std::string scheme = proxy->scheme == "socks5" ? "socks5h" : proxy->scheme;
-    Set(CURLOPT_PROXY, fmt::format("{}://{}", scheme, proxy->Authority()).c_str());
+    Set(CURLOPT_PROXY, ProxyAddressForCurl(*proxy).c_str());
     Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (!proxy->user.empty()) {
       Set(CURLOPT_PROXYUSERNAME, proxy->user.c_str());
