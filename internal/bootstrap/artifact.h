@@ -9,7 +9,8 @@
 namespace flux::bootstrap {
 
 // A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
-// leaves out, or what .sourceignore files, spec.ignore or the default rules exclude.
+// leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
+// symbolic links either, so `commit` should be a Snapshot's `files`.
 class Artifact final : public FileView {
  public:
   // `commit` must outlive this. `source` is the GitRepository.

@@ -42,13 +42,13 @@ class Loader final : public kustomize::RemoteLoader {
     access.http.certificate_authority = options_.ca_pem;
     access.proxy_url = options_.proxy_url;
     const std::shared_ptr<git::Remote> remote = TRY(open_remote_(access, {}));
-    if (git::IsObjectId(base.ref)) return TRY(remote->ReadCommit(context, base.ref)).files;
+    if (git::IsObjectId(base.ref)) return TRY(remote->ReadCommit(context, base.ref)).checkout;
 
     const std::string ref = base.ref.empty() ? "HEAD" : base.ref;
     const std::vector<std::string> candidates{ref, git::TagRef(ref), git::BranchRef(ref)};
     const git::Refs refs = TRY(remote->ListRefs(context, candidates));
     for (const std::string& name : candidates) {
-      if (refs.contains(name)) return TRY(remote->ReadCommit(context, refs.at(name))).files;
+      if (refs.contains(name)) return TRY(remote->ReadCommit(context, refs.at(name))).checkout;
     }
     return Fail(ErrorCode::kInvalid, "{} has no branch or tag {}", access.url.ToString(),
                 Quote(ref));

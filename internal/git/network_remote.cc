@@ -32,7 +32,9 @@ class NetworkRemote final : public Remote {
     const std::string id = TRY(CommitId(commit));
     const CommitLinks links = TRY(While(fmt::format("fetching commit {} from {}", id, name_),
                                         repository_->ReadCommit(context, id)));
-    return Snapshot{id, ViewTree(links.tree, ReaderOf(context, id))};
+    const ObjectReader read = ReaderOf(context, id);
+    return Snapshot{id, ViewTree(links.tree, read, Links::kLeftOut),
+                    ViewTree(links.tree, read, Links::kFollowed)};
   }
 
   Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) override {

@@ -20,7 +20,10 @@ using Refs = std::map<std::string, std::string, std::less<>>;
 // that the snapshot was taken with. A submodule reads as an empty directory.
 struct Snapshot {
   std::string commit;  // empty only for a repository with no commit to start from
-  std::shared_ptr<const FileView> files;  // never null
+  // Without its symbolic links, as in an archive of its regular files. Never null.
+  std::shared_ptr<const FileView> files;
+  // With its links followed, as in a checkout. Null if `commit` is empty.
+  std::shared_ptr<const FileView> checkout;
 };
 
 // Where the next commit on a branch starts.

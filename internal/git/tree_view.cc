@@ -11,8 +11,8 @@ constexpr int kMaxLinks = 40;
 
 class TreeView final : public FileView {
  public:
-  TreeView(std::string root, ObjectReader read)
-      : root_{TreeEntry::kDirectory, std::move(root)}, read_(std::move(read)) {}
+  TreeView(std::string root, ObjectReader read, Links links)
+      : root_{TreeEntry::kDirectory, std::move(root)}, read_(std::move(read)), links_(links) {}
 
   Result<Kind> Stat(std::string_view path) const override { return KindOf(TRY(Find(path))); }
 
@@ -31,7 +31,9 @@ class TreeView final : public FileView {
     std::vector<std::string> names;
     if (entry->kind() == TreeEntry::kSubmodule) return names;
     const Tree* tree = TRY(Load(entry->id));
-    for (const auto& [name, child] : *tree) names.push_back(name);
+    for (const auto& [name, child] : *tree) {
+      if (!IsLeftOut(child)) names.push_back(name);
+    }
     return names;
   }
 
@@ -42,6 +44,10 @@ class TreeView final : public FileView {
   static Kind KindOf(const TreeEntry* entry) {
     if (entry == nullptr) return Kind::kMissing;
     return entry->kind() == TreeEntry::kFile ? Kind::kFile : Kind::kDirectory;
+  }
+
+  bool IsLeftOut(const TreeEntry& entry) const {
+    return links_ == Links::kLeftOut && entry.kind() == TreeEntry::kLink;
   }
 
   // Null if there is nothing at `path`.
@@ -64,7 +70,7 @@ class TreeView final : public FileView {
       }
       const Tree* tree = TRY(Load(trail.back()->id));
       const auto child = tree->find(name);
-      if (child == tree->end()) return false;
+      if (child == tree->end() || IsLeftOut(child->second)) return false;
       if (child->second.kind() != TreeEntry::kLink) {
         trail.push_back(&child->second);
         continue;
@@ -94,14 +100,15 @@ class TreeView final : public FileView {
 
   TreeEntry root_;
   ObjectReader read_;
+  Links links_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, Tree> trees_;  // only grows, so pointers into it stay valid
 };
 
 }  // namespace
 
-std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read) {
-  return std::make_shared<TreeView>(std::move(root), std::move(read));
+std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read, Links links) {
+  return std::make_shared<TreeView>(std::move(root), std::move(read), links);
 }
 
 }  // namespace flux::git

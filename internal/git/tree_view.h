@@ -8,8 +8,10 @@
 
 namespace flux::git {
 
+enum class Links : bool { kLeftOut, kFollowed };
+
 // The files below the tree `root`, read as they are needed. `read` must be safe to call from
 // several threads.
-std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read);
+std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read, Links links);
 
 }  // namespace flux::git

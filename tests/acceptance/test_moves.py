@@ -12,6 +12,7 @@ from lab.fleet import (
     helm_release,
     is_suspended,
 )
+from lab.repository import Symlink
 from lab.site import (
     ADDRESS,
     FLUX_DIRECTORY,
@@ -73,6 +74,16 @@ def test_path_moves_in_one_commit_once_the_workloads_are_there(running):
     assert site.get("Kustomization")["metadata"]["uid"] == uid
     assert_arrived(site)
     site.assert_plan_is_empty()
+
+
+def test_workload_that_the_new_path_only_links_to_counts_as_lost(running):
+    site = running
+    site.repository.commit({f"{NEW_PATH}/app.yaml": Symlink("../lab/app.yaml")})
+
+    assert "ConfigMap default/app" in site.refusal(**SMALL, path=NEW_PATH)
+
+    site.apply(**SMALL, path=NEW_PATH, allow_prune=True)
+    assert_arrived(site, pruned=["ConfigMap/default/app"])
 
 
 def test_path_moves_to_its_parent_and_with_allow_prune_to_a_child(running):

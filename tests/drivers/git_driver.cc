@@ -48,7 +48,7 @@ Result<std::shared_ptr<Remote>> Open(Pool& pool, const Node& request) {
 Result<Node> Describe(const Snapshot& snapshot, const Node& request) {
   Node reply = Node::Map({{"commit", snapshot.commit}});
   for (const std::string& path : Strings(request["read"])) {
-    std::string content = TRY(snapshot.files->Read(path));
+    std::string content = TRY(snapshot.checkout->Read(path));
     reply.Ensure({"files", path}) = std::move(content);
   }
   return reply;

@@ -101,7 +101,8 @@ class FakeRemote final : public git::Remote {
   }
 
   git::Snapshot SnapshotOf(const std::string& commit) const {
-    return {commit, std::make_shared<MemoryFiles>(Changed(commit, {}))};
+    const auto files = std::make_shared<MemoryFiles>(Changed(commit, {}));
+    return {commit, files, files};
   }
 
   git::BranchTip Tip(std::string_view branch) const {

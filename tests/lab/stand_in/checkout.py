@@ -72,7 +72,7 @@ class Checkout:
         return self._git("log", "-1", "--format=%s", sha).strip()
 
     def export(self, sha: str, destination: Path) -> None:
-        """Writes the files that the artifact holds."""
+        """Writes the files that the artifact holds, which no symbolic link is among."""
         destination.mkdir(parents=True)
         tree = ("-C", str(destination), "--work-tree", ".")
         self._git(*tree, "read-tree", "--reset", "-u", sha)
@@ -82,6 +82,8 @@ class Checkout:
         if sparse := self._spec.get("sparseCheckout"):
             outside = [f":(exclude){folder}" for folder in sparse]
             unwanted.update(self._git(*tree, "ls-files", "-z", "--", *outside).split("\0"))
+        entries = self._git(*tree, "ls-files", "-z", "--stage").split("\0")
+        unwanted.update(entry.partition("\t")[2] for entry in entries if entry.startswith("120000"))
         for path in filter(None, unwanted):
             (destination / path).unlink()
         for folder in sorted(destination.glob("**/"), reverse=True):

@@ -1,6 +1,8 @@
 // Trees, packets and the cache's bounds.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "internal/base/local_files.h"
 #include "internal/git/advertisement.h"
 #include "internal/git/pack_cache.h"
@@ -48,8 +50,18 @@ class Trees : public testing::Test {
   ObjectReader read = [this](const std::string& id, ObjectType) { return objects.at(id); };
 };
 
+TEST_F(Trees, LinksThatAreLeftOutAreNeitherListedNorRead) {
+  const auto files = ViewTree(Sample(), read, Links::kLeftOut);
+  EXPECT_EQ(Must(files->Read("dir/file")), "content");
+  const Names names = Must(files->List(""));
+  for (const char* path : {"link", "link/file", "up", "loop"}) {
+    EXPECT_EQ(Must(files->Stat(path)), Kind::kMissing) << path;
+    EXPECT_EQ(std::ranges::count(names, path), 0) << path;
+  }
+}
+
 TEST_F(Trees, LinksAreFollowedOnlyInsideTheRepository) {
-  const auto files = ViewTree(Sample(), read);
+  const auto files = ViewTree(Sample(), read, Links::kFollowed);
   EXPECT_EQ(Must(files->Read("link/file")), "content");
   EXPECT_EQ(Must(files->List("link")), Names{"file"});
   EXPECT_EQ(Must(files->List("module")), Names{});

@@ -112,11 +112,13 @@ TEST_F(Limits, SymbolicLinks) {
   for (int link = 1; link <= 41; ++link) {
     tree[std::to_string(link)] = {git::TreeEntry::kLink, fmt::format("{:040}", link - 1)};
   }
-  const auto files =
-      git::ViewTree(std::string(40, 'a'), [&](const std::string& id, git::ObjectType type) {
+  const auto files = git::ViewTree(
+      std::string(40, 'a'),
+      [&](const std::string& id, git::ObjectType type) {
         return type == git::ObjectType::kTree ? git::FormatTree(tree)
                                               : std::to_string(std::stoi(id));
-      });
+      },
+      git::Links::kFollowed);
   EXPECT_TRUE(files->Read("40"));
   EXPECT_TRUE(Fails(files->Read("41"), kInvalid, "more than 40"));
 }
