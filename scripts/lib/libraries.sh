@@ -3,6 +3,7 @@
 # cannot be linked statically. docs/development.md gives the reason for each.
 
 SOURCE_INDEX=
+TOOLCHAIN_FLAGS=() # for CMake; empty for this machine's own architecture
 
 # apt, with a private list of sources and private state: the machine's own are left alone.
 source_apt() {
@@ -75,7 +76,7 @@ build_library() {
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE='-O2 -DNDEBUG' \
     -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
     -DCMAKE_INSTALL_PREFIX="$LIBRARY_PREFIX" -DCMAKE_INSTALL_LIBDIR=lib \
-    -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@"
+    -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "${TOOLCHAIN_FLAGS[@]}" "$@"
   quietly cmake --build "$work/build" --target install
   keep_notice "$name" "${sources[0]}" "$notice"
   echo "$recipe" >"$stamp"

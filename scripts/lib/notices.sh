@@ -24,14 +24,20 @@ linked_debian_packages() {
 
 notice_heading() { printf '\n\n======== %s ========\n\n' "$1"; }
 
-library_notices() {
-  local packages name version package notice
+installed_package_notices() {
+  local packages name version package
   packages=$(linked_debian_packages "$1") ||
     die "cannot tell which Debian packages the provider in $1 was built from"
   while read -r name version package; do
     notice_heading "$name $version"
     cat "/usr/share/doc/$package/copyright" || die "$package has no copyright file"
   done <<<"$packages"
+}
+
+library_notices() {
+  local notice
+  # A cross-build uses no installed package: all of its notices are kept with its libraries.
+  [[ -n ${ARM64_ROOT:-} ]] || installed_package_notices "$1"
   for notice in "$LIBRARY_PREFIX"/share/notices/*; do
     notice_heading "$(head -n 1 "$notice")"
     tail -n +2 "$notice" || die "a library's notice is missing: run scripts/setup"

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from lab.processes import LOOPBACK, Process
-from lab.programs import ROOT, ProgramError, build_dir, built, run, tool
+from lab.programs import ROOT, ProgramError, build_dir, built, folder_named_by, run, tool, tools_bin
+from lab.site import PLAIN_OVERRIDE, ssh_access
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 PREFIX = f"terraform-provider-flux_{VERSION}"
@@ -70,6 +71,42 @@ def inline_login(cluster):
     return {"host": cluster.url, "cluster_ca_certificate": cluster.ca_pem, "token": token}
 
 
+def unpack(release, folder):
+    """Returns the program."""
+    with zipfile.ZipFile(release) as archive:
+        program = Path(archive.extract(f"terraform-provider-flux_v{VERSION}", folder))
+    program.chmod(0o755)
+    return program
+
+
+def notices_in(release):
+    with zipfile.ZipFile(release) as archive:
+        return archive.read("THIRD-PARTY-NOTICES").decode()
+
+
+def libraries_in(notices):
+    return {line.split()[1] for line in notices.split("\n") if line.startswith("======== ")}
+
+
+def use_command_as_provider(terraform, *command):
+    wrapper = terraform.tmp / "wrapper"
+    wrapper.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
+    wrapper.chmod(0o755)
+    terraform.use_provider(wrapper)
+
+
+def assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg, **attributes):
+    signing_key = gpg("--armor", "--export-secret-keys", "plain").decode()
+    site.git = ssh_access(git_ssh, site.repository)
+    site.git |= {"gpg_key": signing_key, "gpg_passphrase": gpg.passphrase}
+
+    assert site.apply(**attributes).warnings == []
+
+    site.assert_synced()
+    assert gpg.signer_of(site.repository) == gpg.fingerprints("plain")[0]
+    site.assert_plan_is_empty()
+
+
 def test_release_has_the_registrys_layout(release):
     manifest = release.with_name(f"{PREFIX}_manifest.json")
     sums = release.with_name(f"{PREFIX}_SHA256SUMS")
@@ -90,10 +127,19 @@ def test_release_has_the_registrys_layout(release):
     }
 
 
+def test_checksums_cover_the_other_platforms_of_the_same_version(tmp_path):
+    other = tmp_path / f"{PREFIX}_darwin_arm64.zip"
+    for path in other, tmp_path / "terraform-provider-flux_0.0.1_linux_amd64.zip":
+        path.write_text("an earlier build")
+    ours = package(tmp_path)
+    checked = run("sha256sum", "--check", f"{PREFIX}_SHA256SUMS", cwd=tmp_path).decode()
+    names = other.name, ours.name, f"{PREFIX}_manifest.json"
+    assert checked.splitlines() == [f"{name}: OK" for name in names]
+
+
 def test_notices_cover_each_way_that_a_library_gets_in(release):
-    with zipfile.ZipFile(release) as archive:
-        notices = archive.read("THIRD-PARTY-NOTICES").decode()
-    covered = {line.split()[1] for line in notices.split("\n") if line.startswith("======== ")}
+    notices = notices_in(release)
+    covered = libraries_in(notices)
     archives, headers_only, implied = {"grpc", "openssl"}, {"fmtlib"}, {"glibc"}
     built_from_source = {"curl", "libgit2", "libssh2", "rnp"}
     assert covered >= archives | headers_only | implied | built_from_source
@@ -190,31 +236,42 @@ def test_it_bootstraps_from_an_empty_root_directory(site, git_ssh, gpg, release)
 
     terraform = site.terraform
     root = terraform.tmp / "root"
-    with zipfile.ZipFile(release) as archive:
-        program = Path(archive.extract(f"terraform-provider-flux_v{VERSION}", root))
-    program.chmod(0o755)
+    program = unpack(release, root)
     # The socket's folder must have the same path inside and outside.
     scratch = terraform.tmp / "scratch"
     inside = root / scratch.relative_to("/")
     inside.mkdir(parents=True)
     scratch.symlink_to(inside)
     terraform.env["TMPDIR"] = str(scratch)
-    wrapper = terraform.tmp / "wrapper"
-    wrapper.write_text(f"#!/bin/sh\nexec {shlex.join([*enter, str(root), '/' + program.name])}\n")
-    wrapper.chmod(0o755)
-
-    terraform.use_provider(wrapper)
+    use_command_as_provider(terraform, *enter, root, f"/{program.name}")
     site.kubernetes = inline_login(site.cluster)
-    site.git = {"url": git_ssh.url_of(site.repository), "ssh": {"private_key": git_ssh.key.private}}
-    signing_key = gpg("--armor", "--export-secret-keys", "plain").decode()
-    site.git |= {"gpg_key": signing_key, "gpg_passphrase": gpg.passphrase}
 
-    assert site.apply().warnings == []
+    assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg)
 
-    site.assert_synced()
-    assert gpg.signer_of(site.repository) == gpg.fingerprints("plain")[0]
-    site.assert_plan_is_empty()
     assert list((root / terraform.cache.relative_to("/")).rglob("*.pack"))  # it did run in there
+    terraform.destroy()
+    site.assert_flux_is_gone()
+
+
+def test_arm64_release_works_under_emulation(site, git_ssh, gpg, release):
+    folder = folder_named_by("FLUX_ARM64_RELEASE") or pytest.skip("FLUX_ARM64_RELEASE is not set")
+    arm64 = folder / f"{PREFIX}_linux_arm64.zip"
+    differing = libraries_in(notices_in(arm64)) ^ libraries_in(notices_in(release))
+    assert differing == {"gcc-12", "gcc-12-cross"}
+    terraform = site.terraform
+    qemu = tools_bin().parents[1] / "arm64/root/usr/bin/qemu-aarch64-static"
+    program = unpack(arm64, terraform.tmp)
+    use_command_as_provider(terraform, qemu, program)
+    # A char is unsigned there, so bytes above 127 are where the two builds could differ.
+    team = "Zürich 東京"
+    override = f"\ufeff{PLAIN_OVERRIDE}commonAnnotations: {{team: {team}}}\n"
+
+    assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg, kustomization_override=override)
+
+    assert site.get("Deployment", "source-controller")["metadata"]["annotations"]["team"] == team
+    terraform.use_provider(built("terraform-provider-flux"))
+    site.assert_plan_is_empty()
+    use_command_as_provider(terraform, qemu, program)
     terraform.destroy()
     site.assert_flux_is_gone()
 

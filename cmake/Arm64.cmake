@@ -1,0 +1,18 @@
+# The toolchain for linux_arm64. scripts/lib/arm64.sh unpacks it, and sets the variable.
+
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_SYSROOT $ENV{ARM64_ROOT})
+set(CMAKE_C_COMPILER ${CMAKE_SYSROOT}/usr/bin/aarch64-linux-gnu-gcc-12)
+set(CMAKE_CXX_COMPILER ${CMAKE_SYSROOT}/usr/bin/aarch64-linux-gnu-g++-12)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static) # the root holds no shared library
+
+set(CMAKE_FIND_ROOT_PATH $ENV{LIBRARY_PREFIX})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig)
+
+set(ENV{CMAKE_TOOLCHAIN_FILE} ${CMAKE_CURRENT_LIST_DIR}/Arm64Probe.cmake)
