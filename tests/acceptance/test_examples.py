@@ -1,7 +1,8 @@
-"""Every configuration in examples/ is valid, and those that the lab can serve do what they say."""
+"""Each configuration in examples/ and the guides is valid. Examples are applied if they can be."""
 
 import base64
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -105,6 +106,13 @@ def rendered_files(terraform):
     return json.loads(terraform.run("output", "-json", "files").stdout)
 
 
+def manual_snippets():
+    for page in ROOT / "README.md", *sorted(ROOT.glob("docs/guides/*.md")):
+        found = re.findall(r"```(?:hcl|terraform)\n(.*?)```", page.read_text(), re.DOTALL)
+        for number, snippet in enumerate(found, 1):
+            yield pytest.param(snippet, id=f"{page.stem}-{number}")
+
+
 def test_examples_are_formatted_explained_and_listed():
     run("terraform", "fmt", "-check", "-recursive", EXAMPLES, env={"CHECKPOINT_DISABLE": "1"})
     index = (EXAMPLES / "README.md").read_text()
@@ -127,6 +135,21 @@ def test_snippets_of_the_reference_pages_are_valid_together(workspace):
     workspace.write(kustomization, "manifests/overlays/production/kustomization.yaml")
     workspace.init()
     assert workspace.validate().diagnostics == []
+
+
+@pytest.mark.parametrize("snippet", list(manual_snippets()))
+def test_snippet_of_the_manual_is_valid(terraform, snippet):
+    # Supplies what a snippet takes for granted: variables, files, and resources that it names.
+    given = [f'variable "{name}" {{}}' for name in set(re.findall(r"\bvar\.(\w+)", snippet))]
+    # Terraform checks a provider block only if some resource uses it.
+    for name in {"user", *re.findall(r"(?:to += |\[)flux_bootstrap_git\.(\w+)", snippet)}:
+        given.append(f'resource "flux_bootstrap_git" "{name}" {{}}')
+    for name in re.findall(r'\bfile\("(?:\$\{path.module\}/)?(.*?)"\)', snippet):
+        terraform.write("content", name)
+    if "required_providers" in snippet:
+        terraform.write("", "versions.tf")
+    terraform.write("\n".join([snippet, *given]))
+    assert terraform.validate().errors == []
 
 
 def test_github_app(example, lab, cluster, flux, repository, git_https, https):
