@@ -11,26 +11,22 @@
 #include <system_error>
 
 #include "internal/base/c_handle.h"
+#include "internal/base/platform.h"
 #include "internal/base/unique_fd.h"
 
 namespace flux {
 namespace {
-
-struct Pipe {
-  UniqueFd reader;
-  UniqueFd writer;
-};
 
 std::unexpected<Error> CannotRun(const Command& command, int number) {
   return Fail(number == ENOENT ? ErrorCode::kNotFound : ErrorCode::kFailed, "cannot run {}: {}",
               command.program, std::generic_category().message(number));
 }
 
-Result<Pipe> OpenPipe(const Command& command) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return CannotRun(command, errno);
-  fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return Pipe{UniqueFd(ends[0]), UniqueFd(ends[1])};
+Result<Pipe> OpenOutput(const Command& command) {
+  std::optional<Pipe> pipe = OpenPipe();
+  if (!pipe) return CannotRun(command, errno);
+  fcntl(pipe->reader.get(), F_SETFL, O_NONBLOCK);
+  return *std::move(pipe);
 }
 
 std::vector<std::string> Environment(const Command& command) {
@@ -56,7 +52,7 @@ Result<pid_t> Spawn(const Command& command, int out, int err, bool own_group) {
   posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  CloseOtherFilesOnSpawn(files);
 
   // The child must not inherit the signals that this process ignores or blocks.
   posix_spawnattr_t attributes;
@@ -105,8 +101,8 @@ Status Outcome(const siginfo_t& end) {
 
 Result<CommandResult> RunCommand(const Context& context, const Command& command) {
   TRY(context.Check());
-  Pipe out = TRY(OpenPipe(command));
-  Pipe err = TRY(OpenPipe(command));
+  Pipe out = TRY(OpenOutput(command));
+  Pipe err = TRY(OpenOutput(command));
   // A group of its own lets us kill the program's children too, but would stop it from asking for
   // a password on the terminal.
   const bool own_group = !UniqueFd(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));

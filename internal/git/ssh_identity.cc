@@ -7,6 +7,7 @@
 #include <array>
 #include <system_error>
 
+#include "internal/base/platform.h"
 #include "internal/base/unique_fd.h"
 #include "internal/crypto/ssh_wire.h"
 
@@ -26,7 +27,7 @@ Result<std::string> AskAgent(const Context& context, const std::string& path, ch
                              std::string_view arguments) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-  const UniqueFd agent(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const UniqueFd agent = OpenNonBlockingUnixSocket();
   const std::string message = crypto::SshStrings(request + std::string(arguments));
   if (connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) != 0 ||
       send(agent.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {

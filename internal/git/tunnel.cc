@@ -7,7 +7,7 @@
 #include <cerrno>
 
 #include "internal/base/c_handle.h"
-#include "internal/base/environment.h"
+#include "internal/base/platform.h"
 #include "internal/base/strings.h"
 #include "internal/http/proxy.h"
 
@@ -24,10 +24,9 @@ void SetProxy(CURL* easy, const Url& proxy) {
     curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy.user.c_str());
     curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, proxy.password.Reveal().c_str());
   }
-  const std::string bundle = GetEnv("SSL_CERT_FILE");
-  const std::string folder = GetEnv("SSL_CERT_DIR");
+  const std::string bundle = TrustedCertificateBundle();
   if (!bundle.empty()) curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle.c_str());
-  curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, folder.empty() ? "/etc/ssl/certs" : folder.c_str());
+  curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, TrustedCertificateFolders().c_str());
 }
 
 // Whether a proxy has refused us, or is not trusted: trying again would not help.

@@ -4,13 +4,12 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
-#include <unistd.h>
 
-#include <array>
 #include <string>
 
 #include "internal/base/c_handle.h"
 #include "internal/base/environment.h"
+#include "internal/base/platform.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
 
@@ -18,14 +17,6 @@ namespace flux::http {
 namespace {
 
 using Certificates = std::vector<std::shared_ptr<X509>>;
-
-constexpr std::array kSystemBundles = {
-    "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Alpine, Arch
-    "/etc/pki/tls/certs/ca-bundle.crt",                   // Fedora, Amazon Linux
-    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // RHEL
-    "/etc/ssl/ca-bundle.pem",                             // SUSE
-    "/etc/ssl/cert.pem",
-};
 
 // Reads PEM text as people paste it: OpenSSL alone rejects indentation and blank lines.
 CHandle<BIO, BIO_free> OpenPem(std::string_view text) {
@@ -62,11 +53,7 @@ Result<Certificates> ReadCertificates(std::string_view pem, std::string_view wha
 }
 
 void LoadBundles(X509_STORE* store) {
-  std::string bundle = GetEnv("SSL_CERT_FILE");
-  for (const char* path : kSystemBundles) {
-    if (bundle.empty() && access(path, R_OK) == 0) bundle = path;
-  }
-  X509_STORE_load_file(store, bundle.c_str());
+  X509_STORE_load_file(store, TrustedCertificateBundle().c_str());
   // Go reads every file in these directories, whether or not it is named for its hash.
   const std::string directories = GetEnv("SSL_CERT_DIR");
   for (const std::string_view directory : Split(directories, ':')) {
@@ -105,11 +92,7 @@ Status TlsConfig::SetAnchors(const ClientOptions& options) {
     for (const auto& authority : authorities) X509_STORE_add_cert(anchors_.get(), authority.get());
   }
   use_system_roots_ = !options.insecure && (options.ca_pem.empty() || options.keep_system_roots);
-  if (use_system_roots_) {
-    const std::string directories = GetEnv("SSL_CERT_DIR");
-    X509_STORE_load_path(anchors_.get(),
-                         directories.empty() ? "/etc/ssl/certs" : directories.c_str());
-  }
+  if (use_system_roots_) X509_STORE_load_path(anchors_.get(), TrustedCertificateFolders().c_str());
   return {};
 }
 

@@ -11,6 +11,7 @@
 #include "internal/base/encoding.h"
 #include "internal/base/local_files.h"
 #include "internal/base/log.h"
+#include "internal/base/platform.h"
 #include "internal/release/archive.h"
 #include "internal/release/local_directory.h"
 
@@ -66,7 +67,8 @@ void DiskCache::Evict() const {
     std::string path = fmt::format("{}/{}", directory_, name);
     struct stat info{};
     if (name.starts_with(kPrefix) && lstat(path.c_str(), &info) == 0) {
-      entries.emplace_back(info.st_mtim.tv_sec, info.st_mtim.tv_nsec, std::move(path));
+      const timespec modified = ModifiedAt(info);
+      entries.emplace_back(modified.tv_sec, modified.tv_nsec, std::move(path));
     }
   }
   std::ranges::sort(entries, std::greater());

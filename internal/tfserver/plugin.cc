@@ -1,6 +1,5 @@
 #include "internal/tfserver/plugin.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -12,8 +11,8 @@
 
 #include "internal/base/encoding.h"
 #include "internal/base/environment.h"
+#include "internal/base/platform.h"
 #include "internal/base/strings.h"
-#include "internal/base/unique_fd.h"
 #include "internal/crypto/certificate.h"
 #include "internal/tfserver/rpc_server.h"
 #include "internal/tfserver/service.h"
@@ -80,18 +79,14 @@ Status ServePlugin(tf::Provider& provider) {
     announced_certificate = ReplaceAll(Base64Encode(own.der), "=", "");
   }
 
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    return Fail(ErrorCode::kFailed, "cannot make a pipe: too many files are open");
-  }
-  const UniqueFd read_end(ends[0]);
-  const UniqueFd write_end(ends[1]);
+  const std::optional<Pipe> wake = OpenPipe();
+  if (!wake) return Fail(ErrorCode::kFailed, "cannot make a pipe: too many files are open");
   const auto run = [&](const std::string& socket_path) {
     Print(fmt::format("1|{}|unix|{}|grpc|{}\n", kProtocolVersion, socket_path,
                       announced_certificate));
-    AwaitShutdownOrOrphaning(read_end.get());
+    AwaitShutdownOrOrphaning(wake->reader.get());
   };
-  return Serve(provider, tls, {run, [&] { std::ignore = write(write_end.get(), "", 1); }});
+  return Serve(provider, tls, {run, [&] { std::ignore = write(wake->writer.get(), "", 1); }});
 }
 
 Status ServeForDebugging(tf::Provider& provider, std::string_view address) {
