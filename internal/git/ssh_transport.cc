@@ -117,13 +117,14 @@ class SshTransport final : public Transport, private Settings {
     if (std::ranges::count(trusted, shown) > 0) return session;
     Names expected;
     for (const auto& pin : trusted) expected.push_back(pin.Type() + " " + pin.Fingerprint());
+    // Terraform wraps every line that is not indented.
     return Titled<std::shared_ptr<SshSession>>(
         "The Git server's host key has changed",
         Fail(
             ErrorCode::kFailed,
             "{} shows the host key {} {}, but known_hosts trusts only {}. Someone may be "
             "intercepting the connection. If the host's owner confirms the new fingerprint, accept "
-            "it by putting this line in the known_hosts attribute:\n{} {}",
+            "it by putting this line in the known_hosts attribute:\n  {} {}",
             host_name, shown.Type(), shown.Fingerprint(), Join(expected, ", "), host_name,
             shown.Line()));
   }

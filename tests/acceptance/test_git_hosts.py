@@ -33,7 +33,8 @@ def test_first_install_pins_every_host_key_and_only_the_user_replaces_them(site,
     assert fingerprint(old[0]) in error
     assert "known_hosts attribute" in error
 
-    site.git["ssh"]["known_hosts"] = error.splitlines()[-1] + "\n"
+    printed = site.terraform.run("plan", "-no-color", check=False).stderr
+    site.git["ssh"]["known_hosts"] = printed.strip().splitlines()[-1] + "\n"
     site.apply()
     assert site.secret_data()["known_hosts"] == server.known_hosts
     site.flux.sync()
