@@ -167,9 +167,10 @@ void ValidateRendering(const Value& config, tf::Diagnostics& diagnostics) {
       version.AsString() != embedded) {
     diagnostics.AddWarning(
         "version is ignored",
-        fmt::format("With embedded_manifests = true, the manifests that are rendered are those of "
-                    "Flux {}, not {}. Remove one of the two settings.",
-                    embedded, version.AsString()),
+        fmt::format(
+            "With embedded_manifests = true, the manifests that are rendered are those of "
+            "Flux {}, not {}. To have version choose the release, remove embedded_manifests.",
+            embedded, version.AsString()),
         "version");
   }
 }
