@@ -263,7 +263,7 @@ def test_arm64_release_works_under_emulation(site, git_ssh, gpg, release):
     program = unpack(arm64, terraform.tmp)
     use_command_as_provider(terraform, qemu, program)
     # A char is unsigned there, so bytes above 127 are where the two builds could differ.
-    team = "Zürich 東京"
+    team = "Zürich 東京 🚀"
     override = f"\ufeff{PLAIN_OVERRIDE}commonAnnotations: {{team: {team}}}\n"
 
     assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg, kustomization_override=override)

@@ -179,9 +179,11 @@ class Api:
     ) -> Any:
         """Any request. Returns parsed JSON, or text; raises ApiError unless it succeeded."""
         headers = {**self.authorization, "Content-Type": content_type, "Accept": accept}
+        # An apply is read as YAML, which has no escapes for surrogate pairs.
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         connection = self._idle_connection() or self.connect()
         try:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            connection.request(method, path, content, headers)
             reply = connection.getresponse()
             text = reply.read().decode()
         except BaseException:
