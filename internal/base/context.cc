@@ -18,6 +18,12 @@ Context Context::WithGrace(Duration timeout) const {
   return derived;
 }
 
+Context Context::WithStop(std::stop_token stop) const {
+  Context derived = *this;
+  derived.stop_ = std::move(stop);
+  return derived;
+}
+
 Status Context::Check() const {
   if (stop_.stop_requested()) return Fail(ErrorCode::kCancelled, "interrupted");
   if (clock_->Now() >= deadline_) {

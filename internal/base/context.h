@@ -20,6 +20,8 @@ class Context {
   // A copy that ends `timeout` from now even if this context's deadline has passed, for explaining
   // a wait that timed out. Cancellation still applies.
   [[nodiscard]] Context WithGrace(Duration timeout) const;
+  // A copy that `stop` cancels, in place of whatever cancels this one.
+  [[nodiscard]] Context WithStop(std::stop_token stop) const;
 
   // Fails with kCancelled or kDeadlineExceeded once the context has ended. The message says no
   // more than that: the caller adds what it was waiting for.

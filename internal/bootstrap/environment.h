@@ -62,6 +62,7 @@ struct Task {
   const Environment& environment;
   Warnings& warnings;
 
+  Task Under(const Context& other) const { return {other, environment, warnings}; }
   kube::Client& cluster() const { return *environment.cluster; }
   const Sources& sources() const { return environment.sources; }
 

@@ -1,7 +1,6 @@
 #include "internal/bootstrap/observe.h"
 
-#include <future>
-
+#include "internal/base/background.h"
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/compare.h"
@@ -93,7 +92,9 @@ Result<Observation> Observe(const Task& task, const Record& record) {
   const Repository repository = TRY(OpenRepository(task, {spec, &record}));
   LearnSyncKinds(task);
   // The cluster answers while Git does.
-  auto usual_parts = std::async(std::launch::async, ReadUsualParts, task, spec.namespace_name());
+  Background<LiveObjects> usual_parts(task.context, [&](const Context& context) {
+    return ReadUsualParts(task.Under(context), spec.namespace_name());
+  });
   const Result<git::BranchTip> tip = repository.ReadTip(task);
   // Terraform refreshes before it destroys, and such a destroy must work with Git gone.
   if (!tip && (spec.read_only || !spec.delete_git_manifests) && task.context.Check()) {
@@ -110,7 +111,8 @@ Result<Observation> Observe(const Task& task, const Record& record) {
     if (observation.drift.empty()) task.Warn("Drift was not checked", goal.error().message);
     return WithoutComparing(task, spec, std::move(observation));
   }
-  for (std::string& line : TRY(DescribeCluster(task, spec, repository, *goal, usual_parts.get()))) {
+  for (std::string& line :
+       TRY(DescribeCluster(task, spec, repository, *goal, usual_parts.Await()))) {
     observation.drift.push_back(std::move(line));
   }
   observation.objects = std::move(goal->digests);

@@ -1,7 +1,6 @@
 #include "internal/bootstrap/preflight.h"
 
-#include <future>
-
+#include "internal/base/background.h"
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/advice.h"
@@ -103,7 +102,9 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   CheckedChange change{.repository = TRY(OpenRepository(task, request))};
   LearnSyncKinds(task);
   // The cluster answers while Git does. Its errors wait, so that a plan can still check the files.
-  auto installation = std::async(std::launch::async, ReadInstallation, task, spec.namespace_name());
+  Background<Installation> installation(task.context, [&](const Context& context) {
+    return ReadInstallation(task.Under(context), spec.namespace_name());
+  });
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
   change.files = TRY(RenderFiles(task.context, task.sources(), spec.files, request.previous,
                                  tip.snapshot.files.get()));
@@ -112,7 +113,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
 
   Log(LogLevel::kInfo, "checking the change against {}", task.cluster().address());
   const auto check_cluster = [&]() -> Status {
-    change.installation = TRY(installation.get());
+    change.installation = TRY(installation.Await());
     if (request.previous == nullptr) TRY(CheckNoOtherManager(change.installation));
     TRY(CheckNothingTerminating(task, change.installation,
                                 DroppedParts(request, change.installation, change.proposal)));

@@ -164,6 +164,17 @@ def test_wait_outlasts_a_restart_of_the_api_server(site, faulty):
     faulty.assert_converged(our_commits=1)
 
 
+def test_refusal_by_git_does_not_wait_for_a_silent_cluster(site, faulty):
+    faulty.api.inject(Fault.STALL, times=10**6)
+    site.git["http"]["password"] = "wrong"
+    faulty.configure(timeout=3600)
+
+    # Well short of the time after which the provider gives a silent server up.
+    error = site.terraform.start_apply().wait(check=False, timeout=45).error_text
+
+    assert "did not accept the user name and password" in error
+
+
 def test_silent_server_is_named_at_the_deadline(site, faulty):
     for proxy, matches in (
         (faulty.git, is_push),
