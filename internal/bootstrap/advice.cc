@@ -124,9 +124,9 @@ Status WarnOfTree(const Task& task, const Proposal& proposal) {
   std::vector<std::string> unserved;
   const auto build = [&](const Node& kustomization) {
     const bool is_root = ObjectRef::Of(kustomization) == RootRef(goal.build.namespace_name);
-    Result<std::vector<Node>> objects = is_root ? proposal.path_objects
-                                                : BuildPath(task, *goal.followed.snapshot.files,
-                                                            goal.build.source(), kustomization);
+    Result<std::vector<Node>> objects =
+        is_root ? proposal.path_objects
+                : BuildPath(task, goal.followed.snapshot, goal.build.source(), kustomization);
     if (!objects) return objects;
     for (const auto& [index, served] : manifests::FindUnserved(*objects, goal.build.objects)) {
       const ObjectRef ref = ObjectRef::Of((*objects)[index]);

@@ -37,8 +37,10 @@ std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
 
 }  // namespace
 
-Artifact::Artifact(const FileView& commit, const document::Node& source)
-    : commit_(commit), spec_ignore_(source["spec"]["ignore"].AsString()) {
+Artifact::Artifact(const git::Snapshot& commit, const document::Node& source)
+    : files_(*commit.files),
+      checkout_(*commit.checkout),
+      spec_ignore_(source["spec"]["ignore"].AsString()) {
   for (const document::Node& directory : source["spec"]["sparseCheckout"].items()) {
     sparse_directories_.push_back(CleanPath(directory.AsString()).value_or(""));
   }
@@ -64,7 +66,8 @@ Artifact::Rules Artifact::RulesIn(std::string_view directory) const {
   while (!ancestry.back().empty()) ancestry.push_back(ParentPath(ancestry.back()));
   Rules rules;
   for (size_t i = ancestry.size(); i-- > 0;) {
-    AddRules(commit_.Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""), ancestry[i], rules);
+    AddRules(checkout_.Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""), ancestry[i],
+             rules);
   }
   AddRules(spec_ignore_, "", rules);
   if (rules.empty()) AddRules(kDefaultRules, "", rules);
@@ -72,7 +75,7 @@ Artifact::Rules Artifact::RulesIn(std::string_view directory) const {
 }
 
 Result<FileView::Kind> Artifact::StatUnder(const Rules& rules, std::string_view path) const {
-  const Kind kind = TRY(commit_.Stat(path));
+  const Kind kind = TRY(files_.Stat(path));
   // Only files are filtered, since a later rule can bring one back from an excluded directory.
   if (kind != Kind::kFile) return kind;
   const auto holds_path = [&](const std::string& directory) { return path.starts_with(directory); };
@@ -97,12 +100,12 @@ Result<std::string> Artifact::Read(std::string_view path) const {
   if (TRY(Stat(path)) == Kind::kMissing) {
     return Fail(ErrorCode::kNotFound, "there is no file {}", Quote(path));
   }
-  return commit_.Read(path);
+  return files_.Read(path);
 }
 
 Result<std::vector<std::string>> Artifact::List(std::string_view path) const {
   const Rules rules = RulesIn(path);
-  std::vector<std::string> names = TRY(commit_.List(path));
+  std::vector<std::string> names = TRY(files_.List(path));
   std::erase_if(names, [&](const std::string& name) {
     const Result<Kind> kind = StatUnder(rules, JoinPath(path, name));
     return kind && *kind == Kind::kMissing;

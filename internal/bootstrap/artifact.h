@@ -5,16 +5,17 @@
 
 #include "internal/base/file_view.h"
 #include "internal/document/node.h"
+#include "internal/git/remote.h"
 
 namespace flux::bootstrap {
 
 // A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
 // leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
-// symbolic links either, so `commit` should be a Snapshot's `files`.
+// symbolic links either.
 class Artifact final : public FileView {
  public:
   // `commit` must outlive this. `source` is the GitRepository.
-  Artifact(const FileView& commit, const document::Node& source);
+  Artifact(const git::Snapshot& commit, const document::Node& source);
 
   Result<Kind> Stat(std::string_view path) const override;
   Result<std::string> Read(std::string_view path) const override;
@@ -33,7 +34,8 @@ class Artifact final : public FileView {
   Rules RulesIn(std::string_view directory) const;
   Result<Kind> StatUnder(const Rules& rules, std::string_view path) const;
 
-  const FileView& commit_;
+  const FileView& files_;
+  const FileView& checkout_;  // ignore rules are read before the links are left out
   std::string spec_ignore_;
   std::vector<std::string> sparse_directories_;
 };

@@ -6,8 +6,9 @@
 namespace flux::bootstrap {
 namespace {
 
-Result<FluxBuild> BuildAsFluxDoes(const Task& task, const FileView& commit, const FilesSpec& spec) {
-  FluxBuild build = TRY(BuildFlux(task.context, task.sources(), commit, spec));
+Result<FluxBuild> BuildAsFluxDoes(const Task& task, const git::Snapshot& commit,
+                                  const FilesSpec& spec) {
+  FluxBuild build = TRY(BuildFlux(task.context, task.sources(), *commit.files, spec));
   TRY(AdoptChangesFromPath(task, commit, build));
   return build;
 }
@@ -55,14 +56,14 @@ std::string Consequence(Goal::Standing standing) {
 Result<Goal> FindGoal(const Task& task, const Repository& repository, const Spec& spec,
                       const git::Snapshot& ours) {
   Goal goal;
-  goal.build = TRY(BuildAsFluxDoes(task, *ours.files, spec.files));
+  goal.build = TRY(BuildAsFluxDoes(task, ours, spec.files));
   goal.digests = DigestObjects(goal.build.objects);
   goal.followed = TRY(FindFollowedRef(task, repository, spec, goal.build.source(), ours));
   TRY(CheckSparseDirectories(goal));
   if (goal.followed.is_our_branch || !goal.followed.remote) return goal;
 
   std::optional<FluxBuild> theirs =
-      TRY(IfItBuilds(BuildAsFluxDoes(task, *goal.followed.snapshot.files, spec.files)));
+      TRY(IfItBuilds(BuildAsFluxDoes(task, goal.followed.snapshot, spec.files)));
   if (theirs && theirs->objects == goal.build.objects) return goal;
   goal.standing = Goal::Standing::kAbsent;
   if (theirs) YieldTo(*std::move(theirs), goal);

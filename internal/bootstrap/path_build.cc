@@ -67,7 +67,7 @@ Result<std::vector<Node>> BuildWith(const Task& task, const FileView& files,
 }
 
 // The root's path as if it held Flux's directory alone.
-Result<std::vector<Node>> BuildOwnPart(const Task& task, const FileView& commit,
+Result<std::vector<Node>> BuildOwnPart(const Task& task, const git::Snapshot& commit,
                                        const FluxBuild& build) {
   const Artifact files(commit, build.source());
   Node settings = TRY(kustomize::LoadKustomization(files, TRY(PathOf(build.root()))));
@@ -86,9 +86,9 @@ Result<bool> HoldsAnyFile(const FileView& files, const std::string& path) {
 
 // Flux's own directory may be ignored, by someone who does not want Flux to manage itself. A
 // sparse checkout has a check of its own.
-Status CheckPathIsNotIgnored(const FileView& commit, const FluxBuild& build) {
+Status CheckPathIsNotIgnored(const git::Snapshot& commit, const FluxBuild& build) {
   const Result<std::string> path = PathOf(build.root());
-  if (!path || !HoldsAnyFile(commit, *path).value_or(false)) return {};
+  if (!path || !HoldsAnyFile(*commit.files, *path).value_or(false)) return {};
   const Node rules =
       Node::Map({{"spec", Node::Map({{"ignore", build.source()["spec"]["ignore"]}})}});
   if (HoldsAnyFile(Artifact(commit, rules), *path).value_or(true)) return {};
@@ -116,19 +116,19 @@ Status CheckNotRenamed(const FluxBuild& build, std::span<const Node> path_object
 
 }  // namespace
 
-Result<std::vector<Node>> BuildPath(const Task& task, const FileView& commit, const Node& source,
-                                    const Node& kustomization) {
+Result<std::vector<Node>> BuildPath(const Task& task, const git::Snapshot& commit,
+                                    const Node& source, const Node& kustomization) {
   const Artifact files(commit, source);
   Node settings = TRY(kustomize::LoadKustomization(files, TRY(PathOf(kustomization))));
   return BuildWith(task, files, kustomization, std::move(settings));
 }
 
-Status AdoptChangesFromPath(const Task& task, const FileView& commit, FluxBuild& build) {
+Status AdoptChangesFromPath(const Task& task, const git::Snapshot& commit, FluxBuild& build) {
   TRY(CheckPathIsNotIgnored(commit, build));
   const Node& spec = build.root()["spec"];
   const auto is_set = [&](const char* field) { return !spec[field].is_null(); };
   if (std::ranges::none_of(kTransformingFields, is_set) &&
-      !HasKustomizationFile(commit, TRY(PathOf(build.root())))) {
+      !HasKustomizationFile(*commit.files, TRY(PathOf(build.root())))) {
     return {};
   }
   std::optional<std::vector<Node>> whole =

@@ -8,6 +8,24 @@
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
+namespace {
+
+Status CheckNoLinkIsInTheWay(const git::Snapshot& tip, const FileChanges& changes) {
+  using enum FileView::Kind;
+  for (const auto& [changed, content] : changes) {
+    for (std::string_view path = changed; !path.empty(); path = ParentPath(path)) {
+      if (TRY(tip.files->Stat(path)) != kMissing) break;
+      if (tip.checkout->Stat(path) == kMissing) continue;
+      return Refuse("Flux does not follow symbolic links",
+                    fmt::format("{} is a symbolic link in Git, or lies behind one. Put the real "
+                                "file or directory there.",
+                                path));
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<Repository> OpenRepository(const Task& task, const Request& request) {
   const Spec& current = request.previous != nullptr ? request.previous->spec : request.spec;
@@ -30,8 +48,10 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
     // Files that we no longer own are for whoever writes the repository to remove.
     std::erase_if(proposal.changes, [](const auto& change) { return !change.second; });
   }
+  TRY(CheckNoLinkIsInTheWay(base, proposal.changes));
   const git::Snapshot after{base.commit,
-                            std::make_shared<MemoryFiles>(*base.files, proposal.changes)};
+                            std::make_shared<MemoryFiles>(*base.files, proposal.changes),
+                            std::make_shared<MemoryFiles>(*base.checkout, proposal.changes)};
   proposal.goal = TRY(FindGoal(task, repository, request.spec, after));
 
   const Goal& goal = proposal.goal;
@@ -41,7 +61,7 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
   }
   proposal.path_objects =
       goal.followed.remote
-          ? BuildPath(task, *goal.followed.snapshot.files, goal.build.source(), goal.build.root())
+          ? BuildPath(task, goal.followed.snapshot, goal.build.source(), goal.build.root())
           : Fail(ErrorCode::kUnavailable, "this machine cannot read {}", goal.followed.ToString());
   TRY(task.context.Check());
   return proposal;

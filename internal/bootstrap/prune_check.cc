@@ -14,7 +14,7 @@ constexpr std::string_view kPrunesItself = "Flux would delete itself";
 // What the root applies at the tip that we commit on, under the settings that it has there.
 Result<std::vector<Node>> BuildPathBefore(const Task& task, const Proposal& proposal) {
   const FluxBuild& build = proposal.before ? *proposal.before : proposal.goal.build;
-  return BuildPath(task, *proposal.tip.snapshot.files, build.source(), build.root());
+  return BuildPath(task, proposal.tip.snapshot, build.source(), build.root());
 }
 
 // Terraform plans the new half of a replacement while the old half is still there, in the cluster

@@ -43,8 +43,10 @@ class NetworkRemote final : public Remote {
     const Refs refs = TRY(ListRefs(context, {ref, "HEAD"}));
     const bool exists = refs.contains(ref);
     const auto start = refs.find(exists ? ref : "HEAD");
-    if (start == refs.end())
-      return BranchTip{{"", std::make_shared<MemoryFiles>(FileMap())}, false};
+    if (start == refs.end()) {
+      const auto nothing = std::make_shared<MemoryFiles>(FileMap());
+      return BranchTip{{"", nothing, nothing}, false};
+    }
     Snapshot snapshot = TRY(ReadCommit(context, start->second));
     return BranchTip{std::move(snapshot), exists};
   }

@@ -22,7 +22,7 @@ struct Snapshot {
   std::string commit;  // empty only for a repository with no commit to start from
   // Without its symbolic links, as in an archive of its regular files. Never null.
   std::shared_ptr<const FileView> files;
-  // With its links followed, as in a checkout. Null if `commit` is empty.
+  // With its links followed, as in a checkout. Never null.
   std::shared_ptr<const FileView> checkout;
 };
 

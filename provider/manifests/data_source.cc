@@ -104,7 +104,8 @@ class ManifestsDataSource final : public tf::DataSource {
     const FileMap files = TRY(bootstrap::RenderFiles(context, sources, spec, nullptr, nullptr));
     bootstrap::FluxBuild build = TRY(Build(context, sources, spec, files, warnings));
     const bootstrap::Environment offline{.sources = sources};
-    TRY(bootstrap::AdoptChangesFromPath({context, offline, warnings}, MemoryFiles(files), build));
+    const auto view = std::make_shared<MemoryFiles>(files);
+    TRY(bootstrap::AdoptChangesFromPath({context, offline, warnings}, {"", view, view}, build));
     TRY(bootstrap::CheckBuild(build, warnings));
     return config.With("version", spec.components.version)
         .With("files", Value::StringMap(files))

@@ -76,14 +76,33 @@ def test_path_moves_in_one_commit_once_the_workloads_are_there(running):
     site.assert_plan_is_empty()
 
 
-def test_workload_that_the_new_path_only_links_to_counts_as_lost(running):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"{NEW_PATH}/app.yaml": Symlink("../lab/app.yaml")},
+        {
+            f"{NEW_PATH}/app.yaml": APP,
+            f"{NEW_PATH}/.sourceignore": Symlink("../rules"),
+            "clusters/rules": "app.yaml\n",
+        },
+    ],
+    ids=["is a link", "is ignored through a link"],
+)
+def test_workload_that_flux_would_not_see_at_the_new_path_counts_as_lost(running, files):
     site = running
-    site.repository.commit({f"{NEW_PATH}/app.yaml": Symlink("../lab/app.yaml")})
+    site.repository.commit(files)
 
     assert "ConfigMap default/app" in site.refusal(**SMALL, path=NEW_PATH)
 
     site.apply(**SMALL, path=NEW_PATH, allow_prune=True)
     assert_arrived(site, pruned=["ConfigMap/default/app"])
+
+
+def test_link_where_flux_would_have_its_files_is_refused_by_the_plan(site):
+    site.repository.commit({"real/app.yaml": APP, PATH: Symlink("../real")})
+    site.configure(**SMALL)
+
+    assert f"{PATH} is a symbolic link" in site.terraform.plan(check=False).error_text
 
 
 def test_path_moves_to_its_parent_and_with_allow_prune_to_a_child(running):

@@ -76,6 +76,10 @@ class Checkout:
         destination.mkdir(parents=True)
         tree = ("-C", str(destination), "--work-tree", ".")
         self._git(*tree, "read-tree", "--reset", "-u", sha)
+        for link in filter(Path.is_symlink, list(destination.rglob(".sourceignore"))):
+            text = link.read_bytes()  # Flux follows such a link, and Git does not
+            link.unlink()
+            link.write_bytes(text)
         (self._git_dir / "ignored").write_text(self._spec.get("ignore", _IGNORED_BY_DEFAULT))
         rules = (f"--exclude-from={self._git_dir}/ignored", "--exclude-per-directory=.sourceignore")
         unwanted = set(self._git(*tree, "ls-files", "-z", "-ci", *rules).split("\0"))

@@ -173,12 +173,17 @@ TEST(WeHoldDroppedField, SeesAListItemThatOnlyOurEarlierApplySets) {
   EXPECT_TRUE(WeHoldDroppedField(Yaml("env: [{name: B}]"), live));
 }
 
+git::Snapshot CommitOf(const FileMap& files) {
+  const auto view = std::make_shared<MemoryFiles>(files);
+  return {"", view, view};
+}
+
 TEST(Artifact, OwnRulesReplaceTheDefaults) {
   FileMap files{{".sops.yaml", ""}, {"a.yaml", ""}, {"docs/b.yaml", ""}, {"docs/keep.yaml", ""}};
-  EXPECT_THAT(Must(Artifact(MemoryFiles(files), Node()).List("")), ElementsAre("a.yaml", "docs"));
+  EXPECT_THAT(Must(Artifact(CommitOf(files), Node()).List("")), ElementsAre("a.yaml", "docs"));
 
   files[".sourceignore"] = "# generated\r\n/docs/\r\n!keep.yaml\r\n";
-  const MemoryFiles commit(files);
+  const git::Snapshot commit = CommitOf(files);
   const Artifact artifact(commit, Yaml("spec: {ignore: 'a.*'}"));
   EXPECT_THAT(Must(artifact.List("")), ElementsAre(".sops.yaml", ".sourceignore", "docs"));
   EXPECT_THAT(Must(artifact.List("docs")), ElementsAre("keep.yaml"));
