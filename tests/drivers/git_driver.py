@@ -5,7 +5,7 @@ import re
 import resource
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +43,12 @@ class GitDriver:
         *,
         cache: Path | None = None,
         env: Mapping[str, str] | None = None,
+        prefix: Sequence[str | Path] = (),
     ) -> None:
         self.options = {"branch": "main", "timeout_ms": 170_000, **options}
         caching = {"FLUX_PROVIDER_CACHE_DIR": str(cache)} if cache else {}
         self._child = subprocess.Popen(
-            [built("tests/drivers/git_driver")],
+            [*prefix, built("tests/drivers/git_driver")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**clean_environment(), **caching, **(env or {})},

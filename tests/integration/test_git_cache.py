@@ -7,6 +7,7 @@ import stat
 import pytest
 
 from drivers.git_driver import GitDriver, access_to
+from lab.programs import bound_by_file_modes, make_read_only
 
 MEBIBYTE = 1 << 20
 
@@ -123,6 +124,22 @@ def test_an_unusable_cache_leaves_no_scratch_files(lab, git_http, repository, ca
     assert git("commit", files={"ours": "1"}, read=list(files))["files"] == files
     assert git_http.counts["fetches"] == 1
     assert not list(scratch.iterdir())
+
+
+def test_a_read_only_cache_is_still_read(lab, run, git_http, repository, cache, files):
+    run("read_branch")
+    whole = git_http.counts["bytes_out"]
+    make_read_only(cache)
+    held = set(cache.rglob("*"))
+    files["apps/0/0.yaml"] += "more"
+    repository.commit({"apps/0/0.yaml": files["apps/0/0.yaml"]})
+    git_http.requests.clear()
+
+    git = GitDriver(lab, access_to(git_http, repository), cache=cache, prefix=bound_by_file_modes())
+
+    assert git("commit", files={"ours": "1"}, read=list(files))["files"] == files
+    assert git_http.counts["bytes_out"] < whole / 20
+    assert set(cache.rglob("*")) == held
 
 
 def test_the_cache_is_private_and_holds_no_credential(run, git_http, repository, cache, files):

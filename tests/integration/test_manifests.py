@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab.programs import ProgramError, built, run
+from lab.programs import ProgramError, bound_by_file_modes, built, make_read_only, run
 from lab.web import Response
 
 EMBEDDED = "v2.8.8"
@@ -26,8 +26,9 @@ def cache(tmp_path):
 
 @pytest.fixture
 def render(cache):
-    def call(**attributes):
+    def call(*prefix, **attributes):
         return run(
+            *prefix,
             built("tests/drivers/render_components"),
             stdin=json.dumps(attributes).encode(),
             env={"FLUX_PROVIDER_CACHE_DIR": str(cache)},
@@ -186,6 +187,17 @@ def test_spoilt_cache_entry_is_downloaded_again_and_mended(render, mirror, cache
 def test_cache_that_cannot_be_written_is_no_error(render, mirror, cache):
     cache.write_text("a file, where the directory should be")
     assert "# Flux Version: v2.6.4\n" in render(version="v2.6.4", manifests_path=mirror.url)
+
+
+def test_read_only_cache_serves_what_it_has_and_takes_nothing_more(render, mirror, cache):
+    first = render(version="v2.6.4", manifests_path=mirror.url)
+    make_read_only(cache)
+    prefix = bound_by_file_modes()
+
+    assert render(*prefix, version="v2.6.4", manifests_path=mirror.url) == first
+    assert downloads(mirror) == [ARCHIVE]
+    assert "v2.7.0" in render(*prefix, version="v2.7.0", manifests_path=mirror.url)
+    assert len(list((cache / "releases").iterdir())) == 1
 
 
 def test_concurrent_runs_share_a_cache(render, mirror, cache):

@@ -65,6 +65,16 @@ class ProgramError(RuntimeError):
     """A program exited with a failure. The message is what it printed."""
 
 
+def bound_by_file_modes() -> list[str | Path]:
+    """A prefix for a command, with which even root cannot write where the mode forbids it."""
+    return [tool("setpriv"), "--inh-caps=-all", "--bounding-set=-all"] if os.geteuid() == 0 else []
+
+
+def make_read_only(folder: Path) -> None:
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(path.stat().st_mode & ~0o222)
+
+
 def run(
     program: str | Path,
     *args: str | Path,
