@@ -56,6 +56,7 @@ class FaultProxy(WebServer):
 
     def __init__(self, upstream_url: str, authority: Authority) -> None:
         self.stall_seconds = 600.0
+        self.passed_on: list[tuple[Request, Response]] = []  # without those of Flux itself
         self.injected: list[tuple[Fault, Request]] = []
         self._upstream = urlsplit(upstream_url)
         self._trust = ssl.create_default_context(cafile=authority.root.path)
@@ -92,6 +93,8 @@ class FaultProxy(WebServer):
             response = self._suffer(fault, request)
         except (OSError, http.client.HTTPException):  # the server is down
             response = None
+        if response and not fault and not is_from_cluster(request):
+            self.passed_on.append((request, response))
         if response and fault is not Fault.TRUNCATE:
             exchange.reply(response)
             return
