@@ -15,7 +15,9 @@ from lab.waiting import wait_until
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("FLUX_FAULT_SEEDS", "1-3").split("-"))
 THEIRS = {f"{PATH}/app.yaml": config_map("app"), "README.md": "Fleet\n"}
 TIMEOUT = 60
-# For Terraform to start and to plan on a busy machine, and for the provider to explain a timeout.
+# For the provider to explain a timeout, on a busy machine.
+GRACE = 10
+# For that, and for Terraform to start and to plan.
 ALLOWANCE = 60
 
 LOST_CONNECTION = r"(?i)reset by peer|empty reply|unexpected eof|broken pipe|connection died"
@@ -86,6 +88,12 @@ def is_push(request):
     return request.method == "POST" and request.path.endswith("/git-receive-pack")
 
 
+def seconds_applying(result):
+    """By Terraform's clock, which leaves out its own start and the plan."""
+    ends = ("apply_complete", "apply_errored")
+    return [event["hook"]["elapsed_seconds"] for event in result.events if event["type"] in ends]
+
+
 def through_faults(faulty, dice, command):
     """Runs the command among faults. If it fails, it must say why, and then succeed without."""
     for proxy, faults, rate, requests in (
@@ -104,6 +112,7 @@ def through_faults(faulty, dice, command):
     start = time.monotonic()
     result = command(check=False)
     assert time.monotonic() - start < TIMEOUT + ALLOWANCE
+    assert max(seconds_applying(result), default=0) <= TIMEOUT + GRACE
 
     faulty.heal()
     print(command.__name__, [fault.value for fault in faulty.injected], result.errors)
@@ -183,10 +192,12 @@ def test_silent_server_is_named_at_the_deadline(site, faulty):
         proxy.inject(Fault.STALL, matches, times=10**6)
         faulty.configure(timeout=4)
 
-        error = site.terraform.start_apply().wait(check=False, timeout=ALLOWANCE).error_text
+        result = site.terraform.start_apply().wait(check=False, timeout=ALLOWANCE)
 
-        assert f"127.0.0.1:{proxy.port}" in error
-        assert "timed out" in error
+        assert f"127.0.0.1:{proxy.port}" in result.error_text
+        assert "timed out" in result.error_text
+        (seconds,) = seconds_applying(result)
+        assert seconds <= 4 + GRACE
         faulty.heal()
 
     faulty.configure()
