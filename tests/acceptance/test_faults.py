@@ -119,6 +119,9 @@ def through_faults(faulty, dice, command):
     if result.exit_code == 0:
         return result
     causes = {CAUSES[fault] for fault in faulty.injected if fault in CAUSES}
+    # A refused request is replayed once, so it takes two expiries to fail it.
+    if faulty.injected.count(Fault.EXPIRE_TOKEN) > 1:
+        causes.add(r"expired \(HTTP 401\)")
     assert any(re.search(cause, result.error_text) for cause in causes), result.error_text
     return command()
 
