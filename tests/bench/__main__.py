@@ -14,6 +14,9 @@ from lab.cluster import Cluster
 from lab.programs import built, folder_named_by
 from lab.site import FLUX_DIRECTORY, PLAIN_OVERRIDE
 
+# In each run. A plan is so short that one sample is mostly noise.
+PLANS = 3
+
 
 class Benchmark:
     def __init__(self, cluster: Cluster, runs: int, scale: int, with_peers: bool) -> None:
@@ -47,7 +50,8 @@ class Benchmark:
                 with self._scene() as scene:
                     program = start(scene)
                     self.report.add("First bootstrap", name, program.apply())
-                    self.report.add("Plan with no change", name, program.plan())
+                    for _ in range(PLANS):
+                        self.report.add("Plan with no change", name, program.plan())
                     restarting = program.apply(log_level="debug")
                     self.report.add("Changing log_level", name, restarting)
                     if name == OURS or run == 0:  # a peer may wait a minute for the source
@@ -95,9 +99,11 @@ class Benchmark:
                 with self._scene(5000 * self._scale, 2000 * self._scale) as scene:
                     program = start(scene)
                     self.report.add(f"{size}: first", name, program.apply())
-                    self.report.add(f"{size}: no change", name, program.plan())
+                    for _ in range(PLANS):
+                        self.report.add(f"{size}: no change", name, program.plan())
                     scene.repository.commit({"apps/0/0.txt": "changed\n"})
-                    self.report.add(f"{size}: after a commit", name, program.plan())
+                    if isinstance(program, Terraform) or run == 0:  # flux waits for the source
+                        self.report.add(f"{size}: after a commit", name, program.plan())
                     if name == OURS and run == 0 and isinstance(program, Terraform):
                         self._note_usage(f"plan, {size}", program, "plan")
 
