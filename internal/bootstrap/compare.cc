@@ -55,11 +55,16 @@ Node WithoutIgnoredFields(Node desired, const Node& root) {
 Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& build,
                                          LiveObjects known) {
   LiveObjects live;
-  std::vector<ObjectRef> unknown;
-  for (const ObjectRef& ref : RefsOf(build.objects)) {
-    if (!live.insert(known.extract(ref)).inserted) unknown.push_back(ref);
+  std::vector<ObjectRef> labelled;
+  std::vector<ObjectRef> others;
+  for (const Node& object : build.objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (live.insert(known.extract(ref)).inserted) continue;
+    (IsPartOfFlux(object) ? labelled : others).push_back(ref);
   }
-  live.merge(TRY(Titled(kCannotReadCluster, ReadLive(task, unknown, Detail::kWhole, kPartOfFlux))));
+  live.merge(
+      TRY(Titled(kCannotReadCluster, ReadLive(task, labelled, Detail::kWhole, kPartOfFlux))));
+  live.merge(TRY(Titled(kCannotReadCluster, ReadLive(task, others, Detail::kWhole))));
   return live;
 }
 
