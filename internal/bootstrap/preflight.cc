@@ -115,8 +115,16 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   const auto check_cluster = [&]() -> Status {
     change.installation = TRY(installation.Await());
     if (request.previous == nullptr) TRY(CheckNoOtherManager(change.installation));
-    TRY(CheckNothingTerminating(task, change.installation,
-                                DroppedParts(request, change.installation, change.proposal)));
+    const Status settled = CheckNothingTerminating(
+        task, change.installation, DroppedParts(request, change.installation, change.proposal));
+    // Terraform plans an update before it destroys, so a refusal here would keep an interrupted
+    // destroy from being run again. An apply still refuses before it writes.
+    if (request.is_plan && request.previous != nullptr &&
+        FailedWith(settled, ErrorCode::kInvalid)) {
+      task.Warn(settled.error().summary, settled.error().message);
+    } else {
+      TRY(settled);
+    }
     change.crds_to_migrate =
         TRY(CheckUpgrade(task, spec, change.installation, change.proposal.goal));
     return CheckPruning(task, request, change.installation, change.proposal);
