@@ -121,6 +121,7 @@ def test_old_flux_goes_once_the_finalizer_that_is_named_has_gone(site, mirror):
     error = site.refusal(**settings)
     assert "still being deleted" in error
     assert "helmreleases.helm.toolkit.fluxcd.io" in error
+    assert site.terraform.plan("-destroy").changes == {ADDRESS: "delete"}
 
     api.patch("HelmRelease", "web", "default", NO_FINALIZERS)
     site.terraform.destroy()
