@@ -18,6 +18,7 @@ _RESTART_SECONDS = 10
 @dataclass
 class _Record:
     uid: str
+    seen_at: float = field(default_factory=time.monotonic)
     state: PodState | None = None
     has_started: bool = False
     terminating_since: float | None = None
@@ -125,7 +126,9 @@ class Kubelet:
             leaders = [
                 r for r in self._records.values() if r.controller and r.lease == wanted.lease
             ]
-            if not leaders or record.state is not PodState.READY:
+            # Only a newer Pod takes over, or two that are starting would stop each other forever.
+            is_newest = all(leader.seen_at < record.seen_at for leader in leaders)
+            if not leaders or (is_newest and record.state is not PodState.READY):
                 for leader in leaders:
                     self._stop(leader)
                 record.controller, record.lease = self._start(wanted), wanted.lease
