@@ -1,80 +1,43 @@
 """The stand-in behaves as Flux's controllers do. Run this under FLUX_CONTROLLERS too."""
 
 import json
+from functools import partial
 
 import pytest
 
-from lab import condition, parse_yaml, wait_until
+from lab import condition, wait_until
+from lab.bare_flux import (
+    CONTROLLERS,
+    NAMESPACE,
+    PREFIX,
+    SOURCE_API,
+    add_source,
+    await_kinds,
+    config_map,
+    install_controllers,
+    kustomization,
+    login,
+    manifest,
+    publish_files,
+)
 from lab.flux_cli import flux_cli
 from lab.programs import run
 from lab.ssh_keys import generate_key
 from lab.watch import Watch
-
-NAMESPACE = "flux-system"
-CONTROLLERS = ("source-controller", "kustomize-controller")
-SOURCE_API = "source.toolkit.fluxcd.io/v1"
-PREFIX = "kustomize.toolkit.fluxcd.io/"
-
-
-def manifest(api_version, kind, name, annotations=None, **fields):
-    metadata = {"name": name, "namespace": NAMESPACE, "annotations": annotations or {}}
-    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
-
-
-def config_map(name, annotations=None):
-    return json.dumps(manifest("v1", "ConfigMap", name, annotations))
-
-
-def kustomization(name, **spec):
-    source = {"kind": "GitRepository", "name": "fleet"}
-    defaults = {"interval": "10m", "path": name, "prune": True, "sourceRef": source}
-    return manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, spec=defaults | spec)
-
-
-def add_source(cluster, name, url, secret, **spec):
-    defaults = {"interval": "10m", "url": url, "ref": {"branch": "main"}}
-    cluster.api.apply(manifest("v1", "Secret", name, stringData=secret))
-    spec = defaults | {"secretRef": {"name": name}} | spec
-    cluster.api.apply(manifest(SOURCE_API, "GitRepository", name, spec=spec))
-
-
-def login(server):
-    return {"username": server.username, "password": server.password}
-
-
-def served_kinds(cluster):
-    return {resource.kind for resource in cluster.api.discover()}
 
 
 def states(obj):
     return {c["type"]: (c["status"], c["reason"]) for c in obj["status"].get("conditions", [])}
 
 
-@pytest.fixture(scope="module")
-def components():
-    return run("flux", "install", "--export", "--components", ",".join(CONTROLLERS))
-
-
 @pytest.fixture
-def install(cluster, flux, components):
-    def with_arguments(*args):
-        for obj in parse_yaml(components):
-            if obj["kind"] == "Deployment":
-                obj["spec"]["template"]["spec"]["containers"][0]["args"] += args
-            cluster.api.apply(obj)
-        wait_until(lambda: {"GitRepository", "Kustomization"} <= served_kinds(cluster))
-
-    return with_arguments
+def install(cluster, flux):
+    return partial(install_controllers, cluster)
 
 
 @pytest.fixture
 def publish(cluster, flux, repository, git_http):
-    def files(changes):
-        repository.commit(changes)
-        add_source(cluster, "fleet", git_http.url_of(repository), login(git_http))
-        flux.reconcile("GitRepository", "fleet")
-
-    return files
+    return partial(publish_files, cluster, flux, repository, git_http)
 
 
 def test_flux_bootstraps_and_prunes_itself_if_its_files_leave_git(
@@ -101,7 +64,7 @@ def test_other_releases_apply_too(lab, cluster, flux, publish, mirror, version):
     (folder / "kustomization.yaml").write_text(json.dumps(overlay))
     cluster.api.apply(manifest("v1", "Namespace", NAMESPACE))
     cluster.api.apply_yaml(run("kustomize", "build", folder).decode())
-    wait_until(lambda: {"GitRepository", "Kustomization"} <= served_kinds(cluster))
+    await_kinds(cluster)
     publish({"app/a.yaml": config_map("a")})
     cluster.api.apply(kustomization("app"))
     flux.wait_for("Kustomization", "app")
@@ -218,6 +181,27 @@ def test_what_leaves_git_is_pruned_unless_it_is_protected(cluster, flux, install
     assert flux.pruned == ["ConfigMap/flux-system/plain", "ConfigMap/flux-system/hidden"]
 
 
+def test_labels_that_are_only_in_the_cluster_decide_what_is_pruned(cluster, flux, install, publish):
+    install()
+    changes = {
+        "plain": {},
+        "labelled": {"labels": {PREFIX + "prune": "disabled"}},
+        "annotated": {"annotations": {PREFIX + "prune": "disabled"}},
+        "claimed": {"labels": {PREFIX + "name": "another"}},
+        "disowned": {"labels": {PREFIX + "namespace": None}},
+    }
+    publish({f"app/{name}.yaml": config_map(name) for name in changes} | {"app/README": ""})
+    cluster.api.apply(kustomization("app"))
+    flux.wait_for("Kustomization", "app")
+    for name, metadata in changes.items():
+        cluster.api.patch("ConfigMap", name, NAMESPACE, {"metadata": metadata})
+        if name == "annotated":  # the marks outlive a sync, which would restore the owner labels
+            flux.reconcile("Kustomization", "app")
+    publish({f"app/{name}.yaml": None for name in changes})
+    assert not flux.reconcile("Kustomization", "app")["status"]["inventory"]["entries"]
+    assert flux.pruned == ["ConfigMap/flux-system/plain"]
+
+
 def test_deleting_a_kustomization_follows_its_policy(cluster, flux, install, publish):
     install()
     specs = {
@@ -268,6 +252,73 @@ def test_a_failure_names_its_cause(cluster, flux, install, publish):
         assert failed["status"]["observedGeneration"] == -1
 
 
+def test_variables_are_substituted_after_the_build(cluster, flux, install, publish):
+    install()
+    forms = {
+        "${env} $env $${env} $$": "prod $env ${env} $",
+        "${first} ${both} ${secret} ${lines}": "map secret hidden ab",
+        "${unset:=a} ${unset:-b} ${unset=c} ${empty:=d}": "a b c d",
+        "${env:=e} ${unset:=${env}}": "prod prod",
+        "${env^} ${env^^} ${#env} ${env:1} ${env:1:2} ${host,,}": "Prod PROD 4 rod ro a.b.c",
+        "${host#*.} ${host##*.} ${host%.*} ${host%%.*}": "B.C C A.B A",
+        "${host/./-} ${host//./-} ${host/#A/x} ${host/%C/x}": "A-B.C A-B-C x.B.C A.B.x",
+    }
+    data = {str(index): form for index, form in enumerate(forms)}
+    exempt = manifest("v1", "ConfigMap", "exempt", {PREFIX + "substitute": "disabled"}, data=data)
+    named = manifest("v1", "ConfigMap", "team-${env}", data=data)
+    publish({"app/a.yaml": json.dumps(named), "app/b.yaml": json.dumps(exempt)})
+    from_map = {"first": "map", "both": "map", "env": "map", "lines": "a\nb\n"}
+    cluster.api.apply(manifest("v1", "ConfigMap", "vars", data=from_map))
+    cluster.api.apply(
+        manifest("v1", "Secret", "vars", stringData={"both": "secret", "secret": "hidden"})
+    )
+    sources = [{"kind": kind, "name": "vars"} for kind in ("ConfigMap", "Secret")]
+    sources.append({"kind": "Secret", "name": "absent", "optional": True})
+
+    def sync(env):
+        values = {"env": env, "empty": "", "host": "A.B.C"}
+        cluster.api.apply(
+            kustomization("app", postBuild={"substitute": values, "substituteFrom": sources})
+        )
+        flux.wait_for("Kustomization", "app")
+
+    sync("prod")
+    found = cluster.api.get("ConfigMap", "team-prod", NAMESPACE)["data"]
+    assert list(found.values()) == list(forms.values())
+    assert cluster.api.get("ConfigMap", "exempt", NAMESPACE)["data"] == data
+    sync("test")
+    assert flux.pruned == ["ConfigMap/flux-system/team-prod"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "gate", "strict"),
+    [
+        ("v1.8.0", None, False),
+        ("v1.8.0", "true", True),
+        ("v1.9.0", None, True),
+        ("v1.9.0", "false", False),
+    ],
+)
+def test_an_unset_variable_fails_only_in_strict_mode(
+    cluster, flux, install, publish, tag, gate, strict
+):
+    install(*([f"--feature-gates=StrictPostBuildSubstitutions={gate}"] if gate else []), tag=tag)
+    publish({"app/a.yaml": json.dumps(manifest("v1", "ConfigMap", "a", data={"a": "a${unset}"}))})
+
+    def outcome(post_build):
+        cluster.api.apply(kustomization("app", postBuild=post_build))
+        ready = condition(flux.reconcile("Kustomization", "app"), "Ready")
+        if ready["reason"] == "BuildFailed":
+            return ready["message"]
+        return cluster.api.get("ConfigMap", "a", NAMESPACE)["data"]["a"]
+
+    assert outcome({}) == "a${unset}"  # with no variable at all, nothing is substituted
+    result = outcome({"substitute": {"other": "1"}})
+    assert 'variable not set (strict mode): "unset"' in result if strict else result == "a"
+    missing = {"substituteFrom": [{"kind": "ConfigMap", "name": "absent"}]}
+    assert "substitute from 'ConfigMap/absent' error" in outcome(missing)
+
+
 def test_a_waiting_parent_starves_its_child_of_the_only_worker(cluster, flux, install, publish):
     install("--concurrent=1")
     publish({"parent/a.yaml": json.dumps(kustomization("child")), "child/a.yaml": config_map("a")})
@@ -309,3 +360,12 @@ def test_pods_fail_heal_and_linger_on_request(cluster, flux, install):
     assert flux.wait_for("Kustomization", "app", ready=False)["metadata"]["finalizers"]
     flux.kubelet.delay_termination(0)
     wait_until(lambda: not pod("kustomize-controller"))
+
+
+def test_two_replicas_become_ready_and_one_of_them_acts(cluster, flux, install, publish):
+    install(replicas=2)
+    cluster.kubectl("-n", NAMESPACE, "rollout", "status", "deployment", "--timeout=90s")
+    publish({"app/a.yaml": config_map("a")})
+    cluster.api.apply(kustomization("app"))
+    flux.wait_for("Kustomization", "app")
+    assert cluster.api.names("ConfigMap", NAMESPACE) == ["a"]

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from lab.kube_api import Object
 
+STRICT_GATE = "StrictPostBuildSubstitutions"
+
 
 @dataclass(frozen=True)
 class ControllerPod:
@@ -13,6 +15,7 @@ class ControllerPod:
     namespace: str
     service_account: str
     args: tuple[str, ...]
+    image: str
 
     @staticmethod
     def of(pod: Object) -> "ControllerPod | None":
@@ -26,6 +29,7 @@ class ControllerPod:
                     namespace,
                     pod["spec"].get("serviceAccountName", "default"),
                     tuple(arg.replace("$(RUNTIME_NAMESPACE)", namespace) for arg in args),
+                    container["image"],
                 )
         return None
 
@@ -38,6 +42,14 @@ class ControllerPod:
             elif arg == f"--{name}":
                 value = "true" if following.startswith("--") else following
         return value
+
+    @property
+    def substitutes_strictly(self) -> bool:
+        """Whether an unset variable fails a build, which is the default from version 1.9."""
+        if gates := re.findall(rf"{STRICT_GATE}=(\w+)", " ".join(self.args)):
+            return bool(gates[-1].lower() == "true")
+        tag = re.search(r":v(\d+)\.(\d+)\.", self.image)
+        return not tag or (int(tag[1]), int(tag[2])) >= (1, 9)
 
     @property
     def lease(self) -> tuple[str, str, str]:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from lab.cluster import Cluster
-from lab.controller_pod import ControllerPod
+from lab.controller_pod import STRICT_GATE, ControllerPod
 from lab.git_http import CLUSTER_AGENT
 from lab.processes import LOOPBACK, Process, flags, free_port, is_listening, loopback_only
 
@@ -40,6 +40,9 @@ class RealController:
                 storage_path=home / "data", storage_addr=address, storage_adv_addr=address
             )
             self._ready_port = storage_port
+        else:
+            # One program runs whatever the image's tag is, so it is told that version's default.
+            overrides += flags(feature_gates=f"{STRICT_GATE}={pod.substitutes_strictly}")
         self._process = Process(
             [program, *pod.args, *overrides],
             home / "log",

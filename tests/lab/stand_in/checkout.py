@@ -11,11 +11,6 @@ from lab.programs import ProgramError, run
 from lab.stand_in.semver import newest_match
 from lab.stand_in.status import Failure
 
-_IGNORED_BY_DEFAULT = (
-    ".github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml "
-    ".goreleaser.yml .sops.yaml .flux.yaml"
-).replace(" ", "\n")
-
 # What git and ssh print, and what source-controller says in the same case.
 _TRANSLATIONS = {
     r"couldn't find remote ref (\S+)": 'couldn\'t find remote ref "{0}"',
@@ -72,27 +67,13 @@ class Checkout:
         return self._git("log", "-1", "--format=%s", sha).strip()
 
     def export(self, sha: str, destination: Path) -> None:
-        """Writes the files that the artifact holds, which no symbolic link is among."""
+        """Writes the commit's files, or those of them that `sparseCheckout` names."""
         destination.mkdir(parents=True)
         tree = ("-C", str(destination), "--work-tree", ".")
         self._git(*tree, "read-tree", "--reset", "-u", sha)
-        for link in filter(Path.is_symlink, list(destination.rglob(".sourceignore"))):
-            text = link.read_bytes()  # Flux follows such a link, and Git does not
-            link.unlink()
-            link.write_bytes(text)
-        (self._git_dir / "ignored").write_text(self._spec.get("ignore", _IGNORED_BY_DEFAULT))
-        rules = (f"--exclude-from={self._git_dir}/ignored", "--exclude-per-directory=.sourceignore")
-        unwanted = set(self._git(*tree, "ls-files", "-z", "-ci", *rules).split("\0"))
         if sparse := self._spec.get("sparseCheckout"):
             outside = [f":(exclude){folder}" for folder in sparse]
-            unwanted.update(self._git(*tree, "ls-files", "-z", "--", *outside).split("\0"))
-        entries = self._git(*tree, "ls-files", "-z", "--stage").split("\0")
-        unwanted.update(entry.partition("\t")[2] for entry in entries if entry.startswith("120000"))
-        for path in filter(None, unwanted):
-            (destination / path).unlink()
-        for folder in sorted(destination.glob("**/"), reverse=True):
-            if folder != destination and not any(folder.iterdir()):
-                folder.rmdir()
+            self._git(*tree, "rm", "-rfq", "--ignore-unmatch", "--", *outside)
         (self._git_dir / "index").unlink()
 
     def _fetch(self, credentials: Mapping[str, str], ref: str, *options: str) -> None:

@@ -13,6 +13,7 @@ from lab.stand_in.health import health
 from lab.stand_in.inventory import Entry, inventory_of
 from lab.stand_in.sources import SourceController, artifact_folder
 from lab.stand_in.status import Failure, Status
+from lab.stand_in.variables import Variables
 from lab.watch import Key, key_of
 
 
@@ -33,6 +34,14 @@ def _timeout(spec: Object) -> float:
     return max(
         seconds(spec["timeout"]) if "timeout" in spec else seconds(spec["interval"]) - 30, 30
     )
+
+
+def _path_within(root: Path, path: str) -> Path:
+    folder = (root / path.lstrip("/")).resolve()
+    if not (folder.is_dir() and folder.is_relative_to(root)):
+        why = f"kustomization path not found: stat {folder}: no such file or directory"
+        raise Failure("ArtifactFailed", why)
+    return folder.relative_to(root)
 
 
 class KustomizeController(FluxController):
@@ -145,11 +154,12 @@ class KustomizeController(FluxController):
         context = f"for revision {revision} with a timeout of {duration(_timeout(spec))}"
         status.mark("Ready", None, "Progressing", "Reconciliation in progress")
         status.progress(f"Fetching manifests {context}")
-        folder = self._folder(artifact, spec.get("path", ""))
+        root = artifact_folder(self.stand_in, artifact).resolve()
+        path = _path_within(root, spec.get("path", ""))
         status.fields["lastAttemptedRevision"] = revision
         status.progress(f"Building manifests {context}")
         status.save()
-        objects = build(folder, spec, self.stand_in.directory)
+        objects = build(root, path, spec, Variables(self.api, obj, self.pod.substitutes_strictly))
         status.progress(f"Detecting drift {context}")
         status.save()
         try:
@@ -159,14 +169,6 @@ class KustomizeController(FluxController):
             _add_to_history(status, artifact, failure.reason, began)
             raise
         _add_to_history(status, artifact, "ReconciliationSucceeded", began)
-
-    def _folder(self, artifact: Object, path: str) -> Path:
-        root = artifact_folder(self.stand_in, artifact).resolve()
-        folder = (root / path.lstrip("/")).resolve()
-        if not (folder.is_dir() and folder.is_relative_to(root)):
-            why = f"kustomization path not found: stat {folder}: no such file or directory"
-            raise Failure("ArtifactFailed", why)
-        return folder
 
     def _apply(self, obj: Object, objects: list[Object], status: Status) -> list[Entry]:
         """Applies, then prunes. Returns what was not skipped."""

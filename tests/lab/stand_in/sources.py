@@ -1,6 +1,7 @@
 """Reconciles GitRepositories."""
 
 import hashlib
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,7 @@ from lab.stand_in.checkout import Checkout, checkout_failure
 from lab.stand_in.controller import FluxController, StandIn, unhandled_request
 from lab.stand_in.credentials import git_environment
 from lab.stand_in.durations import seconds
+from lab.stand_in.ignore import remove_ignored
 from lab.stand_in.status import Failure, Status
 from lab.watch import key_of
 
@@ -76,7 +78,8 @@ class SourceController(FluxController):
                 raise checkout_failure(f"unable to clone '{spec['url']}': {why}")
             revision = checkout.fetch(credentials)
         sha = revision.rpartition(":")[2]
-        content = repr([sha, spec.get("ignore"), spec.get("sparseCheckout"), meta["uid"]])
+        includes = [self._include(entry, meta["namespace"]) for entry in spec.get("include", [])]
+        content = repr([sha, spec.get("ignore"), spec.get("sparseCheckout"), includes, meta["uid"]])
         path = f"gitrepository/{key_of(obj)}/{sha}.tar.gz"
         artifact = {
             "revision": revision,
@@ -85,7 +88,13 @@ class SourceController(FluxController):
             "url": f"http://source-controller.{self.pod.namespace}.svc.cluster.local./{path}",
         }
         if not (folder := artifact_folder(self.stand_in, artifact)).exists():
-            checkout.export(sha, folder)
+            with tempfile.TemporaryDirectory(dir=self.stand_in.directory) as scratch:
+                checkout.export(sha, files := Path(scratch, "files"))
+                for origin, place in includes:
+                    _copy(origin, files / place)
+                remove_ignored(files, spec.get("ignore", ""))
+                folder.parent.mkdir(exist_ok=True)
+                files.rename(folder)
         if not artifact.items() <= status.fields.get("artifact", {}).items():
             news = f"new upstream revision '{revision}'"
             status.progress(f"building artifact: {news}")
@@ -93,3 +102,21 @@ class SourceController(FluxController):
             status.save()
             status.fields["artifact"] = {**artifact, "lastUpdateTime": timestamp()}
             status.event("NewArtifact", f"stored artifact for commit '{checkout.subject(sha)}'")
+
+    def _include(self, entry: Object, namespace: str) -> tuple[Path, str]:
+        """Where the included files are, and where they go in the new artifact."""
+        name = entry["repository"]["name"]
+        if not (other := self.api.get(self.kind, name, namespace)):
+            raise Failure("NotFound", f"could not get resource for include '{name}': not found")
+        if not (artifact := other["status"].get("artifact")):
+            raise Failure("NoArtifact", f"no artifact available for include '{name}'")
+        origin = artifact_folder(self.stand_in, artifact) / entry.get("fromPath", "").lstrip("/")
+        return origin, (entry.get("toPath") or name).lstrip("/")
+
+
+def _copy(origin: Path, destination: Path) -> None:
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if origin.is_dir() else shutil.copy)(origin, destination)
+    except OSError as error:
+        raise Failure("CopyFailure", f"failed to copy include: {error}") from error
