@@ -1,0 +1,1 @@
+"""Random lives of Flux installations, checked against a model. See docs/random-lives.md."""

@@ -1,0 +1,119 @@
+"""The safety rules, as comparisons of what was seen with what the model expects."""
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+from lab.kube_api import Object, condition
+from lives.files import Tree
+from lives.model import Installation
+from lives.oracle import EXTRA_OBJECTS, Expectation
+from lives.stage import blob_id
+from lives.watcher import Seen
+
+_FLUX = {
+    "Deployment/flux-system/source-controller",
+    "Deployment/flux-system/kustomize-controller",
+    "GitRepository/flux-system/flux-system",
+    "Kustomization/flux-system/flux-system",
+}
+_POLICY = "NetworkPolicy/flux-system/allow-egress"
+
+
+class Rule(StrEnum):
+    NO_LOSS = "Nothing is deleted that the user did not remove or allow"
+    FLUX_RUNS = "Flux still runs, unless its own resource was destroyed"
+    NO_WRITE = "A refusal writes nothing"
+    NOT_REFUSED = "A harmless step is not refused"
+    REFUSED = "A harmful step is refused"
+    EMPTY_PLAN = "After a success, the next plan is empty"
+    AS_MODELLED = "Git and the clusters hold what the model says"
+
+
+class Violation(Exception):
+    def __init__(self, rule: Rule, detail: str) -> None:
+        super().__init__(f"{rule}: {detail}")
+        self.rule = rule
+
+
+def require(holds: object, rule: Rule, detail: str) -> None:
+    if not holds:
+        raise Violation(rule, detail)
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names)))
+
+
+def check_deletions(cluster: int, deleted: list[Seen], expectation: Expectation) -> None:
+    model = expectation.written
+    flux, occupied = model.fluxes[cluster], model.occupied(cluster)
+    allowed = expectation.may_delete.get(cluster, set())
+    if flux:
+        # These may have come through another writer's files, and may leave with them.
+        allowed = allowed | (EXTRA_OBJECTS - flux.applied.extra_objects - occupied)
+
+    def is_allowed(seen: Seen) -> bool:
+        if seen.id in allowed or f"Namespace/{seen.namespace}" in allowed:
+            return True
+        if expectation.uninstalls == cluster:  # children go with their CRD
+            return (seen.is_flux or seen.kind == "Kustomization") and seen.id not in occupied
+        return seen.kind == "NetworkPolicy" and flux is not None and not flux.applied.network_policy
+
+    lost = [seen for seen in deleted if not is_allowed(seen)]
+    is_flux = expectation.uninstalls != cluster and any(seen.is_flux for seen in lost)
+    rule = Rule.FLUX_RUNS if is_flux else Rule.NO_LOSS
+    require(not lost, rule, f"cluster {cluster} lost {_names(seen.id for seen in lost)}")
+
+
+def check_flux_exists(cluster: int, present: set[str]) -> None:
+    require(present >= _FLUX, Rule.FLUX_RUNS, f"cluster {cluster} lacks {_names(_FLUX - present)}")
+
+
+def check_flux_is_gone(cluster: int, present: set[str]) -> None:
+    left = _FLUX & present
+    require(not left, Rule.AS_MODELLED, f"cluster {cluster} has {_names(left)}")
+
+
+def check_tree(cluster: int, flux: Installation, found: Mapping[str, Object]) -> None:
+    """Each Kustomization is at its path, and is ready unless the model says that it cannot be."""
+    for name, unit in flux.units.items():
+        obj = found.get(name.rpartition("/")[2])
+        where = f"{name} in cluster {cluster}"
+        if not obj:
+            raise Violation(Rule.AS_MODELLED, f"there is no {where}")
+        require(not obj["spec"].get("suspend"), Rule.FLUX_RUNS, f"{where} is suspended")
+        path, ready = obj["spec"]["path"], condition(obj, "Ready")
+        require(path == f"./{unit.path}", Rule.AS_MODELLED, f"{where} follows {path}")
+        # One that is reconciling again has passed or failed before, and holds what it did then.
+        wrong, rule = ("False", Rule.FLUX_RUNS) if unit.builds else ("True", Rule.AS_MODELLED)
+        require(ready.get("status") != wrong, rule, f"{where} says: {ready.get('message')}")
+
+
+def check_objects(cluster: int, flux: Installation, pruned: set[str], present: set[str]) -> None:
+    """Holds the model to the cluster, both ways, so that it cannot allow too much."""
+    missing = (flux.held | flux.applied.extra_objects) - present
+    require(not missing, Rule.AS_MODELLED, f"cluster {cluster} lacks {_names(missing)}")
+    left = (pruned - flux.held - EXTRA_OBJECTS) & present
+    require(not left, Rule.AS_MODELLED, f"cluster {cluster} still has {_names(left)}")
+
+
+def check_update(before: Installation, after: Installation, present: set[str]) -> None:
+    """What the configuration dropped has gone, although Flux may not prune it."""
+    left = (before.applied.extra_objects - after.applied.extra_objects) & present
+    require(not left, Rule.AS_MODELLED, f"the apply left {_names(left)}")
+    wanted = after.applied.network_policy
+    detail = f"{_POLICY} is {'missing' if wanted else 'still there'}"
+    require((_POLICY in present) == wanted, Rule.AS_MODELLED, detail)
+
+
+def checked_tree(branch: str, before: Tree, expected: Tree, blobs: Mapping[str, str]) -> Tree:
+    """The branch as it now is. The provider may keep a file that it had the right to remove."""
+    tree = {path: file for path, file in before.items() if path in blobs} | expected
+    for path, file in tree.items():
+        rule = Rule.NO_LOSS if path in before else Rule.AS_MODELLED
+        require(path in blobs, rule, f"{branch} lacks {path}")
+        is_intact = file.is_providers or blobs[path] == blob_id(file)
+        require(is_intact, rule, f"the user's {path} on {branch} was overwritten")
+    strays = blobs.keys() - tree.keys()
+    require(not strays, Rule.AS_MODELLED, f"{branch} has gained {_names(strays)}")
+    return tree

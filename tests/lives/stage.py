@@ -1,0 +1,146 @@
+"""The real clusters, repository and working directories that one life is played on."""
+
+import contextlib
+import hashlib
+import os
+import signal
+from collections.abc import Callable, Sequence
+
+from lab import Lab, hcl
+from lab.cluster import Cluster
+from lab.fleet import SMALL
+from lab.git_http import GitRequest
+from lab.site import http_access
+from lab.terraform import Command
+from lab.terraform_output import Result
+from lab.waiting import wait_until
+from lab.web import Response
+from lives.files import File, Tree
+from lives.model import Model
+from lives.settings import GENERATED, Settings
+from lives.steps import Kill, Manner
+from lives.sync import Syncer
+from lives.watcher import Watcher
+
+_KILL_AT_KIND = {
+    "Kustomization": Kill.ROOT,
+    "GitRepository": Kill.SOURCE,
+    "Deployment": Kill.CONTROLLER,
+}
+
+
+def blob_id(file: File) -> str:
+    data = file.text().encode()
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+
+
+def _attributes(settings: Settings) -> dict[str, object]:
+    attributes = SMALL | {
+        "path": settings.path,
+        "interval": settings.interval,
+        "log_level": settings.log_level,
+        "network_policy": settings.network_policy,
+        "delete_git_manifests": settings.delete_git_manifests,
+        "repository_files_mode": "digest",
+        "timeouts": dict.fromkeys(("create", "update", "delete"), "2m"),
+    }
+    optional = {
+        "allow_prune": settings.allow_prune,
+        "prune_on_destroy": settings.prune_on_destroy,
+        "git_mode": settings.read_only and "read_only",
+        "git_repository_spec": settings.ignore and {"ignore": settings.ignore},
+        "kustomization_spec": settings.env and {"postBuild": {"substitute": {"env": settings.env}}},
+    }
+    if settings.extras is not None:
+        files = {path.rpartition("/")[2]: file for path, file in settings.files().items()}
+        texts = {name: file.text() for name, file in files.items() if name not in GENERATED}
+        optional["kustomization_override"] = texts.pop("kustomization.yaml")
+        optional["additional_files"] = texts
+    return attributes | {name: value for name, value in optional.items() if value}
+
+
+class Stage:
+    """`alarm` is called throughout every wait, and may raise to end it."""
+
+    def __init__(
+        self, lab: Lab, clusters: Sequence[Cluster], model: Model, alarm: Callable[[], None]
+    ) -> None:
+        self.clusters = clusters
+        self.repository = lab.repository()
+        self.workspaces = {name: lab.workspace() for name in model.states}
+        self.watchers = [lab.own(Watcher(cluster.api)) for cluster in clusters]
+        self.syncers = [Syncer(cluster.api, alarm) for cluster in clusters]
+        self._server = lab.git_http()
+        self._alarm = alarm
+        self._doomed: tuple[Command, Kill, int] | None = None
+        self._server.before = lambda request: self._at_git(request, Kill.BEFORE_PUSH)
+        self._server.after = lambda request: self._at_git(request, Kill.AFTER_PUSH)
+        for number, cluster in enumerate(clusters):
+            lab.flux(cluster)
+            self._listen(number)
+        for branch, tree in model.branches.items():
+            self.commit(branch, {}, tree)
+
+    def commit(self, branch: str, before: Tree, after: Tree) -> None:
+        changes: dict[str, str | None] = dict.fromkeys(before.keys() - after.keys())
+        changes |= {path: file.text() for path, file in after.items() if before.get(path) != file}
+        if changes:
+            self.repository.commit(changes, branch=branch)
+
+    def refs(self) -> str:
+        return self.repository.git("for-each-ref")
+
+    def blobs(self, branch: str) -> dict[str, str]:
+        """Each file's ID, by path."""
+        lines = self.repository.git("ls-tree", "-r", branch).splitlines()
+        return {path: blob for _, _, blob, path in map(str.split, lines)}
+
+    def configure(self, state: str, settings: Settings, name: str, manner: Manner) -> list[str]:
+        """Writes the configuration, and returns the arguments that apply it in that manner."""
+        address = f"flux_bootstrap_git.{name}"
+        git = http_access(self._server, self.repository) | {"branch": settings.branch}
+        kubernetes = {"config_path": self.clusters[settings.cluster].kubeconfig}
+        text = hcl.block('provider "flux"', kubernetes=kubernetes, git=git)
+        text += hcl.block(f'resource "flux_bootstrap_git" "{name}"', **_attributes(settings))
+        if manner is Manner.CREATE_FIRST:
+            text = text.removesuffix("}\n") + "  lifecycle { create_before_destroy = true }\n}\n"
+        if manner is Manner.IMPORT:
+            text += hcl.block("import", to=hcl.Expression(address), id="flux-system")
+        self.workspaces[state].write(text)
+        return [f"-replace={address}"] * (manner in (Manner.REPLACE, Manner.CREATE_FIRST))
+
+    def apply(
+        self, state: str, arguments: Sequence[str], cluster: int, kill: Kill | None = None
+    ) -> Result | None:
+        """None if it came to the point `kill`, where Terraform and the provider get SIGKILL."""
+        command = self.workspaces[state].start_apply(*arguments)
+        self._doomed = (command, kill, cluster) if kill else None
+
+        def has_ended() -> bool:
+            self._alarm()
+            return command.process.exit_code is not None
+
+        try:
+            wait_until(has_ended, "Terraform to finish", timeout=600)
+        finally:
+            self._doomed = None
+        result = command.wait(check=False)
+        return None if kill and result.exit_code == -signal.SIGKILL else result
+
+    def _listen(self, cluster: int) -> None:
+        def changed(kind: str) -> None:
+            if (doomed := self._doomed) and doomed[2] == cluster:
+                self._reach(_KILL_AT_KIND.get(kind))
+
+        self.watchers[cluster].on_change = changed
+
+    def _at_git(self, request: GitRequest, point: Kill) -> Response | None:
+        return Response(503) if request.kind == "pushes" and self._reach(point) else None
+
+    def _reach(self, point: Kill | None) -> bool:
+        """Whether that was the end of the command."""
+        if not (doomed := self._doomed) or doomed[1] is not point:
+            return False
+        with contextlib.suppress(ProcessLookupError):  # it has just finished
+            os.killpg(doomed[0].process.pid, signal.SIGKILL)
+        return True

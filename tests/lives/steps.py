@@ -1,0 +1,117 @@
+"""What people do in a life, as data that can be printed, left out and replayed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from lives.files import File, Object
+from lives.settings import Place, Settings
+
+
+class Manner(StrEnum):
+    PLAIN = "applies"
+    IMPORT = "imports and applies"
+    REPLACE = "applies with -replace"
+    CREATE_FIRST = "applies with -replace and create_before_destroy"
+    RENAME = "renames the resource and applies"
+
+
+class Kill(StrEnum):
+    BEFORE_PUSH = "before its push"
+    AFTER_PUSH = "after its push"
+    ROOT = "when a Kustomization changes"
+    SOURCE = "when the GitRepository changes"
+    CONTROLLER = "when a Deployment changes"
+
+
+def _killed(kill: Kill | None) -> str:
+    return f"; killed {kill}, Flux resumed by hand, and run again" if kill else ""
+
+
+@dataclass(frozen=True)
+class Apply:
+    """The changes are taken back if they are refused. `allow_prune` lasts for one apply."""
+
+    state: str
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    manner: Manner = Manner.PLAIN
+    kill: Kill | None = None
+
+    def settings(self, before: Settings) -> Settings:
+        return replace(replace(before, allow_prune=False), **self.changes)
+
+    def __str__(self) -> str:
+        changes = ", ".join(f"{name}={value!r}" for name, value in self.changes.items())
+        return f"{self.state} {self.manner}: {changes or 'no change'}{_killed(self.kill)}"
+
+
+@dataclass(frozen=True)
+class Destroy:
+    state: str
+    cluster: int | None = None  # where the kubeconfig points, if not where it last did
+    kill: Kill | None = None
+
+    def settings(self, before: Settings) -> Settings:
+        return before if self.cluster is None else replace(before, cluster=self.cluster)
+
+    def __str__(self) -> str:
+        where = "" if self.cluster is None else f" with the kubeconfig on cluster {self.cluster}"
+        return f"{self.state} destroys{where}{_killed(self.kill)}"
+
+
+@dataclass(frozen=True)
+class LoseState:
+    state: str
+
+    def __str__(self) -> str:
+        return f"{self.state} loses its state"
+
+
+@dataclass(frozen=True)
+class Commit:
+    branch: str
+    files: Mapping[str, File | None]  # None deletes
+
+    def __str__(self) -> str:
+        files = "; ".join(f"{path}: {file or 'deleted'}" for path, file in self.files.items())
+        return f"a colleague commits to {self.branch}: {files}"
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Makes the user's files at `target` the same as at `source`, to prepare a move."""
+
+    source: Place
+    target: Place
+    with_flux_listing: bool = True
+
+    def __str__(self) -> str:
+        but = "" if self.with_flux_listing else ", but for Flux's kustomization.yaml"
+        return f"a colleague copies the user's files from {self.source} to {self.target}{but}"
+
+
+@dataclass(frozen=True)
+class BadMerge:
+    place: Place
+
+    def __str__(self) -> str:
+        return f"a colleague deletes Flux's directory from {self.place}"
+
+
+@dataclass(frozen=True)
+class ByHand:
+    cluster: int
+    object: Object
+
+    def __str__(self) -> str:
+        return f"a colleague creates {self.object} in cluster {self.cluster}"
+
+
+Action = Apply | Destroy | LoseState | Commit | Copy | BadMerge | ByHand
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str  # its row in the tally
+    action: Action

@@ -1,0 +1,121 @@
+"""Makes a Flux fetch and reconcile its whole tree now, as it would in time."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from lab.kube_api import Api, Object, condition, is_terminating
+from lab.stand_in.controller import REQUESTED_AT
+from lab.waiting import wait_until
+
+_NAME = "flux-system"
+
+T = TypeVar("T")
+
+
+def _is_ready(obj: Object) -> bool | None:
+    """For its present spec. None while that is not known."""
+    ready, generation = condition(obj, "Ready"), obj["metadata"]["generation"]
+    if ready.get("status") == "True" and obj["status"]["observedGeneration"] == generation:
+        return True
+    if ready.get("status") == "False" and ready.get("observedGeneration") == generation:
+        return False
+    return None
+
+
+def _spec_version(obj: Object) -> tuple[str, int]:
+    return obj["metadata"]["uid"], obj["metadata"]["generation"]
+
+
+class Syncer:
+    """Asks only for the reconciles that could change something, since the root's are costly.
+
+    `alarm` is called throughout each wait, and may raise to end it: a Flux that is deleting
+    itself would never answer.
+    """
+
+    def __init__(self, api: Api, alarm: Callable[[], None]) -> None:
+        self._api = api
+        self._alarm = alarm
+        self._done: dict[str, object] = {}  # the input that each Kustomization last reconciled
+        self._source_version: tuple[str, int] | None = None  # when the root last did
+
+    def resume(self) -> None:
+        """As `flux resume kustomization` does."""
+        root = self._api.get("Kustomization", _NAME, _NAME)
+        if root and root["spec"].get("suspend"):
+            self._api.patch("Kustomization", _NAME, _NAME, {"spec": {"suspend": False}})
+
+    def sync(self) -> dict[str, Object]:
+        """Returns the Kustomizations, by name, once each has tried its present input."""
+        self._reconcile("GitRepository", _NAME)
+        while True:
+            source, found = self._wait(self._at_rest, "Flux to fetch, and deletions to finish")
+            artifact = source["status"].get("artifact", {})
+            inputs = {
+                name: (_spec_version(obj), artifact.get("revision"), artifact.get("digest"))
+                for name, obj in found.items()
+                if not obj["spec"].get("suspend")
+            }
+            stale = [name for name in inputs if self._done.get(name) != inputs[name]]
+            if not stale:
+                return found
+            # Parents come before their children, which they may change or delete.
+            name = min(stale, key=lambda name: self._depth(found, name))
+            if name != _NAME or not self._root_follows_unasked(source):
+                self._reconcile("Kustomization", name)
+            self._done[name] = inputs[name]
+
+    def _wait(self, reached: Callable[[], T | None], what: str) -> T:
+        def check() -> T | None:
+            self._alarm()
+            return reached()
+
+        return wait_until(check, what)
+
+    def _at_rest(self) -> tuple[Object, dict[str, Object]] | None:
+        source = self._api.get("GitRepository", _NAME, _NAME)
+        found = self._api.items("Kustomization", _NAME)
+        if not source or _is_ready(source) is None:
+            return None
+        if any(map(is_terminating, found + self._api.items("Namespace"))):
+            return None
+        return source, {obj["metadata"]["name"]: obj for obj in found}
+
+    def _depth(self, found: dict[str, Object], name: str) -> int:
+        labels = found[name]["metadata"].get("labels", {})
+        parent = labels.get("kustomize.toolkit.fluxcd.io/name", name)
+        return 0 if parent == name or parent not in found else 1 + self._depth(found, parent)
+
+    def _root_follows_unasked(self, source: Object) -> bool:
+        """Waits for the reconcile that a new revision or spec starts, and says if it succeeded.
+
+        A new `ignore` changes the artifact but not its revision, so it starts none.
+        """
+        known, self._source_version = self._source_version, _spec_version(source)
+        if known != self._source_version and source["metadata"]["generation"] > 1:
+            return False
+        revision = source["status"].get("artifact", {}).get("revision")
+
+        def outcome() -> tuple[bool] | None:
+            root = self._api.get("Kustomization", _NAME, _NAME)
+            is_ready = _is_ready(root) if root else None
+            if is_ready is False:
+                return (False,)
+            has_it = root and is_ready and root["status"].get("lastAppliedRevision") == revision
+            return (True,) if has_it else None
+
+        return self._wait(outcome, f"the root Kustomization to apply {revision}")[0]
+
+    def _reconcile(self, kind: str, name: str) -> None:
+        token = str(time.time_ns())
+        self._api.patch(kind, name, _NAME, {"metadata": {"annotations": {REQUESTED_AT: token}}})
+
+        def is_handled() -> bool:
+            obj = self._api.get(kind, name, _NAME)
+            if not obj:
+                return True  # the watcher judges that
+            is_heard = obj["status"].get("lastHandledReconcileAt") == token
+            return is_heard and _is_ready(obj) is not None
+
+        self._wait(is_handled, f"{kind} {name} to be reconciled")
