@@ -49,6 +49,18 @@ def everything_written(site):
     yield "Git", run(*git, "cat-file", "--batch-all-objects", "--batch")
 
 
+def await_polling(cluster):
+    """Returns once the provider has looked at the Deployments three more times."""
+    cluster.audit.clear()
+
+    def looks():
+        return [
+            r for r in cluster.audit.requests() if (r.verb, r.resource) == ("list", "deployments")
+        ]
+
+    wait_until(lambda: len(looks()) >= 3, "the provider to poll the Deployments")
+
+
 def test_markers_in_every_secret_are_found_nowhere(site, lab, git_https, git_ssh, gpg):
     terraform, cluster = site.terraform, site.cluster
     log = terraform.directory / "trace.log"
@@ -105,34 +117,48 @@ def test_markers_in_every_secret_are_found_nowhere(site, lab, git_https, git_ssh
     app = lab.github_app(git_https)
     as_app = {"app_id": app.app_id, "installation_id": app.installation_id, "base_url": app.url}
     as_app["private_key"] = plant("app", app.private_key)
-    for git in [
-        {"http": trust | {"username": "git", "password": bad}},
-        {"url": plant("url", with_login(url, "git", wrong), wrong), "http": trust},
-        {"url": plant("bad_url", with_login(url, "git", f"{wrong}/%"), wrong)},
-        {"pull": {"http": {"bearer_token": plant("two_lines", f"{wrong}\nmore", wrong)}}},
-        {"pull": {"github_app": as_app | {"app_id": "1"}}},
-        {"proxy_url": plant("bad_proxy", proxy.url.replace(proxy.password, wrong), wrong)},
-        {"gpg_passphrase": bad},
-        {"pull": {"url": ssh_url, "ssh": ssh | {"password": bad}}},
-        {"pull": {"url": ssh_url, "ssh": {"private_key": plant("cut", key.private[:900], wrong)}}},
+    cut_key = {"private_key": plant("cut", key.private[:900], wrong)}
+    refused_login = "did not accept the user name and password"
+    for expected, git in [
+        (refused_login, {"http": trust | {"username": "git", "password": bad}}),
+        (refused_login, {"url": plant("url", with_login(url, "git", wrong), wrong), "http": trust}),
+        (
+            "port is not a number",
+            {"url": plant("bad_url", with_login(url, "git", f"{wrong}/%"), wrong)},
+        ),
+        (
+            "bearer token has a line break",
+            {"pull": {"http": {"bearer_token": plant("two_lines", f"{wrong}\nmore", wrong)}}},
+        ),
+        ("getting a token for GitHub App 1 ", {"pull": {"github_app": as_app | {"app_id": "1"}}}),
+        (
+            "proxy wants a valid user name and password",
+            {"proxy_url": plant("bad_proxy", proxy.url.replace(proxy.password, wrong), wrong)},
+        ),
+        ("OpenPGP key is encrypted, and the passphrase is wrong", {"gpg_passphrase": bad}),
+        (
+            "private key is encrypted, and the passphrase is wrong",
+            {"pull": {"url": ssh_url, "ssh": ssh | {"password": bad}}},
+        ),
+        ("private key is damaged or cut short", {"pull": {"url": ssh_url, "ssh": cut_key}}),
     ]:
         site.git = good_git | git
-        assert site.refusal(**resource)
+        assert expected in site.refusal(**resource)
     site.git = good_git
     junk = {"api_version": "client.authentication.k8s.io/v1", "command": "/bin/sh"}
     junk |= {"args": ["-c", "echo $TOKEN; echo $TOKEN >&2"], "env": {"TOKEN": bad}}
     kubeconfig = lab.folder("broken") / "kubeconfig"
     kubeconfig.write_text(f"users:\n- user:\n    token: [{wrong}\n")
-    for kubernetes in (
-        address | {"token": bad},
-        address | {"exec": junk},
-        {"config_path": kubeconfig},
+    for expected, kubernetes in (
+        ("did not accept the credentials", address | {"token": bad}),
+        ("did not print an ExecCredential", address | {"exec": junk}),
+        ("is not valid YAML", {"config_path": kubeconfig}),
     ):
         site.kubernetes = kubernetes
-        assert site.refusal(**resource)
+        assert expected in site.refusal(**resource)
     site.kubernetes = good_kubernetes
     malformed = {"registry_credentials_wo": bad, "registry_credentials_wo_version": 2}
-    assert site.refusal(**resource | malformed)
+    assert "must be `user:password`" in site.refusal(**resource | malformed)
 
     # Update: SSH to push and to sign, a GitHub App to pull, and a certificate for the cluster.
     git_ssh.authorize(key)
@@ -154,9 +180,12 @@ def test_markers_in_every_secret_are_found_nowhere(site, lab, git_https, git_ssh
     site.flux.kubelet.fail("source-controller", "unschedulable")
     site.configure(**resource, interval="5m", log_level="debug")
     applying = terraform.start_apply()
-    wait_until(lambda: "--log-level=debug" in str(site.get("Deployment", "source-controller")))
+    wait_until(lambda: "Unschedulable" in str(cluster.api.items("Pod")))
+    await_polling(cluster)
     applying.interrupt()
-    assert applying.wait(check=False).error_text
+    error = applying.wait(check=False).error_text
+    assert "interrupted waiting for" in error
+    assert "source-controller: 0 of 1 pods are ready" in error
     site.flux.kubelet.heal()
     terraform.destroy()
 
@@ -184,4 +213,4 @@ def test_only_what_is_documented_is_kept_in_state(site):
 
     state.unlink()
     site.terraform.import_(ADDRESS, "flux-system")
-    assert vault.found_in(state.read_bytes()) <= {"registry_credentials"}
+    assert vault.found_in(state.read_bytes()) == {"registry_credentials"}
