@@ -1,7 +1,7 @@
 """Input just above a limit, to a provider whose memory and CPU time are capped."""
 
+import contextlib
 import io
-import itertools
 import re
 import socket
 import tarfile
@@ -29,16 +29,25 @@ def capped(lab, terraform):
     return script
 
 
+class OneAtATime(WebServer):
+    """Gives every request the same reply, so that the order in which they arrive cannot matter.
+
+    The replies go one after another, since several large ones at once would exceed the memory cap.
+    """
+
+    def __init__(self, response):
+        self._turn = threading.Lock()
+        super().__init__(lambda _: response)
+
+    def serve(self, request, exchange):
+        with self._turn:
+            super().serve(request, exchange)
+
+
 @pytest.fixture
 def serve(lab):
-    """Starts a server whose first reply has that body, and returns its URL."""
-
-    def start(body, status=200):
-        count = itertools.count()
-        server = WebServer(lambda _: Response(404) if next(count) else Response(status, body))
-        return lab.own(server).url
-
-    return start
+    """Starts a server whose every reply has that body, and returns its URL."""
+    return lambda body, status=200: lab.own(OneAtATime(Response(status, body))).url
 
 
 def tar_gz(files):
@@ -117,9 +126,11 @@ def test_oversized_reply_from_the_ssh_agent_is_refused_by_its_length(site, git_s
     limit = 256 << 10
 
     def announce(agent):
-        with agent.accept()[0] as connection:
-            connection.recv(4096)
-            connection.sendall((limit + 1).to_bytes(4))
+        with contextlib.suppress(OSError):  # the test has closed the socket
+            while True:
+                with agent.accept()[0] as connection:
+                    connection.recv(4096)
+                    connection.sendall((limit + 1).to_bytes(4))
 
     path = site.terraform.env["SSH_AUTH_SOCK"] = str(site.terraform.tmp / "agent")
     site.git = ssh_access(git_ssh, site.repository, private_key=None, agent=True)
