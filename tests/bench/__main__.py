@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import inputs
+from bench.live_tree import Tree
 from bench.measure import Report, timed
 from bench.programs import OURS, FluxCli, Scene, Terraform
 from lab import Lab, hcl
 from lab.cluster import Cluster
 from lab.programs import built, folder_named_by
-from lab.site import FLUX_DIRECTORY, PLAIN_OVERRIDE
+from lab.site import FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE
 
 # In each run. A plan is so short that one sample is mostly noise.
 PLANS = 3
@@ -146,6 +147,45 @@ class Benchmark:
                 self.report.add(work, OURS, terraform.run("plan"))
             self._note_usage(work.lower(), terraform, "plan")
 
+    def move(self) -> None:
+        """Each move changes every child's files, so the guard must build them all to pass it."""
+        for size in 100 * self._scale, 1000 * self._scale:
+            with self._scene() as scene:
+                terraform = Terraform(scene)
+                self._prepare_move(scene, terraform, Tree(size))
+                moves = {
+                    f"Plan of a new {name} over {size:,} live Kustomizations": {name: value}
+                    for name, value in (("path", "clusters/next"), ("branch", "next"))
+                }
+                for work, settings in moves.items():
+                    terraform.configure(**settings)
+                    for _ in range(self._runs):
+                        terraform.empty_cache()
+                        self.report.add(work, "ours, empty cache", terraform.run("plan"))
+                        self.report.add(work, "ours, full cache", terraform.run("plan"))
+                terraform.configure(branch="lossy")
+                if "would delete" not in terraform.run("plan").error:
+                    raise SystemExit("The guard passed a move that deletes a workload.")
+                for work, settings in moves.items():
+                    terraform.configure(**settings)
+                    terraform.empty_cache()
+                    self._note_usage(f"p{work[1:]}, empty cache", terraform, "plan")
+
+    def _prepare_move(self, scene: Scene, terraform: Terraform, tree: Tree) -> None:
+        """Leaves a path and a branch `next` that lose nothing, and a branch `lossy` that does."""
+        if error := terraform.apply().error:
+            raise SystemExit(error)
+        scene.flux.close()
+        repository = scene.repository
+        tip = repository.commit(
+            tree.files(PATH, "live", "1") | tree.files("clusters/next", "next", "2")
+        )
+        tree.make_live(scene.cluster.api, "live", "1", f"main@sha1:{tip}")
+        repository.create_branch("next")
+        repository.commit(tree.files(PATH, "live", "2"), branch="next")
+        repository.create_branch("lossy", "next")
+        repository.commit({f"live/{tree.names[-1]}/deployment.yaml": ""}, branch="lossy")
+
     def fleet(self) -> None:
         """Twenty namespaces of one API server, with twenty times the budget, stand for a fleet."""
         for _ in range(self._runs):
@@ -161,7 +201,7 @@ class Benchmark:
 
 
 def main() -> None:
-    cases = ["small", "floor", "repository", "crds", "tree", "fleet"]
+    cases = ["small", "floor", "repository", "crds", "tree", "move", "fleet"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--runs", type=int, default=5)

@@ -1,5 +1,6 @@
 """The programs that are compared. Each bootstraps PATH of a repository into a cluster."""
 
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,9 +81,9 @@ class Terraform:
         self._workspace.use_mirror(self._provider)
         self._workspace.init()
 
-    def configure(self, **attributes: object) -> None:
+    def configure(self, branch: str = "", **attributes: object) -> None:
         scene = self._scene
-        access = http_access(scene.git, scene.repository)
+        access = http_access(scene.git, scene.repository) | ({"branch": branch} if branch else {})
         cluster = {"config_path": scene.cluster.kubeconfig}
         # The Go provider would otherwise download the release.
         resource = {"path": PATH, "embedded_manifests": True} | attributes
@@ -98,6 +99,9 @@ class Terraform:
     def plan(self) -> Sample:
         """Fails unless the plan is empty."""
         return self.run("plan", "-detailed-exitcode")
+
+    def empty_cache(self) -> None:
+        shutil.rmtree(self._workspace.cache, ignore_errors=True)
 
     def run(self, *args: str) -> Sample:
         workspace = self._workspace
