@@ -11,6 +11,7 @@ from lab import Lab
 from lives.checks import Violation
 from lives.generator import first_steps, next_steps
 from lives.life import Life
+from lives.release import write_light_release
 from lives.repositories import starting_model
 from lives.shrinker import Failure, shrink
 
@@ -20,6 +21,11 @@ RANGES = [part.split("-") for part in os.environ.get("FLUX_LIFE_SEEDS", "1-3").s
 SEEDS = [seed for ends in RANGES for seed in range(int(ends[0]), int(ends[-1]) + 1)]
 STEPS = int(os.environ.get("FLUX_LIFE_STEPS", "10"))
 SHRINK_SECONDS = float(os.environ.get("FLUX_LIFE_SHRINK_SECONDS", "120"))
+
+
+@pytest.fixture(scope="session")
+def light_release(session_lab):
+    return write_light_release(session_lab.folder("release"))
 
 
 def report(seed, start, first, shortest):
@@ -37,7 +43,8 @@ def report(seed, start, first, shortest):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_life(request, tmp_path, seed):
+def test_random_life(request, tmp_path, light_release, seed):
+    release = light_release if seed % 10 else None  # every tenth life installs the embedded one
     dice = Random(seed)
     start = starting_model(dice)
     names = ("cluster", "second_cluster")[: len(start.fluxes)]
@@ -47,7 +54,7 @@ def test_random_life(request, tmp_path, seed):
     def play(folder, choose):
         """`choose` gives the steps, and may look at the life's model as it goes."""
         with Lab(tmp_path / folder) as lab:
-            life = Life(lab, clusters, start.copy())
+            life = Life(lab, clusters, start.copy(), release)
             try:
                 for step in choose(life):
                     life.take(step)

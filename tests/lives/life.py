@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from lab import Lab
 from lab.cluster import Cluster
@@ -18,12 +19,14 @@ from lives.steps import Apply, ByHand, Destroy, LoseState, Manner, Step
 class Life:
     """The clusters must be empty. After a Violation, the life cannot go on."""
 
-    def __init__(self, lab: Lab, clusters: Sequence[Cluster], model: Model) -> None:
+    def __init__(
+        self, lab: Lab, clusters: Sequence[Cluster], model: Model, release: Path | None
+    ) -> None:
         self.model = model
         self.steps: list[Step] = []  # those begun
         self.tally: Counter[tuple[str, str]] = Counter()  # by kind and outcome
         self._expectation = self._nothing_happens()
-        self._stage = Stage(lab, clusters, model, self._check_deletions)
+        self._stage = Stage(lab, clusters, model, release, self._check_deletions)
         self._present = [watcher.catch_up() for watcher in self._stage.watchers]
 
     def take(self, step: Step) -> None:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import signal
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from lab import Lab, hcl
 from lab.cluster import Cluster
@@ -34,7 +35,7 @@ def blob_id(file: File) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
-def _attributes(settings: Settings) -> dict[str, object]:
+def _attributes(settings: Settings, release: Path | None) -> dict[str, object]:
     attributes = SMALL | {
         "path": settings.path,
         "interval": settings.interval,
@@ -45,6 +46,7 @@ def _attributes(settings: Settings) -> dict[str, object]:
         "timeouts": dict.fromkeys(("create", "update", "delete"), "2m"),
     }
     optional = {
+        "manifests_path": release,
         "allow_prune": settings.allow_prune,
         "prune_on_destroy": settings.prune_on_destroy,
         "git_mode": settings.read_only and "read_only",
@@ -60,10 +62,15 @@ def _attributes(settings: Settings) -> dict[str, object]:
 
 
 class Stage:
-    """`alarm` is called throughout every wait, and may raise to end it."""
+    """`release` is a `manifests_path`. `alarm` is called throughout every wait, and may raise."""
 
     def __init__(
-        self, lab: Lab, clusters: Sequence[Cluster], model: Model, alarm: Callable[[], None]
+        self,
+        lab: Lab,
+        clusters: Sequence[Cluster],
+        model: Model,
+        release: Path | None,
+        alarm: Callable[[], None],
     ) -> None:
         self.clusters = clusters
         self.repository = lab.repository()
@@ -71,6 +78,7 @@ class Stage:
         self.watchers = [lab.own(Watcher(cluster.api)) for cluster in clusters]
         self.syncers = [Syncer(cluster.api, alarm) for cluster in clusters]
         self._server = lab.git_http()
+        self._release = release
         self._alarm = alarm
         self._doomed: tuple[Command, Kill, int] | None = None
         self._server.before = lambda request: self._at_git(request, Kill.BEFORE_PUSH)
@@ -101,7 +109,8 @@ class Stage:
         git = http_access(self._server, self.repository) | {"branch": settings.branch}
         kubernetes = {"config_path": self.clusters[settings.cluster].kubeconfig}
         text = hcl.block('provider "flux"', kubernetes=kubernetes, git=git)
-        text += hcl.block(f'resource "flux_bootstrap_git" "{name}"', **_attributes(settings))
+        attributes = _attributes(settings, self._release)
+        text += hcl.block(f'resource "flux_bootstrap_git" "{name}"', **attributes)
         if manner is Manner.CREATE_FIRST:
             text = text.removesuffix("}\n") + "  lifecycle { create_before_destroy = true }\n}\n"
         if manner is Manner.IMPORT:

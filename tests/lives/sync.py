@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from lab.kube_api import Api, Object, condition, is_terminating
+from lab.kube_api import Api, ApiError, Object, condition, is_terminating
 from lab.stand_in.controller import REQUESTED_AT
 from lab.waiting import wait_until
 
@@ -23,12 +23,8 @@ def _is_ready(obj: Object) -> bool | None:
     return None
 
 
-def _spec_version(obj: Object) -> tuple[str, int]:
-    return obj["metadata"]["uid"], obj["metadata"]["generation"]
-
-
 class Syncer:
-    """Asks only for the reconciles that could change something, since the root's are costly.
+    """Asks only for the reconciles that Flux does not start by itself, since each is costly.
 
     `alarm` is called throughout each wait, and may raise to end it: a Flux that is deleting
     itself would never answer.
@@ -37,8 +33,8 @@ class Syncer:
     def __init__(self, api: Api, alarm: Callable[[], None]) -> None:
         self._api = api
         self._alarm = alarm
-        self._done: dict[str, object] = {}  # the input that each Kustomization last reconciled
-        self._source_version: tuple[str, int] | None = None  # when the root last did
+        self._done: dict[str, object] = {}  # the input that each UID last reconciled
+        self._source: Object | None = None  # at the end of the last sync
 
     def resume(self) -> None:
         """As `flux resume kustomization` does."""
@@ -51,20 +47,29 @@ class Syncer:
         self._reconcile("GitRepository", _NAME)
         while True:
             source, found = self._wait(self._at_rest, "Flux to fetch, and deletions to finish")
-            artifact = source["status"].get("artifact", {})
+            uids = {name: obj["metadata"]["uid"] for name, obj in found.items()}
+            if not self._source or self._source["metadata"]["uid"] != source["metadata"]["uid"]:
+                self._source, self._done = source, {}
+            # A new `ignore` changes the artifact but not its revision, so it starts no reconcile.
+            # Nor does a deleted child that took objects from the one that succeeds it.
+            ignore = source["spec"].get("ignore")
+            has_lost_a_child = not self._done.keys() <= set(uids.values())
+            must_ask = has_lost_a_child or ignore != self._source["spec"].get("ignore")
+            revision = source["status"].get("artifact", {}).get("revision")
             inputs = {
-                name: (_spec_version(obj), artifact.get("revision"), artifact.get("digest"))
+                name: (obj["metadata"]["generation"], revision, ignore)
                 for name, obj in found.items()
                 if not obj["spec"].get("suspend")
             }
-            stale = [name for name in inputs if self._done.get(name) != inputs[name]]
+            stale = [name for name in inputs if self._done.get(uids[name]) != inputs[name]]
             if not stale:
+                self._source, self._done = source, {uids[name]: inputs[name] for name in inputs}
                 return found
             # Parents come before their children, which they may change or delete.
             name = min(stale, key=lambda name: self._depth(found, name))
-            if name != _NAME or not self._root_follows_unasked(source):
+            if must_ask or not self._follows_unasked(name, revision):
                 self._reconcile("Kustomization", name)
-            self._done[name] = inputs[name]
+            self._done[uids[name]] = inputs[name]
 
     def _wait(self, reached: Callable[[], T | None], what: str) -> T:
         def check() -> T | None:
@@ -87,29 +92,26 @@ class Syncer:
         parent = labels.get("kustomize.toolkit.fluxcd.io/name", name)
         return 0 if parent == name or parent not in found else 1 + self._depth(found, parent)
 
-    def _root_follows_unasked(self, source: Object) -> bool:
-        """Waits for the reconcile that a new revision or spec starts, and says if it succeeded.
-
-        A new `ignore` changes the artifact but not its revision, so it starts none.
-        """
-        known, self._source_version = self._source_version, _spec_version(source)
-        if known != self._source_version and source["metadata"]["generation"] > 1:
-            return False
-        revision = source["status"].get("artifact", {}).get("revision")
+    def _follows_unasked(self, name: str, revision: str) -> bool:
+        """Waits for the reconcile that a new revision or spec starts. False if it may not come."""
 
         def outcome() -> tuple[bool] | None:
-            root = self._api.get("Kustomization", _NAME, _NAME)
-            is_ready = _is_ready(root) if root else None
-            if is_ready is False:
+            obj = self._api.get("Kustomization", name, _NAME)
+            if not obj or (is_ready := _is_ready(obj)) is False:
                 return (False,)
-            has_it = root and is_ready and root["status"].get("lastAppliedRevision") == revision
+            has_it = is_ready and obj["status"].get("lastAppliedRevision") == revision
             return (True,) if has_it else None
 
-        return self._wait(outcome, f"the root Kustomization to apply {revision}")[0]
+        return self._wait(outcome, f"Kustomization {name} to apply {revision}")[0]
 
     def _reconcile(self, kind: str, name: str) -> None:
         token = str(time.time_ns())
-        self._api.patch(kind, name, _NAME, {"metadata": {"annotations": {REQUESTED_AT: token}}})
+        request = {"metadata": {"annotations": {REQUESTED_AT: token}}}
+        try:
+            self._api.patch(kind, name, _NAME, request)
+        except ApiError as error:
+            if error.status != 404:
+                raise
 
         def is_handled() -> bool:
             obj = self._api.get(kind, name, _NAME)

@@ -1,0 +1,58 @@
+"""A Flux release with small CRDs, since most of a root's reconcile is spent comparing those."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import yaml
+
+from lab.kube_api import Object, parse_yaml
+from lab.processes import loopback_only
+from lab.programs import run
+
+_KINDS_IN_USE = ("GitRepository", "Kustomization")
+_ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+
+
+def _without_descriptions(node: object) -> object:
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: _without_descriptions(value)
+        for key, value in node.items()
+        if not (key == "description" and isinstance(value, str))
+    }
+
+
+def _lighten(definition: Object) -> None:
+    is_used = definition["spec"]["names"]["kind"] in _KINDS_IN_USE
+    for version in definition["spec"]["versions"]:
+        schema = _without_descriptions(version["schema"]["openAPIV3Schema"])
+        version["schema"]["openAPIV3Schema"] = schema if is_used else dict(_ANYTHING)
+
+
+def write_light_release(directory: Path) -> Path:
+    """Fills `directory` for `manifests_path`, from what the flux program exports.
+
+    It has every object of the two controllers. Only the CRDs' descriptions are missing, and the
+    schemas of the kinds that no life uses.
+    """
+    export = run(
+        *("flux", "install", "--export", "--registry=fluxcd"),
+        "--components=source-controller,kustomize-controller",
+        env={**loopback_only(), "HOME": str(directory)},
+    )
+    files = defaultdict(list)
+    for obj in parse_yaml(export):
+        meta = obj["metadata"]
+        if obj["kind"] == "CustomResourceDefinition":
+            _lighten(obj)
+        if component := meta["labels"].get("app.kubernetes.io/component"):
+            files[component].append(obj)
+        elif obj["kind"] == "NetworkPolicy":
+            files["policies"].append(obj)
+        elif obj["kind"] != "Namespace":
+            meta["name"] = meta["name"].removesuffix("-flux-system")
+            files["rbac"].append(obj)
+    for name, objects in files.items():
+        (directory / f"{name}.yaml").write_text(yaml.safe_dump_all(objects))
+    return directory
