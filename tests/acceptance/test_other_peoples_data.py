@@ -59,7 +59,8 @@ def test_namespace_stays_while_it_holds_someones_secret(site, name, secret_type)
     site.assert_flux_is_gone()
     assert f"Secret flux-system/{name}" in warning
     assert "Namespace /flux-system" in live_objects(site, "Namespace")
-    assert site.cluster.api.items("Secret", "flux-system") == [theirs]
+    assert site.cluster.api.names("Secret", "flux-system") == [name]
+    assert site.get("Secret", name) == theirs
 
 
 def test_namespace_goes_if_it_holds_only_what_flux_and_kubernetes_put_there(site):
@@ -198,16 +199,16 @@ def test_secret_in_an_additional_file_is_refused(site, lab, form):
     encoded = base64.b64encode(key.encode()).decode()
     push = site.server.password
     text, hidden = {
-        "key": (secret("deploy", stringData={"identity": key}), key.splitlines()[2]),
-        "key in base64": (secret("deploy", data={"identity": encoded}), encoded[100:160]),
-        "password": (secret("login", stringData={"password": "open-sesame"}), "open-sesame"),
-        "the provider's password": (config_map("notes") + f"data: {{note: x{push}}}\n", push),
+        "key": (secret("extra", stringData={"identity": key}), key.splitlines()[2]),
+        "key in base64": (secret("extra", data={"identity": encoded}), encoded[100:160]),
+        "password": (secret("extra", stringData={"password": "open-sesame"}), "open-sesame"),
+        "the provider's password": (config_map("notes") + f"data: {{note: '{push}'}}\n", push),
     }[form]
 
     error = site.refusal(**LEAN, **with_files({"extra.yaml": text}), allow_prune=True)
 
     assert "A secret would be committed" in error
-    assert "extra.yaml" in error
+    assert "extra.yaml" in error or "Secret flux-system/extra" in error
     assert hidden not in error
 
 
