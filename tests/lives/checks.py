@@ -84,6 +84,9 @@ def check_tree(cluster: int, flux: Installation, found: Mapping[str, Object]) ->
         require(not obj["spec"].get("suspend"), Rule.FLUX_RUNS, f"{where} is suspended")
         path, ready = obj["spec"]["path"], condition(obj, "Ready")
         require(path == f"./{unit.path}", Rule.AS_MODELLED, f"{where} follows {path}")
+        revision = obj["status"].get("lastAppliedRevision", "")
+        is_on_branch = revision.startswith(f"{flux.live.branch}@") or not unit.builds
+        require(is_on_branch, Rule.AS_MODELLED, f"{where} has applied {revision}")
         # One that is reconciling again has passed or failed before, and holds what it did then.
         wrong, rule = ("False", Rule.FLUX_RUNS) if unit.builds else ("True", Rule.AS_MODELLED)
         require(ready.get("status") != wrong, rule, f"{where} says: {ready.get('message')}")

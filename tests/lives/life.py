@@ -1,5 +1,6 @@
 """Plays steps on a stage, and checks the rules after each."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from lives.model import Model
 from lives.oracle import Expectation, Verdict, expect
 from lives.stage import Stage
 from lives.steps import Apply, ByHand, Destroy, LoseState, Manner, Step
+from lives.sync import Restless
 
 
 class Life:
@@ -92,7 +94,8 @@ class Life:
             writes = self._writes(refs)
             require(not writes, Rule.NO_LOSS, f"{expectation.why}, but it wrote {writes}")
         if expectation.verdict is Verdict.REFUSE:
-            self._sync(self.model)  # to report the harm, if any follows
+            with contextlib.suppress(Restless):
+                self._sync(self.model)  # to report the harm, if any follows
             raise Violation(Rule.REFUSED, f"it passed, although {expectation.why}")
         require(not settings.read_only or stage.refs() == refs, Rule.NO_LOSS, "a follower pushed")
         self._sync_and_check(expectation.written)
@@ -135,7 +138,8 @@ class Life:
         for flux, syncer in zip(running.fluxes, self._stage.syncers, strict=True):
             if flux:
                 syncer.resume()
-        self._sync(running)
+        with contextlib.suppress(Restless):  # the run that follows must put an end to that
+            self._sync(running)
 
     def _sync(self, model: Model) -> dict[int, dict[str, Object]]:
         """Returns the Kustomizations of each cluster that has a Flux in `model`."""
@@ -152,7 +156,10 @@ class Life:
         return found
 
     def _sync_and_check(self, written: Model) -> None:
-        found = self._sync(written)
+        try:
+            found = self._sync(written)
+        except Restless as error:
+            raise Violation(Rule.FLUX_RUNS, str(error)) from error
         model = written.copy()
         for branch, tree in written.branches.items():
             before, blobs = self.model.branches[branch], self._stage.blobs(branch)

@@ -10,7 +10,19 @@ from lab.waiting import wait_until
 
 _NAME = "flux-system"
 
+# A root needs a turn for a revision, and one more for each change that it makes to its own spec.
+_MOST_ROOT_TURNS = 5
+
 T = TypeVar("T")
+
+
+class Restless(Exception):
+    """Flux keeps changing its own sync objects, as when two branches each point it at the other."""
+
+
+def _revision(source: Object | None) -> str | None:
+    artifact: dict[str, str] = (source or {}).get("status", {}).get("artifact", {})
+    return artifact.get("revision")
 
 
 def _is_ready(obj: Object) -> bool | None:
@@ -45,7 +57,8 @@ class Syncer:
     def sync(self) -> dict[str, Object]:
         """Returns the Kustomizations, by name, once each has tried its present input."""
         self._reconcile("GitRepository", _NAME)
-        while True:
+        root_turns = 0
+        while root_turns <= _MOST_ROOT_TURNS:
             source, found = self._wait(self._at_rest, "Flux to fetch, and deletions to finish")
             uids = {name: obj["metadata"]["uid"] for name, obj in found.items()}
             if not self._source or self._source["metadata"]["uid"] != source["metadata"]["uid"]:
@@ -55,7 +68,7 @@ class Syncer:
             ignore = source["spec"].get("ignore")
             has_lost_a_child = not self._done.keys() <= set(uids.values())
             must_ask = has_lost_a_child or ignore != self._source["spec"].get("ignore")
-            revision = source["status"].get("artifact", {}).get("revision")
+            revision = _revision(source)
             inputs = {
                 name: (obj["metadata"]["generation"], revision, ignore)
                 for name, obj in found.items()
@@ -70,6 +83,8 @@ class Syncer:
             if must_ask or not self._follows_unasked(name, revision):
                 self._reconcile("Kustomization", name)
             self._done[uids[name]] = inputs[name]
+            root_turns += name == _NAME
+        raise Restless("the root Kustomization does not come to rest")
 
     def _wait(self, reached: Callable[[], T | None], what: str) -> T:
         def check() -> T | None:
@@ -92,7 +107,7 @@ class Syncer:
         parent = labels.get("kustomize.toolkit.fluxcd.io/name", name)
         return 0 if parent == name or parent not in found else 1 + self._depth(found, parent)
 
-    def _follows_unasked(self, name: str, revision: str) -> bool:
+    def _follows_unasked(self, name: str, revision: str | None) -> bool:
         """Waits for the reconcile that a new revision or spec starts. False if it may not come."""
 
         def outcome() -> tuple[bool] | None:
@@ -100,7 +115,10 @@ class Syncer:
             if not obj or (is_ready := _is_ready(obj)) is False:
                 return (False,)
             has_it = is_ready and obj["status"].get("lastAppliedRevision") == revision
-            return (True,) if has_it else None
+            if has_it:
+                return (True,)
+            has_moved_on = _revision(self._api.get("GitRepository", _NAME, _NAME)) != revision
+            return (False,) if has_moved_on else None
 
         return self._wait(outcome, f"Kustomization {name} to apply {revision}")[0]
 
