@@ -1,6 +1,7 @@
 #include "provider/git_settings.h"
 
 #include "internal/base/local_files.h"
+#include "internal/base/strings.h"
 #include "internal/git/address.h"
 #include "internal/tf/validators.h"
 
@@ -133,7 +134,10 @@ tf::Attribute GitAttribute() {
        String("author_name", "The author of the commits.").Fallback("Flux"),
        String("author_email", "The author's address."),
        String("commit_message_appendix", "Text to add to each commit message."),
-       String("gpg_key_ring", "The path of an OpenPGP key ring to sign commits with."),
+       String("gpg_key_ring",
+              "The path of an OpenPGP key ring to sign commits with. For the key itself, use "
+              "`gpg_key`.")
+           .Validate(tf::LocalPath()),
        String("gpg_key", "An armoured OpenPGP private key to sign commits with.").Sensitive(),
        String("gpg_passphrase", "The OpenPGP key's passphrase.").Sensitive(),
        String("gpg_key_id", "Which OpenPGP key to sign with. Unset, it is the first that can."),
@@ -211,8 +215,12 @@ Result<bootstrap::GitSettings> ToGitSettings(const Value& git) {
 Status LoadKeyRing(const Value& git, git::Committer& committer) {
   const std::string& path = git["gpg_key_ring"].AsString();
   if (path.empty()) return {};
-  committer.openpgp_key_ring =
-      Secret(TRY(While("git.gpg_key_ring", ReadLocalFile(ExpandHome(path), kMaxKeyRingBytes))));
+  const std::string file = ExpandHome(path);
+  Result<std::string> ring = ReadLocalFile(file, kMaxKeyRingBytes);
+  // What is not a path here is likely to be the key or its passphrase.
+  if (!ring)
+    ring.error().message = ReplaceAll(ring.error().message, file, "the file that it names");
+  committer.openpgp_key_ring = Secret(TRY(While("git.gpg_key_ring", std::move(ring))));
   return {};
 }
 

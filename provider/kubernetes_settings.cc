@@ -1,5 +1,7 @@
 #include "provider/kubernetes_settings.h"
 
+#include "internal/tf/validators.h"
+
 namespace flux::provider {
 
 tf::Attribute KubernetesAttribute(std::string description) {
@@ -13,9 +15,11 @@ tf::Attribute KubernetesAttribute(std::string description) {
        String("client_certificate", "The client's certificate, in PEM."),
        String("client_key", "The client's private key, in PEM.").Sensitive(),
        String("cluster_ca_certificate", "The cluster's certificate authority, in PEM."),
-       String("config_path", "A kubeconfig file. `KUBE_CONFIG_PATH` is read if this is unset."),
+       String("config_path", "A kubeconfig file. `KUBE_CONFIG_PATH` is read if this is unset.")
+           .Validate(tf::LocalPath()),
        tf::StringSet("config_paths",
-                     "Kubeconfig files to merge. `KUBE_CONFIG_PATHS` is read if this is unset."),
+                     "Kubeconfig files to merge. `KUBE_CONFIG_PATHS` is read if this is unset.")
+           .Validate(tf::Each(tf::LocalPath())),
        String("config_context", "The context to use, in place of the kubeconfig's current one."),
        String("config_context_auth_info", "The kubeconfig user, in place of the context's."),
        String("config_context_cluster", "The kubeconfig cluster, in place of the context's."),
@@ -24,7 +28,9 @@ tf::Attribute KubernetesAttribute(std::string description) {
        String("tls_server_name", "The name to verify the server's certificate against."),
        tf::Object("exec", "A program that prints credentials. It is run again when they expire.",
                   {String("api_version", "Such as `client.authentication.k8s.io/v1`.").Required(),
-                   String("command", "The program, which is run without a shell.").Required(),
+                   String("command", "The program, which is run without a shell.")
+                       .Required()
+                       .Validate(tf::LocalPath()),
                    tf::StringList("args", "Its arguments."),
                    tf::StringMap("env", "Variables to add to its environment.")})});
 }

@@ -41,6 +41,8 @@ tf::Validator AnObject() {
 }
 
 Status CheckPath(const std::string& path) {
+  if (path.contains("-----BEGIN"))
+    return Fail(ErrorCode::kInvalid, "it looks like a key, so it is not shown");
   const std::string clean = TRY(CleanPath(path));
   const auto is_git = [](std::string_view name) { return EqualsIgnoringCase(name, ".git"); };
   if (HasControlCharacter(path) || std::ranges::any_of(Split(clean, '/'), is_git)) {
@@ -103,7 +105,8 @@ tf::Attributes RenderingAttributes() {
           .Default(false),
       String("manifests_path",
              "Where releases come from in place of GitHub: a mirror that serves "
-             "`download/<version>/manifests.tar.gz`, or a local directory."),
+             "`download/<version>/manifests.tar.gz`, or a local directory.")
+          .Validate(tf::LocalPath("a URL or a path")),
       String("path", "The directory that Flux syncs. Its own files go in `<path>/<namespace>`.")
           .Validate(tf::Parses("a path inside the repository", CheckPath)),
       ObjectName("secret_name", "The Secret that holds the cluster's Git credential.")

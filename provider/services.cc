@@ -3,6 +3,7 @@
 #include "internal/base/duration.h"
 #include "internal/base/environment.h"
 #include "internal/bootstrap/remote_resources.h"
+#include "internal/checks/wording.h"
 #include "internal/http/client.h"
 #include "internal/tf/validators.h"
 #include "provider/git_settings.h"
@@ -32,7 +33,7 @@ tf::Attribute PollingAttribute() {
 }
 
 std::unexpected<Error> Missing(std::string detail) {
-  return bootstrap::Refuse("The provider is not configured", std::move(detail));
+  return checks::Refuse("The provider is not configured", std::move(detail));
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ tf::Attributes Services::ConfigAttributes() {
 
 void Services::Configure(const tf::Value& config) {
   config_ = config;
-  path_claims_.Clear();
+  claims_.Clear();
   releases_ = nullptr;
 }
 

@@ -8,7 +8,7 @@
 #include "internal/kube/pool.h"
 #include "internal/tf/operation.h"
 #include "internal/tf/schema.h"
-#include "provider/path_claims.h"
+#include "provider/run_claims.h"
 
 namespace flux::provider {
 
@@ -25,7 +25,7 @@ class Services {
 
   const tf::Value& git() const { return config_["git"]; }
   readiness::PollSettings polling() const;
-  PathClaims& path_claims() { return path_claims_; }
+  RunClaims& claims() { return claims_; }
 
   bool ClusterIsKnown(const tf::Value& own_kubernetes) const;
   // These fail, naming what is missing, unless the configuration provides it.
@@ -44,7 +44,7 @@ class Services {
   tf::Value config_;
   kube::ClientPool clusters_;
   git::Pool remotes_;
-  PathClaims path_claims_;
+  RunClaims claims_;
   std::mutex releases_mutex_;
   std::shared_ptr<release::Source> releases_;
 };

@@ -36,10 +36,12 @@ Result<std::string> MemoryFiles::Read(std::string_view path) const {
 
 Result<std::vector<std::string>> MemoryFiles::List(std::string_view path) const {
   std::set<std::string> names;
+  bool was_empty = false;  // as a submodule is
   if (below_ != nullptr) {
     const Result<std::vector<std::string>> lower = below_->List(path);
     if (!lower && !FailedWith(lower, ErrorCode::kNotFound)) return std::unexpected(lower.error());
     if (lower) names.insert(lower->begin(), lower->end());
+    was_empty = lower && lower->empty();
   }
   const std::string prefix = path.empty() ? "" : fmt::format("{}/", path);
   for (auto it = changes_.lower_bound(prefix); it != changes_.end(); ++it) {
@@ -52,7 +54,7 @@ Result<std::vector<std::string>> MemoryFiles::List(std::string_view path) const 
       names.erase(name);
     }
   }
-  if (names.empty() && !path.empty()) {
+  if (names.empty() && !path.empty() && !was_empty) {
     return Fail(ErrorCode::kNotFound, "there is no directory {}", Quote(path));
   }
   return std::vector<std::string>(names.begin(), names.end());

@@ -1,12 +1,9 @@
 #include "internal/bootstrap/advice.h"
 
-#include <set>
-
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
-#include "internal/bootstrap/path_build.h"
 #include "internal/bootstrap/upgrade.h"
-#include "internal/bootstrap/wording.h"
+#include "internal/checks/wording.h"
 #include "internal/manifests/deployment.h"
 #include "internal/manifests/objects.h"
 #include "internal/manifests/upgrade.h"
@@ -23,6 +20,7 @@ Status WarnOfOverwrittenEdits(const Task& task, const Request& request, const Pr
         TRY(ReadIfPresent(*proposal.tip.snapshot.files, path));
     if (!in_git || !content) continue;
     std::string written = *content;
+    if (path == paths.kustomization && proposal.wrote_former_kustomization) continue;
     if (request.previous != nullptr && request.previous->files.contains(path)) {
       const RecordedFile& recorded = request.previous->files.at(path);
       if (recorded.digest == FileDigest(*in_git)) continue;
@@ -34,25 +32,7 @@ Status WarnOfOverwrittenEdits(const Task& task, const Request& request, const Pr
         "An edit in Git will be overwritten",
         fmt::format("{} has an edit that {}.\n\nTo keep it, put it in the configuration, or "
                     "make it a patch in kustomization.yaml and set keep_kustomization = true.",
-                    path, SummarizeEdit(written, *in_git)));
-  }
-  return {};
-}
-
-// Where Git owns kustomization.yaml, its patches are in no configuration to restore them from.
-Status WarnOfLostPatches(const Task& task, const Request& request, const Proposal& proposal) {
-  const FilesSpec& files = request.spec.files;
-  if (request.spec.read_only || request.previous == nullptr ||
-      !request.previous->spec.files.keep_kustomization || !files.keep_kustomization) {
-    return {};
-  }
-  const auto seeded = proposal.changes.find(TRY(PathsOf(files)).kustomization);
-  const bool is_carried_over = proposal.route.from != proposal.route.to;
-  if (seeded != proposal.changes.end() && !is_carried_over) {
-    task.Warn("kustomization.yaml starts afresh",
-              fmt::format("Branch {} has no {}, so the configured one is written. If the file that "
-                          "Git owned had patches, commit it there first.",
-                          Quote(task.environment.git.branch), seeded->first));
+                    path, checks::SummarizeEdit(written, *in_git)));
   }
   return {};
 }
@@ -68,82 +48,73 @@ Status WarnOfOldKubernetes(const Task& task, const release::Version& flux) {
   return {};
 }
 
-// A source that is in neither Git nor the cluster gives none.
-Result<std::set<std::string>> DefinedVariables(const Task& task, const Proposal& proposal) {
-  const FluxBuild& build = proposal.goal.build;
-  const Node& post_build = build.root()["spec"]["postBuild"];
-  std::set<std::string> names;
-  const auto add_keys = [&](const Node& map) {
-    for (const Node::Member& member : map.members()) names.insert(member.key);
-  };
-  add_keys(post_build["substitute"]);
-  for (const Node& from : post_build["substituteFrom"].items()) {
-    const ObjectRef ref{"v1", from["kind"].AsString(), build.namespace_name,
-                        from["name"].AsString()};
-    const Node& in_git = FindObject(*proposal.path_objects, ref);
-    const Node holder = in_git.is_null() ? TRY(GetOrNull(task, ref)) : in_git;
-    add_keys(holder["data"]);
-    add_keys(holder["stringData"]);
-  }
-  return names;
-}
-
 bool TurnsOffStrictSubstitution(const FluxBuild& build) {
-  const Node& controller =
-      FindObject(build.objects, ControllerRef(build.namespace_name, kKustomizeController));
+  const Node& controller = cluster::FindObject(
+      build.objects, cluster::ControllerRef(build.namespace_name, cluster::kKustomizeController));
   return !manifests::ControllerOf(controller).empty() &&
          Join(manifests::FlagValues(controller, "--feature-gates"), ",")
              .contains("StrictPostBuildSubstitutions=false");
 }
 
-Status WarnOfUnsetVariables(const Task& task, const Proposal& proposal) {
-  const FluxBuild& build = proposal.goal.build;
-  if (!manifests::SubstitutesVariables(build.root()) || TurnsOffStrictSubstitution(build))
-    return {};
-  const std::set<std::string> defined = TRY(DefinedVariables(task, proposal));
+Status WarnOfUnsetVariables(const Task& task, const FluxBuild& build,
+                            const forecast::Forecast& forecast) {
+  if (TurnsOffStrictSubstitution(build)) return {};
   std::vector<std::string> uses;
-  for (const Node& object : *proposal.path_objects) {
-    for (const std::string& name : manifests::RequiredVariables(object)) {
-      if (defined.contains(name)) continue;
-      uses.push_back(fmt::format("${{{}}} in {}", name, ObjectRef::Of(object).ToString()));
-    }
+  for (const auto& [ref, holding] : forecast.holdings) {
+    uses.insert(uses.end(), holding.unset_variables.begin(), holding.unset_variables.end());
   }
   if (!uses.empty()) {
     task.Warn(
         "Variables with no value will stop the sync",
         fmt::format("From Flux 2.9, substitution fails on a variable that has neither a value "
                     "nor a default:{}\n\nGive each a value, or a default as in ${{name:=}}.",
-                    Bullets(uses)));
+                    checks::Bullets(uses)));
   }
   return {};
 }
 
-// One walk of the tree of Kustomizations serves both the prediction and the check of API versions.
-Status WarnOfTree(const Task& task, const Proposal& proposal) {
-  const Goal& goal = proposal.goal;
-  std::vector<std::string> unserved;
-  const auto build = [&](const Node& kustomization) {
-    const bool is_root = ObjectRef::Of(kustomization) == RootRef(goal.build.namespace_name);
-    Result<std::vector<Node>> objects =
-        is_root ? proposal.path_objects
-                : BuildPath(task, goal.followed.snapshot, goal.build.source(), kustomization);
-    if (!objects) return objects;
-    for (const auto& [index, served] : manifests::FindUnserved(*objects, goal.build.objects)) {
-      const ObjectRef ref = ObjectRef::Of((*objects)[index]);
-      unserved.push_back(fmt::format("{} under {} is {}; write {}", ref.ToString(),
-                                     kustomization["spec"]["path"].AsString(), ref.api_version,
-                                     served));
+Status WarnOfStalls(const Task& task, const FluxBuild& build, const forecast::Forecast& forecast) {
+  const auto children = [&](const Node& kustomization) -> Result<std::vector<Node>> {
+    const forecast::Holding* holding = forecast.Find(ObjectRef::Of(kustomization));
+    if (holding == nullptr) return {};
+    if (holding->unknown) return Fail(ErrorCode::kFailed, "{}", holding->unknown->message);
+    std::vector<Node> found;
+    for (const ObjectRef& ref : holding->objects) {
+      if (const forecast::Holding* child = forecast.Find(ref))
+        found.push_back(child->kustomization);
     }
-    return objects;
+    return found;
   };
   std::vector<Node> controllers;
-  for (const Node& object : *proposal.path_objects) {
-    if (IsController(object)) controllers.push_back(object);
+  for (const auto& [ref, object] : forecast.declared) {
+    if (cluster::IsController(object)) controllers.push_back(object);
   }
-  task.Warn(TRY(readiness::Predict(goal.build.root(), controllers, build)));
+  task.Warn(TRY(readiness::Predict(build.root(), controllers, children)));
+  return {};
+}
+
+Status WarnOfUnservedVersions(const Task& task, const FluxBuild& build,
+                              const forecast::Forecast& forecast) {
+  std::vector<Node> objects;
+  std::vector<const Node*> paths;
+  for (const auto& [name, holding] : forecast.holdings) {
+    if (!holding.kustomization["spec"]["kubeConfig"].is_null()) continue;
+    for (const ObjectRef& ref : holding.objects) {
+      if (!ref.group().ends_with(".fluxcd.io")) continue;
+      objects.push_back(cluster::StubOf(ref));
+      paths.push_back(&holding.kustomization["spec"]["path"]);
+    }
+  }
+  std::vector<std::string> unserved;
+  for (const auto& [index, served] : manifests::FindUnserved(objects, build.objects)) {
+    const ObjectRef ref = ObjectRef::Of(objects[index]);
+    unserved.push_back(fmt::format("{} under {} is {}; write {}", ref.ToString(),
+                                   paths[index]->AsString(), ref.api_version, served));
+  }
   if (!unserved.empty()) {
-    task.Warn("The repository uses API versions that this Flux lacks",
-              "Flux will fail to apply these until they are changed in Git:" + Bullets(unserved));
+    task.Warn(
+        "The repository uses API versions that this Flux lacks",
+        "Flux will fail to apply these until they are changed in Git:" + checks::Bullets(unserved));
   }
   return {};
 }
@@ -151,17 +122,19 @@ Status WarnOfTree(const Task& task, const Proposal& proposal) {
 }  // namespace
 
 Status Advise(const Task& task, const Request& request, const Installation& installation,
-              const Proposal& proposal) {
+              const Proposal& proposal, const forecast::Forecast& forecast) {
+  const FluxBuild& build = proposal.goal.build;
   TRY(WarnOfOverwrittenEdits(task, request, proposal));
-  TRY(WarnOfLostPatches(task, request, proposal));
   const std::optional<release::Version> target = FluxVersionOf(proposal.goal.build.objects);
   const bool version_changes = target && target != FluxVersionOf(installation.controllers);
   if (version_changes) TRY(WarnOfOldKubernetes(task, *target));
-  if (!proposal.path_objects) return {};
   if (version_changes && *target >= release::Version{2, 9, 0}) {
-    TRY(WarnOfUnsetVariables(task, proposal));
+    TRY(WarnOfUnsetVariables(task, build, forecast));
   }
-  return WarnOfTree(task, proposal);
+  TRY(WarnOfUnservedVersions(task, build, forecast));
+  // The guard has said why the root does not build.
+  if (forecast.Find(cluster::RootRef(build.namespace_name))->unknown) return {};
+  return WarnOfStalls(task, build, forecast);
 }
 
 }  // namespace flux::bootstrap

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "internal/bootstrap/proposal.h"
+#include "internal/forecast/forecast.h"
 
 namespace flux::bootstrap {
 
@@ -8,6 +9,6 @@ namespace flux::bootstrap {
 // overwrites, an old Kubernetes, API versions that the release lacks, variables with no value, and
 // waits that will stall. Fails only if the cluster cannot be read or the context ends.
 Status Advise(const Task& task, const Request& request, const Installation& installation,
-              const Proposal& proposal);
+              const Proposal& proposal, const forecast::Forecast& forecast);
 
 }  // namespace flux::bootstrap

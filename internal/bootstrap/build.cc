@@ -1,9 +1,16 @@
 #include "internal/bootstrap/build.h"
 
+#include <algorithm>
+
+#include "internal/base/encoding.h"
 #include "internal/base/log.h"
+#include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
+#include "internal/checks/wording.h"
+#include "internal/document/json.h"
 #include "internal/kustomize/build.h"
 #include "internal/manifests/deployment.h"
+#include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -46,26 +53,64 @@ Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, cons
   kustomize::BuildOutput output = TRY(Titled("Flux's manifests do not build",
                                              kustomize::Build(context, files, directory, options)));
   Log(LogLevel::kInfo, "built {} objects from {}", output.objects.size(), directory);
-  for (const ObjectRef& needed :
-       {SourceRef(ns), RootRef(ns), ControllerRef(ns, "source-controller"),
-        ControllerRef(ns, kKustomizeController)}) {
-    if (FindObject(output.objects, needed).is_null()) {
-      return Refuse("Flux would be incomplete",
-                    fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
-                                "kustomization.yaml must list gotk-components.yaml and "
-                                "gotk-sync.yaml, and must not rename, move or delete that object.",
-                                directory, needed.ToString()));
+  for (const ObjectRef& needed : {cluster::SourceRef(ns), cluster::RootRef(ns),
+                                  cluster::ControllerRef(ns, "source-controller"),
+                                  cluster::ControllerRef(ns, cluster::kKustomizeController)}) {
+    if (cluster::FindObject(output.objects, needed).is_null()) {
+      return checks::Refuse(
+          "Flux would be incomplete",
+          fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
+                      "kustomization.yaml must list gotk-components.yaml and "
+                      "gotk-sync.yaml, and must not rename, move or delete that object.",
+                      directory, needed.ToString()));
     }
   }
   if (loader.gave_git_base() &&
-      RefusesGitBases(FindObject(output.objects, ControllerRef(ns, kKustomizeController)))) {
-    return Refuse("Flux could not build its own manifests",
-                  fmt::format("{} uses a remote Git base, and multitenant or a patch starts "
-                              "kustomize-controller with --no-remote-bases. Copy the base into the "
-                              "repository.",
-                              directory));
+      RefusesGitBases(cluster::FindObject(
+          output.objects, cluster::ControllerRef(ns, cluster::kKustomizeController)))) {
+    return checks::Refuse(
+        "Flux could not build its own manifests",
+        fmt::format("{} uses a remote Git base, and multitenant or a patch starts "
+                    "kustomize-controller with --no-remote-bases. Copy the base into the "
+                    "repository.",
+                    directory));
   }
-  return FluxBuild{ns, std::move(output.objects), std::move(output.warnings)};
+  return FluxBuild{ns, std::move(output.objects), std::move(output.origins),
+                   std::move(output.warnings)};
+}
+
+ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& owned_paths) {
+  const auto is_remote = [](const std::string& origin) { return origin.contains("//"); };
+  const auto is_owned = [&](const std::string& origin) {
+    return owned_paths.contains(origin) || origin.ends_with(manifests::kComponentsFile) ||
+           origin.ends_with(manifests::kSyncFile);
+  };
+  // A remote resource is ours only if nothing but our own kustomization.yaml can have named it.
+  const bool owns_remote =
+      std::ranges::any_of(
+          owned_paths,
+          [](const std::string& path) { return path.ends_with(manifests::kKustomizationFile); }) &&
+      std::ranges::all_of(build.origins, [&](const std::string& origin) {
+        return is_owned(origin) || is_remote(origin);
+      });
+  ObjectRefs owned;
+  for (size_t i = 0; i < build.objects.size(); ++i) {
+    const ObjectRef ref = ObjectRef::Of(build.objects[i]);
+    if ((is_owned(build.origins[i]) || owns_remote) && !ref.ToString().contains("${"))
+      owned.insert(ref);
+  }
+  return owned;
+}
+
+ObjectDigests DigestObjects(std::span<const Node> objects) {
+  ObjectDigests digests;
+  for (const Node& object : objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    std::string digest = HexEncode(Sha256(document::ToJson(object))).substr(0, 12);
+    if (ref.kind == "Deployment") digest += " " + Join(manifests::Images({&object, 1}), " ");
+    digests[JoinPath(JoinPath(ref.kind, ref.ns), ref.name)] = std::move(digest);
+  }
+  return digests;
 }
 
 }  // namespace flux::bootstrap

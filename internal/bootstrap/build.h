@@ -1,12 +1,13 @@
 // From Flux's own directory to the objects that it holds.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "internal/bootstrap/environment.h"
-#include "internal/bootstrap/objects.h"
 #include "internal/bootstrap/spec.h"
+#include "internal/cluster/objects.h"
 
 namespace flux::bootstrap {
 
@@ -14,15 +15,26 @@ namespace flux::bootstrap {
 struct FluxBuild {
   std::string namespace_name;
   std::vector<Node> objects;
+  std::vector<std::string> origins;  // see kustomize::BuildOutput
   std::vector<std::string> warnings;
 
-  const Node& source() const { return FindObject(objects, SourceRef(namespace_name)); }
-  const Node& root() const { return FindObject(objects, RootRef(namespace_name)); }
+  const Node& source() const {
+    return cluster::FindObject(objects, cluster::SourceRef(namespace_name));
+  }
+  const Node& root() const {
+    return cluster::FindObject(objects, cluster::RootRef(namespace_name));
+  }
 };
 
 // kInvalid if the directory does not build, or builds to something that cannot sync itself.
 Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, const FileView& files,
                             const FilesSpec& spec);
+
+// The objects that come from `owned_paths`, and not from the user's own files in Git. One whose
+// name has a variable is left out, since the cluster knows it by another.
+ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& owned_paths);
+
+ObjectDigests DigestObjects(std::span<const Node> objects);
 
 // For a build that only informs a decision: nothing if it fails, unless the operation has ended.
 template <typename T>

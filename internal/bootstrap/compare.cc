@@ -12,7 +12,8 @@ namespace {
 // Without these there would be no controller to leave them to.
 bool IsEssential(const Node& object, const Node& root) {
   const ObjectRef ref = ObjectRef::Of(object);
-  return IsPartOfFlux(object) || ref == RootRef(NameOf(root)) || ref == SourceRef(NameOf(root));
+  return cluster::IsPartOfFlux(object) || ref == cluster::RootRef(cluster::NameOf(root)) ||
+         ref == cluster::SourceRef(cluster::NameOf(root));
 }
 
 // A CRD is read without its schema. An edit to that shows all the same, because it takes the field
@@ -21,7 +22,7 @@ bool SchemaWasEdited(const Node& live_crd) {
   const std::vector<Node>& entries = live_crd["metadata"]["managedFields"].items();
   return !entries.empty() && std::ranges::none_of(entries, [](const Node& entry) {
     const std::string& manager = entry["manager"].AsString();
-    return (manager == kFieldManager || manager == kKustomizeController) &&
+    return (manager == cluster::kFieldManager || manager == cluster::kKustomizeController) &&
            entry["fieldsV1"]["f:spec"].Find("f:versions") != nullptr;
   });
 }
@@ -60,11 +61,13 @@ Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& buil
   for (const Node& object : build.objects) {
     const ObjectRef ref = ObjectRef::Of(object);
     if (live.insert(known.extract(ref)).inserted) continue;
-    (IsPartOfFlux(object) ? labelled : others).push_back(ref);
+    (cluster::IsPartOfFlux(object) ? labelled : others).push_back(ref);
   }
   live.merge(
-      TRY(Titled(kCannotReadCluster, ReadLive(task, labelled, Detail::kWhole, kPartOfFlux))));
-  live.merge(TRY(Titled(kCannotReadCluster, ReadLive(task, others, Detail::kWhole))));
+      TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, labelled, cluster::Detail::kWhole,
+                                                       cluster::kPartOfFlux))));
+  live.merge(
+      TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, others, cluster::Detail::kWhole))));
   return live;
 }
 
@@ -92,7 +95,7 @@ std::vector<std::string> DriftedFields(const Node& desired, const Node& live, co
   if (may_be_mutated) {
     compared.Erase("metadata");
     for (std::string& field :
-         kube::FindDrift(compared, live, {kFieldManager, kKustomizeController})) {
+         kube::FindDrift(compared, live, {cluster::kFieldManager, cluster::kKustomizeController})) {
       fields.push_back(std::move(field));
     }
   } else if (SchemaWasEdited(live)) {
@@ -106,9 +109,9 @@ std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live
   std::vector<std::string> drift;
   for (const Node& desired : goal.build.objects) {
     const ObjectRef ref = ObjectRef::Of(desired);
-    const Node& found = LiveOrNull(live, ref);
+    const Node& found = cluster::FindObject(live, ref);
     if (!IsOursToApply(desired, found, root)) continue;
-    if (found.is_null() || IsTerminating(found)) {
+    if (found.is_null() || cluster::IsTerminating(found)) {
       drift.push_back(ref.ToString() + (found.is_null() ? " is missing" : " is being deleted"));
       continue;
     }
@@ -120,12 +123,6 @@ std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live
     }
   }
   return drift;
-}
-
-const Node& LiveOrNull(const LiveObjects& live, const ObjectRef& ref) {
-  static const Node kAbsent;
-  const auto found = live.find(ref);
-  return found == live.end() ? kAbsent : found->second;
 }
 
 }  // namespace flux::bootstrap

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/environment.h"
 #include "internal/bootstrap/goal.h"
 
 namespace flux::bootstrap {
@@ -22,8 +22,5 @@ std::vector<std::string> DriftedFields(const Node& desired, const Node& live, co
 
 // One sentence for each object that is missing or changed.
 std::vector<std::string> DescribeDrift(const Goal& goal, const LiveObjects& live);
-
-// Null if it is not there.
-const Node& LiveOrNull(const LiveObjects& live, const ObjectRef& ref);
 
 }  // namespace flux::bootstrap

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "internal/cluster/access.h"
 #include "internal/git/options.h"
 #include "internal/git/remote.h"
 #include "internal/kube/client.h"
@@ -17,6 +18,8 @@
 
 namespace flux::bootstrap {
 
+using cluster::LiveObjects;
+using cluster::ObjectRefs;
 using document::Node;
 using kube::ObjectRef;
 using readiness::Warnings;
@@ -64,6 +67,7 @@ struct Task {
 
   Task Under(const Context& other) const { return {other, environment, warnings}; }
   kube::Client& cluster() const { return *environment.cluster; }
+  operator cluster::Connection() const { return {context, cluster()}; }
   const Sources& sources() const { return environment.sources; }
 
   // A check that runs again after a lost race does not repeat itself.
@@ -79,9 +83,5 @@ struct Task {
     }
   }
 };
-
-inline std::unexpected<Error> Refuse(std::string summary, std::string detail) {
-  return std::unexpected(Error{ErrorCode::kInvalid, std::move(detail), std::move(summary)});
-}
 
 }  // namespace flux::bootstrap

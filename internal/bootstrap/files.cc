@@ -1,7 +1,6 @@
 #include "internal/bootstrap/files.h"
 
 #include <algorithm>
-#include <set>
 
 #include "internal/base/encoding.h"
 #include "internal/base/log.h"
@@ -91,15 +90,6 @@ Result<FileMap> RenderAllButComponents(const FilesSpec& spec, const Record* prev
   return files;
 }
 
-// Where Git owns kustomization.yaml and has none yet: the one at the path that Flux is leaving,
-// which holds the user's patches, or else the configured one.
-Result<std::string> FirstKustomization(const FileView& tip, const FilesSpec& spec,
-                                       const Record* previous) {
-  if (previous == nullptr) return KustomizationText(spec);
-  const std::string former = TRY(PathsOf(previous->spec.files)).kustomization;
-  return TRY(ReadIfPresent(tip, former)).value_or(KustomizationText(spec));
-}
-
 }  // namespace
 
 std::string FileDigest(std::string_view content) {
@@ -153,7 +143,13 @@ Result<FileMap> RenderFiles(const Context& context, const Sources& sources, cons
 
 Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous) {
   if (TRY(StillValidComponents(spec.components, &previous)) == nullptr) return false;
-  const FileMap files = TRY(RenderAllButComponents(spec, &previous, nullptr));
+  FilesSpec compared = spec;
+  // A refresh takes a kustomization.yaml that Git has come to own off the record.
+  if (spec.kustomization_override.empty() && !previous.spec.files.keep_kustomization &&
+      !previous.files.contains(TRY(PathsOf(spec)).kustomization)) {
+    compared.keep_kustomization = true;
+  }
+  const FileMap files = TRY(RenderAllButComponents(compared, &previous, nullptr));
   return files.size() + 1 == previous.files.size() &&
          std::ranges::all_of(files, [&](const auto& file) {
            const RecordedFile* recorded = FindRecorded(&previous, file.first);
@@ -161,27 +157,27 @@ Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous) {
          });
 }
 
-Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files, const FilesSpec& spec,
-                              const Record* previous) {
-  const std::string kustomization = TRY(PathsOf(spec)).kustomization;
+Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files) {
   FileChanges changes;
   for (const auto& [path, content] : files) {
     const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
     if (!in_git || FileDigest(*in_git) != FileDigest(content)) changes[path] = content;
   }
-  if (spec.keep_kustomization && !TRY(ReadIfPresent(tip, kustomization))) {
-    changes[kustomization] = TRY(FirstKustomization(tip, spec, previous));
-  }
-  if (previous == nullptr) return changes;
-
-  std::set<std::string> leaving{TRY(PathsOf(previous->spec.files)).kustomization};
-  for (const auto& [path, recorded] : previous->files) leaving.insert(path);
-  for (const std::string& path : leaving) {
-    if (path != kustomization && !files.contains(path) && TRY(ReadIfPresent(tip, path))) {
-      changes[path] = std::nullopt;
-    }
-  }
   return changes;
+}
+
+Result<FileChanges> RemovalsOf(const Record& record, const FileView& tip) {
+  const FilesSpec& spec = record.spec.files;
+  FileChanges removals;
+  for (const auto& [path, recorded] : record.files) removals[path] = std::nullopt;
+  const std::string kustomization = TRY(PathsOf(spec)).kustomization;
+  const std::string in_git = TRY(ReadIfPresent(tip, kustomization)).value_or("");
+  const bool is_ours =
+      FileDigest(in_git) == FileDigest(manifests::kDefaultKustomization) ||
+      (!spec.kustomization_override.empty() && !record.provenance.kustomization_is_foreign);
+  removals.erase(kustomization);
+  if (is_ours && !spec.keep_kustomization) removals[kustomization] = std::nullopt;
+  return removals;
 }
 
 Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path) {

@@ -1,6 +1,7 @@
 // The files that a bootstrap keeps in Git.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,9 +31,18 @@ Result<FileMap> RenderFiles(const Context& context, const Sources& sources, cons
 // Whether RenderFiles() is sure to give the recorded files. Renders no components.
 Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous);
 
-// What must change in `tip` for it to hold `files`, and none that only `previous` owned.
-Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files, const FilesSpec& spec,
-                              const Record* previous);
+// What must change in `tip` for it to hold `files`.
+Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files);
+// What must change in `tip` for it to hold none of the record's files. A kustomization.yaml that we
+// did not write stays.
+Result<FileChanges> RemovalsOf(const Record& record, const FileView& tip);
+
+template <typename Files>
+std::set<std::string> PathsIn(const Files& files) {
+  std::set<std::string> paths;
+  for (const auto& [path, file] : files) paths.insert(path);
+  return paths;
+}
 
 // Nothing if there is no such file.
 Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path);

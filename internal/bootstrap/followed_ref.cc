@@ -3,7 +3,8 @@
 #include <array>
 
 #include "internal/base/strings.h"
-#include "internal/bootstrap/objects.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/objects.h"
 #include "internal/git/address.h"
 #include "internal/git/semver.h"
 
@@ -44,11 +45,14 @@ std::string_view RepositoryName(const Url& url) {
   return path.substr(path.rfind('/') + 1);
 }
 
+bool IsSameServer(const Url& a, const Url& b) {
+  return a.scheme == b.scheme && a.host == b.host && a.EffectivePort() == b.EffectivePort();
+}
+
 // How to read a patched URL. Credentials go only to a server that they were configured for.
 git::Access AccessFor(const Url& url, const GitSettings& settings) {
   for (git::Access known : {settings.cluster_access(), settings.push}) {
-    if (known.url.scheme == url.scheme && known.url.host == url.host &&
-        known.url.EffectivePort() == url.EffectivePort()) {
+    if (IsSameServer(known.url, url)) {
       known.url.path = url.path;
       return known;
     }
@@ -56,6 +60,21 @@ git::Access AccessFor(const Url& url, const GitSettings& settings) {
   git::Access anonymous{.url = url, .proxy_url = settings.push.proxy_url};
   anonymous.http.certificate_authority = settings.cluster_access().http.certificate_authority;
   return anonymous;
+}
+
+// git.pull.url may be one that only the cluster can reach.
+Result<std::shared_ptr<git::Remote>> OpenAddress(const Task& task, const Repository& repository,
+                                                 const std::string& address) {
+  const GitSettings& settings = task.environment.git;
+  if (address == SyncUrl(settings.push) || address == SyncUrl(settings.cluster_access()))
+    return repository.remote();
+  const git::Access access = AccessFor(TRY(git::ParseAddress(address)), settings);
+  if (access.url.scheme == "ssh" && !IsSameServer(access.url, settings.push.url) &&
+      access.ssh.private_key.empty()) {
+    return Fail(ErrorCode::kUnauthenticated, "the provider has no key for {}",
+                access.url.Authority());
+  }
+  return task.environment.open_remote(repository.Pinned(access), {});
 }
 
 struct PatchedRepository {
@@ -91,6 +110,46 @@ RefChoice RefChoice::Of(const Node& source) {
 std::string RefChoice::ToString() const {
   constexpr std::array kNouns{"branch", "tag", "the newest tag in range", "ref", "commit"};
   return fmt::format("{} {}", kNouns[static_cast<size_t>(kind)], Quote(value));
+}
+
+bool RefChoice::IsBranch(std::string_view branch) const {
+  return FullName(*this) == git::BranchRef(branch);
+}
+
+std::string RepositoryKey(std::string_view address) {
+  const Result<Url> url = git::ParseAddress(address);
+  if (!url) return address.contains("${") ? "${}" : "an address that is not valid";
+  std::string_view path = url->path;
+  ConsumeSuffix(path, "/");
+  ConsumeSuffix(path, ".git");
+  return ToLower(url->host).append(path);
+}
+
+bool IsOurAddress(const GitSettings& settings, std::string_view address) {
+  const std::string key = RepositoryKey(address);
+  return key == RepositoryKey(SyncUrl(settings.push)) ||
+         key == RepositoryKey(SyncUrl(settings.cluster_access()));
+}
+
+Result<git::Snapshot> ReadFollowedCommit(const Task& task, const Repository& repository,
+                                         const Node& source) {
+  const std::shared_ptr<git::Remote> remote =
+      TRY(OpenAddress(task, repository, source["spec"]["url"].AsString()));
+  const std::string commit =
+      TRY(ResolveCommit(task.context.WithTimeout(kProbeTimeout), *remote, RefChoice::Of(source)));
+  return remote->ReadCommit(task.context, commit);
+}
+
+Result<git::Snapshot> ReadPresentCommit(const Task& task, const Repository& repository,
+                                        const Node& source) {
+  const GitSettings& settings = task.environment.git;
+  const Result<Url> url = git::ParseAddress(source["spec"]["url"].AsString());
+  if (url && (IsSameServer(*url, settings.push.url) ||
+              IsSameServer(*url, settings.cluster_access().url))) {
+    if (Result<git::Snapshot> tip = ReadFollowedCommit(task, repository, source)) return tip;
+  }
+  const std::string& revision = source["status"]["artifact"]["revision"].AsString();
+  return repository.remote()->ReadCommit(task.context, revision.substr(revision.rfind(':') + 1));
 }
 
 bool FollowSameRef(const Node& source, const Node& other) {
@@ -141,8 +200,7 @@ Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& reposito
     is_our_repository = patched->is_ours;
   }
 
-  followed.is_our_branch =
-      is_our_repository && FullName(followed.ref) == git::BranchRef(settings.branch);
+  followed.is_our_branch = is_our_repository && followed.ref.IsBranch(settings.branch);
   if (followed.is_our_branch) {
     followed.snapshot = ours;
     return followed;
@@ -151,7 +209,7 @@ Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& reposito
   Result<git::Snapshot> snapshot =
       commit ? followed.remote->ReadCommit(task.context, *commit) : std::unexpected(commit.error());
   if (FailedWith(snapshot, ErrorCode::kNotFound)) {
-    return Refuse(
+    return checks::Refuse(
         "Flux cannot fetch the repository",
         fmt::format("{} follows {} (set by a patch or by git_repository_spec), which does "
                     "not exist at {}. Create it, or remove that setting.",

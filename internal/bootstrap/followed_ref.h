@@ -16,6 +16,7 @@ struct RefChoice {
   static RefChoice Of(const Node& source);
   // `branch "development"`.
   std::string ToString() const;
+  bool IsBranch(std::string_view branch) const;
   bool operator==(const RefChoice&) const = default;
 
   Kind kind = Kind::kBranch;
@@ -24,6 +25,19 @@ struct RefChoice {
 
 // Whether two GitRepositories fetch the same ref from the same URL.
 bool FollowSameRef(const Node& source, const Node& other);
+
+// The host and the path, which a repository's HTTPS and SSH addresses have in common.
+std::string RepositoryKey(std::string_view address);
+// Whether an address is of the repository that we push to.
+bool IsOurAddress(const GitSettings& settings, std::string_view address);
+
+// The commit that a GitRepository's URL and ref name now.
+Result<git::Snapshot> ReadFollowedCommit(const Task& task, const Repository& repository,
+                                         const Node& source);
+// The same for a live one, or else the commit that it last fetched. It contacts no server that the
+// provider has no settings for, since one that Flux is leaving may well be gone.
+Result<git::Snapshot> ReadPresentCommit(const Task& task, const Repository& repository,
+                                        const Node& source);
 
 struct FollowedRef {
   RefChoice ref;

@@ -2,6 +2,7 @@
 
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/path_build.h"
+#include "internal/checks/wording.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -20,7 +21,8 @@ void YieldTo(FluxBuild theirs, Goal& goal) {
   if (!FollowSameRef(theirs.source(), goal.build.source())) {
     goal.standing = Goal::Standing::kRedirected;
     for (Node& object : theirs.objects) {
-      if (ObjectRef::Of(object) == SourceRef(theirs.namespace_name)) object = goal.build.source();
+      if (ObjectRef::Of(object) == cluster::SourceRef(theirs.namespace_name))
+        object = goal.build.source();
     }
   }
   theirs.warnings = std::move(goal.build.warnings);
@@ -33,10 +35,11 @@ Status CheckSparseDirectories(const Goal& goal) {
   for (const Node& entry : goal.build.source()["spec"]["sparseCheckout"].items()) {
     const std::string directory = TRY(CleanPath(entry.AsString()));
     if (TRY(goal.followed.snapshot.files->Stat(directory)) != FileView::Kind::kMissing) continue;
-    return Refuse("Flux cannot fetch the repository",
-                  fmt::format("sparseCheckout lists \"{}\", which {} does not hold. Commit a file "
-                              "there first, or take it off the list.",
-                              directory, goal.followed.ToString()));
+    return checks::Refuse(
+        "Flux cannot fetch the repository",
+        fmt::format("sparseCheckout lists \"{}\", which {} does not hold. Commit a file "
+                    "there first, or take it off the list.",
+                    directory, goal.followed.ToString()));
   }
   return {};
 }

@@ -20,6 +20,11 @@ struct Goal {
   FluxBuild build;
   // Of what our own branch builds.
   ObjectDigests digests;
+
+  // Whether the root's sourceRef names something other than Flux's own GitRepository.
+  bool follows_other_source() const {
+    return cluster::SourceOf(build.root()) != cluster::SourceRef(build.namespace_name);
+  }
 };
 
 // `ours` is what our branch holds, or will hold. Warns where the followed ref holds something else.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "internal/base/log.h"
-#include "internal/bootstrap/objects.h"
+#include "internal/cluster/objects.h"
 #include "internal/readiness/wait.h"
 
 namespace flux::bootstrap {
@@ -14,12 +14,6 @@ constexpr std::string_view kFromAnnotation = "flux-move/from";
 constexpr std::string_view kToAnnotation = "flux-move/to";
 // A reconcile shows in the status within this time of its start.
 constexpr Duration kTimeToShow = std::chrono::seconds(5);
-
-Node Identity(const ObjectRef& ref) {
-  return Node::Map({{"apiVersion", ref.api_version},
-                    {"kind", ref.kind},
-                    {"metadata", Node::Map({{"name", ref.name}, {"namespace", ref.ns}})}});
-}
 
 Result<Node> ApplyAsHolder(const Task& task, const Node& object) {
   return task.cluster().Apply(task.context, object, {.manager = std::string(kHoldManager)});
@@ -49,7 +43,7 @@ Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route r
   const ObjectRef kustomization = ObjectRef::Of(object);
   if (route.from == route.to) route = RouteOf(object);
   Log(LogLevel::kInfo, "suspending {}", kustomization.ToString());
-  Node hold = Identity(kustomization);
+  Node hold = cluster::StubOf(kustomization);
   hold.Ensure({"spec", "suspend"}) = true;
   if (route.from != route.to) {
     hold.Ensure({"metadata", "annotations", kFromAnnotation}) = route.from;
@@ -79,9 +73,15 @@ Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route r
   return live;
 }
 
+Status Park(const Task& task, const std::string& namespace_name) {
+  Node patch;
+  patch.Ensure({"spec", "path"}) = "./terraform-apply-must-finish-a-move";
+  return cluster::PatchIfPresent(task, cluster::RootRef(namespace_name), patch);
+}
+
 Status Release(const Task& task, const std::string& namespace_name) {
-  Log(LogLevel::kInfo, "resuming {}", RootRef(namespace_name).ToString());
-  TRY(ApplyAsHolder(task, Identity(RootRef(namespace_name))));
+  Log(LogLevel::kInfo, "resuming {}", cluster::RootRef(namespace_name).ToString());
+  TRY(ApplyAsHolder(task, cluster::StubOf(cluster::RootRef(namespace_name))));
   return {};
 }
 

@@ -1,12 +1,12 @@
 // Keeping Flux still while it is moved to another URL, ref, path or Secret.
 //
 // Until its source has the new revision, a running Flux would either put the old settings back, or
-// build the new path at a revision that lacks Flux there, and prune itself. So the root is
+// build the new path at a revision that lacks the workloads there, and prune them. So the root is
 // suspended for that time, under a field manager of its own: releasing the hold then undoes nobody
 // else's suspension, and a hold that an interrupted apply left behind can be recognised.
 #pragma once
 
-#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/environment.h"
 
 namespace flux::bootstrap {
 
@@ -24,6 +24,9 @@ Route RouteOf(const Node& root);
 // Suspends a live Kustomization. If kustomize-controller `is_running`, also waits until no
 // reconcile that began earlier can write any more. Returns the Kustomization as it then is.
 Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route route = {});
+// Points the root at a path that does not exist, until it is next applied. Someone who then resumes
+// it in mid-move gets an error, and not a build of the new source with the old settings.
+Status Park(const Task& task, const std::string& namespace_name);
 Status Release(const Task& task, const std::string& namespace_name);
 
 }  // namespace flux::bootstrap

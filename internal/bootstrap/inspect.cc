@@ -6,10 +6,10 @@
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/installation.h"
-#include "internal/bootstrap/objects.h"
-#include "internal/bootstrap/preflight.h"
 #include "internal/bootstrap/repository.h"
-#include "internal/bootstrap/wording.h"
+#include "internal/bootstrap/standing.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/objects.h"
 #include "internal/document/json.h"
 #include "internal/manifests/recover.h"
 
@@ -18,10 +18,10 @@ namespace {
 
 Result<std::vector<Node>> ListFluxParts(const Task& task, std::string api_version, std::string kind,
                                         std::string ns) {
-  return ListOrEmpty(task, {.api_version = std::move(api_version),
-                            .kind = std::move(kind),
-                            .ns = std::move(ns),
-                            .label_selector = std::string(kPartOfFlux)});
+  return cluster::ListOrEmpty(task, {.api_version = std::move(api_version),
+                                     .kind = std::move(kind),
+                                     .ns = std::move(ns),
+                                     .label_selector = std::string(cluster::kPartOfFlux)});
 }
 
 Status ExplainMissingFlux(const Task& task, const std::string& ns) {
@@ -29,7 +29,7 @@ Status ExplainMissingFlux(const Task& task, const std::string& ns) {
   for (const Node& controller : TRY(ListFluxParts(task, "apps/v1", "Deployment", ""))) {
     namespaces.insert(Quote(ObjectRef::Of(controller).ns));
   }
-  return Refuse(
+  return checks::Refuse(
       "There is no Flux to import",
       fmt::format("The import ID is the namespace that Flux runs in, and {} holds no Flux. "
                   "{}.",
@@ -40,18 +40,18 @@ Status ExplainMissingFlux(const Task& task, const std::string& ns) {
 
 Status ExplainMissingSync(const Task& task, const std::string& ns) {
   std::vector<std::string> found;
-  for (const ObjectRef& kind : {SourceRef(ns), RootRef(ns)}) {
-    for (const Node& object : TRY(ListOrEmpty(
+  for (const ObjectRef& kind : {cluster::SourceRef(ns), cluster::RootRef(ns)}) {
+    for (const Node& object : TRY(cluster::ListOrEmpty(
              task, {kind.api_version, kind.kind, ns, "", "", /*metadata_only=*/true}))) {
       found.push_back(ObjectRef::Of(object).ToString());
     }
   }
-  return Refuse(
+  return checks::Refuse(
       "This Flux was not bootstrapped in a way that can be imported",
       fmt::format("A bootstrap has {} and {}, both named after their namespace. The "
                   "namespace holds {}{}",
-                  SourceRef(ns).ToString(), RootRef(ns).ToString(),
-                  found.empty() ? "no object of either kind." : "these:", Bullets(found)));
+                  cluster::SourceRef(ns).ToString(), cluster::RootRef(ns).ToString(),
+                  found.empty() ? "no object of either kind." : "these:", checks::Bullets(found)));
 }
 
 // "user:password", or nothing if the Secret has no entry for the registry.
@@ -73,7 +73,7 @@ Result<manifests::RecoveredComponents> RecoverComponents(const Task& task,
     if (auto recovered = manifests::RecoverComponents(*in_git)) return recovered;
   }
   std::vector<Node> objects = TRY(ListFluxParts(task, "networking.k8s.io/v1", "NetworkPolicy",
-                                                NameOf(installation.namespace_object)));
+                                                cluster::NameOf(installation.namespace_object)));
   objects.insert(objects.end(), installation.controllers.begin(), installation.controllers.end());
   return manifests::RecoverComponents(objects);
 }
@@ -84,7 +84,8 @@ Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
   const std::string& ns = namespace_name;
   if (ns.contains('/')) TRY(ExplainMissingFlux(task, ns));  // as other providers write IDs
   const Installation installation = TRY(Titled(kCannotReadCluster, ReadInstallation(task, ns)));
-  TRY(CheckNoOtherManager(installation));
+  const checks::FoundFlux found = DescribeFound(task, ns, installation, /*is_new=*/true);
+  if (!found.manager.empty()) TRY(checks::CheckMayCreate(checks::Standing::kOtherFlux, found));
   if (installation.source.is_null() || installation.root.is_null()) {
     const bool has_flux = !installation.controllers.empty();
     TRY(has_flux ? ExplainMissingSync(task, ns) : ExplainMissingFlux(task, ns));
@@ -121,12 +122,19 @@ Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
     files.kustomization_override = in_git.at(paths.kustomization);
   }
   if (const std::string& name = components.options.image_pull_secret; !name.empty()) {
-    const Node secret = TRY(GetOrNull(task, SecretRef(ns, name)));
+    const Node secret = TRY(cluster::GetOrNull(task, cluster::SecretRef(ns, name)));
     record.spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
   }
   // An agent's keys cannot be given to the cluster, so its Secret must be someone else's.
   const git::Access& reader = task.environment.git.cluster_access();
   record.spec.manage_source_secret = reader.url.scheme != "ssh" || !reader.ssh.private_key.empty();
+  record.provenance = {
+      .identity = checks::IdentityIn(found, {found.cluster_id, found.claim.owner}),
+      .url = files.sync.url,
+      .branch = files.sync.branch,
+      .is_marked = !found.claim.owner.empty(),
+      .kustomization_is_foreign = !files.kustomization_override.empty(),
+      .secret_is_foreign = true};  // the refresh that follows sees whether it is the configured one
   return record;
 }
 

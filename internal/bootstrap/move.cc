@@ -2,6 +2,7 @@
 
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/hold.h"
+#include "internal/checks/wording.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
@@ -22,13 +23,14 @@ bool RootMoves(const Node& live, const FluxBuild& build) {
   const Node& to = build.root()["spec"];
   return CleanPath(from["path"].AsString()).value_or("") !=
              CleanPath(to["path"].AsString()).value_or("") ||
-         from["sourceRef"]["name"] != to["sourceRef"]["name"];
+         cluster::SourceOf(live) != cluster::SourceOf(build.root());
 }
 
 std::unexpected<Error> CannotMove(const Node& object, std::string_view why) {
-  return Refuse("Flux cannot be moved",
-                fmt::format("Flux must be pointed at another URL, ref, path or Secret, but {} {}",
-                            ObjectRef::Of(object).ToString(), why));
+  return checks::Refuse(
+      "Flux cannot be moved",
+      fmt::format("Flux must be pointed at another URL, ref, path or Secret, but {} {}",
+                  ObjectRef::Of(object).ToString(), why));
 }
 
 }  // namespace

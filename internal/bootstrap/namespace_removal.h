@@ -1,4 +1,3 @@
-// Whether a destroy may delete Flux's namespace, and what would go with it.
 #pragma once
 
 #include "internal/bootstrap/environment.h"
@@ -6,10 +5,8 @@
 
 namespace flux::bootstrap {
 
-// Warns if it stays although the user did not say so.
-Result<bool> NamespaceMayGo(const Task& task, const Record& record);
-
-// For a destroy plan: warns of what will become of the namespace, and of what others keep in it.
-Status PreviewUninstall(const Task& task, const Record& record);
+// Whether a destroy may delete Flux's namespace: it stays while it holds anything that is not
+// Flux's, Kubernetes' own or among `owned`. Warns if it stays although the user did not say so.
+Result<bool> NamespaceMayGo(const Task& task, const Record& record, const ObjectRefs& owned);
 
 }  // namespace flux::bootstrap

@@ -7,16 +7,21 @@
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/installation.h"
+#include "internal/bootstrap/kustomization_file.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/secrets.h"
-#include "internal/bootstrap/wording.h"
+#include "internal/bootstrap/standing.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/identity.h"
+#include "internal/cluster/marks.h"
 #include "internal/readiness/status.h"
 
 namespace flux::bootstrap {
 namespace {
 
 Result<std::vector<std::string>> DescribeEdits(const Task& task, const Record& record,
-                                               const git::BranchTip& tip) {
+                                               const git::BranchTip& tip,
+                                               std::string_view disowned_file) {
   std::vector<std::string> edits;
   if (!tip.exists) {
     edits.push_back(fmt::format("Git has no branch {}", Quote(task.environment.git.branch)));
@@ -24,12 +29,14 @@ Result<std::vector<std::string>> DescribeEdits(const Task& task, const Record& r
   }
   const FileView& files = *tip.snapshot.files;
   for (const auto& [path, recorded] : record.files) {
+    if (path == disowned_file) continue;
     const std::optional<std::string> in_git = TRY(ReadIfPresent(files, path));
     if (!in_git) {
       edits.push_back(path + " is missing from Git");
     } else if (FileDigest(*in_git) != recorded.digest) {
       edits.push_back(path + " was changed in Git");
-      if (recorded.content) edits.back() += ": it " + SummarizeEdit(*recorded.content, *in_git);
+      if (recorded.content)
+        edits.back() += ": it " + checks::SummarizeEdit(*recorded.content, *in_git);
     }
   }
   const std::string kustomization = TRY(PathsOf(record.spec.files)).kustomization;
@@ -42,8 +49,8 @@ Result<std::vector<std::string>> DescribeEdits(const Task& task, const Record& r
 void WarnOfFailures(const Task& task, const LiveObjects& live, const std::string& namespace_name) {
   std::vector<std::string> failures;
   for (const auto& [ref, object] : live) {
-    if (!IsController(object) && ref != SourceRef(namespace_name) &&
-        ref != RootRef(namespace_name)) {
+    if (!cluster::IsController(object) && ref != cluster::SourceRef(namespace_name) &&
+        ref != cluster::RootRef(namespace_name)) {
       continue;
     }
     const readiness::ObjectStatus status = readiness::StatusOf(object);
@@ -51,70 +58,124 @@ void WarnOfFailures(const Task& task, const LiveObjects& live, const std::string
       failures.push_back(fmt::format("{}: {}", ref.ToString(), status.message));
     }
   }
-  if (!failures.empty()) task.Warn("Flux reports a failure", "In the cluster:" + Bullets(failures));
+  if (!failures.empty())
+    task.Warn("Flux reports a failure", "In the cluster:" + checks::Bullets(failures));
 }
 
-Result<std::vector<std::string>> DescribeCluster(const Task& task, const Spec& spec,
-                                                 const Repository& repository, const Goal& goal,
-                                                 Result<LiveObjects> usual_parts) {
-  const std::string& ns = spec.namespace_name();
+Result<std::string> FindDisownedFile(const Record& record, const Installation& installation,
+                                     const FileView& tip) {
+  const std::string path = TRY(PathsOf(record.spec.files)).kustomization;
+  if (!record.spec.files.kustomization_override.empty() || !record.files.contains(path)) return "";
+  const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
+  return in_git && !WeWroteKustomization(*in_git, &record, installation) ? path : "";
+}
+
+// An installation from before there were marks has no list, and so no such drift.
+void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& live,
+                   std::vector<std::string>& drift) {
+  const FluxBuild& build = goal.build;
+  const Node& root = cluster::FindObject(live, cluster::RootRef(build.namespace_name));
+  const ObjectRefs owned = OwnedObjects(build, PathsIn(record.files));
+  for (const ObjectRef& ref : cluster::ListedAsOwned(root)) {
+    const Node& found = cluster::FindObject(live, ref);
+    if (!owned.contains(ref)) {
+      if (goal.standing != Goal::Standing::kRedirected)
+        drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
+    } else if (!found.is_null() && !cluster::IsProtected(found) &&
+               IsOursToApply(cluster::FindObject(build.objects, ref), Node(), build.root())) {
+      drift.push_back(ref.ToString() + " has lost the mark that keeps Flux from pruning it");
+    }
+  }
+}
+
+Status DescribeCluster(const Task& task, const Record& record, const Repository& repository,
+                       const Goal& goal, const Installation& installation, LiveObjects known,
+                       Observation& observation) {
+  const std::string& ns = record.spec.namespace_name();
+  std::vector<std::string>& drift = observation.drift;
   task.cluster().LearnKinds(goal.build.objects);
-  // A role need not cover a kind that this Flux lacks.
-  if (FailedWith(usual_parts, ErrorCode::kForbidden)) usual_parts.emplace();
-  LiveObjects known = TRY(Titled(kCannotReadCluster, std::move(usual_parts)));
   const LiveObjects live = TRY(ReadLiveCounterparts(task, goal.build, std::move(known)));
   if (live.empty()) {
-    return std::vector{fmt::format("Flux is not installed in the cluster at {}; was it rebuilt?",
-                                   task.cluster().address())};
+    drift.push_back("Flux is not installed in the cluster at " + task.cluster().address());
+    return {};
   }
-  std::vector<std::string> drift = DescribeDrift(goal, live);
-  for (const SecretChange& secret :
-       TRY(CompareSecrets(task, spec, repository, goal.build.source()))) {
-    drift.push_back(secret.Describe());
-  }
-  if (IsHeld(LiveOrNull(live, RootRef(ns)))) {
-    drift.push_back(RootRef(ns).ToString() + " is suspended for a move that did not finish");
+  for (std::string& line : DescribeDrift(goal, live)) drift.push_back(std::move(line));
+  DescribeMarks(record, goal, live, drift);
+  bool& secret_is_foreign = observation.provenance.secret_is_foreign;
+  const SecretChanges secrets = TRY(CompareSecrets(
+      task, record.spec, repository, goal.build.source(), installation, secret_is_foreign));
+  for (const SecretChange& secret : secrets.changes) drift.push_back(secret.Describe());
+  if (secrets.changes.empty()) secret_is_foreign = secrets.keeps_found_login;
+  if (IsHeld(cluster::FindObject(live, cluster::RootRef(ns)))) {
+    drift.push_back(cluster::RootRef(ns).ToString() +
+                    " is suspended for a move that did not finish");
   }
   WarnOfFailures(task, live, ns);
-  return drift;
+  return {};
 }
 
-// With nothing to compare the cluster with, broken access to it must still not go unnoticed.
-Result<Observation> WithoutComparing(const Task& task, const Spec& spec, Observation observation) {
-  TRY(Titled(kCannotReadCluster, GetOrNull(task, NamespaceRef(spec.namespace_name()))));
-  return observation;
+// A role need not cover a kind that this Flux lacks.
+Result<LiveObjects> ReadKnownParts(const Task& task, const std::string& namespace_name) {
+  Result<LiveObjects> parts = ReadUsualParts(task, namespace_name);
+  if (!FailedWith(parts, ErrorCode::kForbidden)) return parts;
+  return TRY(ReadInstallation(task, namespace_name)).Objects();
 }
 
 }  // namespace
 
 Result<Observation> Observe(const Task& task, const Record& record) {
   const Spec& spec = record.spec;
+  const std::string& ns = spec.namespace_name();
   const Repository repository = TRY(OpenRepository(task, {spec, &record}));
   LearnSyncKinds(task);
   // The cluster answers while Git does.
-  Background<LiveObjects> usual_parts(task.context, [&](const Context& context) {
-    return ReadUsualParts(task.Under(context), spec.namespace_name());
+  Background<LiveObjects> parts(task.context, [&](const Context& context) {
+    return ReadKnownParts(task.Under(context), ns);
+  });
+  Background<std::string> cluster_id(task.context, [&](const Context& context) {
+    return cluster::ReadClusterId(task.Under(context));
   });
   const Result<git::BranchTip> tip = repository.ReadTip(task);
   // Terraform refreshes before it destroys, and such a destroy must work with Git gone.
-  if (!tip && (spec.read_only || !spec.delete_git_manifests) && task.context.Check()) {
-    task.Warn("Drift was not checked", tip.error().message);
-    return WithoutComparing(task, spec, {});
-  }
-  if (!tip) return std::unexpected(tip.error());
+  if (!tip && ((!spec.read_only && spec.delete_git_manifests) || !task.context.Check()))
+    return std::unexpected(tip.error());
+  Result<Goal> goal =
+      tip ? FindGoal(task, repository, spec, tip->snapshot) : std::unexpected(tip.error());
+  if (!goal) TRY(task.context.Check());
 
-  Observation observation;
-  observation.drift = TRY(DescribeEdits(task, record, *tip));
-  Result<Goal> goal = FindGoal(task, repository, spec, tip->snapshot);
+  LiveObjects known = TRY(Titled(kCannotReadCluster, parts.Await()));
+  Installation installation = Installation::Among(known, ns);
+  installation.cluster_id = TRY(Titled(kCannotReadCluster, cluster_id.Await()));
+  const FileView* files = tip ? tip->snapshot.files.get() : nullptr;
+  const Recognition recognition =
+      TRY(Titled(kCannotReadCluster, Recognize(task, spec, &record, installation,
+                                               goal ? &goal->build : nullptr, files)));
+
+  Observation observation{.provenance = record.provenance};
+  if (recognition.is_our_cluster()) {
+    observation.provenance = TRY(WithLastAddress(record, installation.source));
+    observation.provenance.identity = recognition.identity;
+    observation.provenance.secret_is_foreign = TRY(SecretIsForeign(task, record));
+    observation.provenance.was_dropped = false;
+  }
+  if (recognition.standing != checks::Standing::kOurs) {
+    observation.drift = {checks::Describe(recognition.standing, recognition.found)};
+    return observation;
+  }
+  if (tip) {
+    observation.provenance.push_host_keys = TRY(repository.HostKeysToNote(task, spec));
+    // On another branch it would be news of that branch, and not of the file that was applied.
+    if (observation.provenance.url.empty() || observation.provenance.IsAt(spec.files.sync)) {
+      observation.disowned_file = TRY(FindDisownedFile(record, installation, *files));
+    }
+    observation.drift = TRY(DescribeEdits(task, record, *tip, observation.disowned_file));
+  }
   if (!goal) {
-    if (IsContextEnd(goal.error())) return std::unexpected(goal.error());
     if (observation.drift.empty()) task.Warn("Drift was not checked", goal.error().message);
-    return WithoutComparing(task, spec, std::move(observation));
+    return observation;
   }
-  for (std::string& line :
-       TRY(DescribeCluster(task, spec, repository, *goal, usual_parts.Await()))) {
-    observation.drift.push_back(std::move(line));
-  }
+  TRY(DescribeCluster(task, record, repository, *goal, installation, std::move(known),
+                      observation));
   observation.objects = std::move(goal->digests);
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());
   return observation;

@@ -14,6 +14,10 @@ struct Observation {
   std::vector<std::string> drift;
   // Of what the branch builds now, if it does.
   std::optional<ObjectDigests> objects;
+  // The record's, with what it has learnt.
+  Provenance provenance;
+  // The path of a recorded kustomization.yaml that Git has come to own, or "".
+  std::string disowned_file;
 };
 
 // Compares Git and the cluster with the record, and writes to neither. What no apply could repair,

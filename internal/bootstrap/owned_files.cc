@@ -3,21 +3,13 @@
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
-#include "internal/bootstrap/objects.h"
-#include "internal/bootstrap/repository.h"
+#include "internal/cluster/objects.h"
 
 namespace flux::bootstrap {
 namespace {
 
-// A record has the provider's present URL and branch. Only its gotk-sync.yaml shows the old ones.
-Result<bool> WasWrittenHere(manifests::SyncOptions sync, const std::string& recorded_digest) {
-  if (FileDigest(TRY(manifests::RenderSync(sync))) == recorded_digest) return true;
-  sync.secret_name.clear();
-  return FileDigest(TRY(manifests::RenderSync(sync))) == recorded_digest;
-}
-
 Result<Record> MovedTo(const std::string& path, const Record& record) {
-  Record moved{record.spec, {}, record.namespace_is_foreign};
+  Record moved{record.spec, {}, record.provenance};
   moved.spec.files.sync.path = path;
   const std::string from = TRY(PathsOf(record.spec.files)).directory + "/";
   const std::string to = TRY(PathsOf(moved.spec.files)).directory;
@@ -30,23 +22,22 @@ Result<Record> MovedTo(const std::string& path, const Record& record) {
 
 }  // namespace
 
-Result<std::optional<Record>> LocateOwnedFiles(const Task& task, const Record& record,
+Result<std::optional<Record>> LocateOwnedFiles(const Record& record, const Node& live_root,
                                                const FileView& tip) {
   const std::string sync_path = TRY(PathsOf(record.spec.files)).sync;
   if (const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, sync_path))) {
     const auto recorded = record.files.find(sync_path);
     const bool is_ours = recorded == record.files.end() ||
                          recorded->second.digest == FileDigest(*in_git) ||
-                         TRY(WasWrittenHere(record.spec.files.sync, recorded->second.digest));
+                         record.provenance.IsAt(record.spec.files.sync);
     return is_ours ? std::optional(record) : std::nullopt;
   }
 
   const std::string& ns = record.spec.namespace_name();
-  const Node root = TRY(Titled(kCannotReadCluster, GetOrNull(task, RootRef(ns))));
-  const Route route = RouteOf(root);
+  const Route route = RouteOf(live_root);
   std::vector<std::string> places;
   if (route.from != route.to) places = {route.from, route.to};
-  if (!root.is_null()) places.push_back(root["spec"]["path"].AsString());
+  if (!live_root.is_null()) places.push_back(live_root["spec"]["path"].AsString());
   for (const std::string& place : places) {
     const Result<manifests::FilePaths> paths = manifests::PathsFor(place, ns);
     if (paths && TRY(ReadIfPresent(tip, paths->sync))) return TRY(MovedTo(place, record));

@@ -4,8 +4,8 @@
 
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
-#include "internal/bootstrap/cluster.h"
-#include "internal/bootstrap/objects.h"
+#include "internal/cluster/access.h"
+#include "internal/cluster/objects.h"
 #include "internal/document/json.h"
 #include "internal/kube/staged_apply.h"
 
@@ -54,43 +54,45 @@ Node AsAppliedBy(const Node& root, Node object) {
 
 // Puts the controller's claim in place of ours, which covers the same manifest. Changes no field.
 Status TakeOver(const Task& task, const ObjectRef& ref) {
-  const Node live = TRY(GetOrNull(task, ref, /*metadata_only=*/true));
+  const Node live = TRY(cluster::GetOrNull(task, ref, /*metadata_only=*/true));
   std::vector<Node> entries = live["metadata"]["managedFields"].items();
-  std::erase_if(entries, [](const Node& entry) { return IsApplyBy(entry, kFieldManager); });
+  std::erase_if(entries,
+                [](const Node& entry) { return IsApplyBy(entry, cluster::kFieldManager); });
   const auto theirs = std::ranges::find_if(
-      entries, [](const Node& entry) { return IsApplyBy(entry, kKustomizeController); });
+      entries, [](const Node& entry) { return IsApplyBy(entry, cluster::kKustomizeController); });
   if (theirs == entries.end()) return {};
-  theirs->Ensure("manager") = kFieldManager;
+  theirs->Ensure("manager") = cluster::kFieldManager;
   const Node metadata = Node::Map({{"resourceVersion", live["metadata"]["resourceVersion"]},
                                    {"managedFields", Node::List(std::move(entries))}});
-  return PatchIfPresent(task, ref, Node::Map({{"metadata", metadata}}));
+  return cluster::PatchIfPresent(task, ref, Node::Map({{"metadata", metadata}}));
 }
 
 }  // namespace
 
 bool WeHoldDroppedField(const Node& desired, const Node& live) {
-  return HoldsDroppedField(kFieldManager, desired, live);
+  return HoldsDroppedField(cluster::kFieldManager, desired, live);
 }
 
 bool ControllerHoldsDroppedField(const Node& desired, const Node& live, const Node& root) {
-  return HoldsDroppedField(kKustomizeController, AsAppliedBy(root, desired), live);
+  return HoldsDroppedField(cluster::kKustomizeController, AsAppliedBy(root, desired), live);
 }
 
 Status ApplyTakingOver(const Task& task, std::span<const Node> objects) {
-  Status applied = kube::ApplyInStages(task.context, task.cluster(), objects, kFieldManager);
+  Status applied =
+      kube::ApplyInStages(task.context, task.cluster(), objects, cluster::kFieldManager);
   if (!FailedWith(applied, ErrorCode::kInvalid)) return applied;
   for (const Node& object : objects) {
-    if (!IsController(object)) continue;
-    TRY(Retry(task.context, {.retryable = IsConflict},
+    if (!cluster::IsController(object)) continue;
+    TRY(Retry(task.context, {.retryable = cluster::IsConflict},
               [&] { return TakeOver(task, ObjectRef::Of(object)); }));
   }
-  return kube::ApplyInStages(task.context, task.cluster(), objects, kFieldManager);
+  return kube::ApplyInStages(task.context, task.cluster(), objects, cluster::kFieldManager);
 }
 
 Status ApplyAsController(const Task& task, std::span<const Node> objects, const Node& root) {
   std::vector<Node> labelled;
   for (const Node& object : objects) labelled.push_back(AsAppliedBy(root, object));
-  return kube::ApplyInStages(task.context, task.cluster(), labelled, kKustomizeController);
+  return kube::ApplyInStages(task.context, task.cluster(), labelled, cluster::kKustomizeController);
 }
 
 }  // namespace flux::bootstrap

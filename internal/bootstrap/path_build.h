@@ -1,4 +1,4 @@
-// A Flux Kustomization's whole path, built as kustomize-controller builds it.
+// The root Kustomization's whole path, as it bears on Flux's own objects.
 #pragma once
 
 #include <vector>
@@ -7,10 +7,10 @@
 
 namespace flux::bootstrap {
 
-// What kustomize-controller builds for `kustomization` from a commit of the GitRepository `source`,
-// before it decrypts or substitutes anything. kNotFound if the commit lacks its path.
+// forecast::BuildPath(), for a commit of the GitRepository `source`.
 Result<std::vector<Node>> BuildPath(const Task& task, const git::Snapshot& commit,
-                                    const Node& source, const Node& kustomization);
+                                    const Node& source, const Node& kustomization,
+                                    std::string_view only_resource = "");
 
 // Flux builds the root's whole path, where a kustomization further up or the root's own settings
 // may change Flux's objects again. This makes the same changes, so that neither undoes the other.

@@ -4,11 +4,11 @@
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/advice.h"
+#include "internal/bootstrap/commit_check.h"
 #include "internal/bootstrap/files.h"
-#include "internal/bootstrap/prune_check.h"
 #include "internal/bootstrap/quantities.h"
 #include "internal/bootstrap/upgrade.h"
-#include "internal/bootstrap/wording.h"
+#include "internal/checks/wording.h"
 #include "internal/manifests/checks.h"
 
 namespace flux::bootstrap {
@@ -18,45 +18,93 @@ namespace {
 Status CheckNothingTerminating(const Task& task, const Installation& installation,
                                const ObjectRefs& dropped) {
   std::vector<std::string> pending;
-  if (IsTerminating(installation.namespace_object)) {
-    pending.push_back(DescribeWithFinalizers(installation.namespace_object));
+  if (cluster::IsTerminating(installation.namespace_object)) {
+    pending.push_back(cluster::DescribeWithFinalizers(installation.namespace_object));
   }
   for (const Node& metadata : installation.crds) {
     if (dropped.contains(ObjectRef::Of(metadata))) continue;  // its controller is not started
-    const std::string& name = NameOf(metadata);
+    const std::string& name = cluster::NameOf(metadata);
     const bool prunes = name.starts_with("kustomizations.") || name.starts_with("helmreleases.");
-    if (!IsTerminating(metadata) && (!prunes || installation.IsRunning())) continue;
-    if (IsTerminating(metadata)) pending.push_back(ObjectRef::Of(metadata).ToString());
-    const Node crd = TRY(GetOrNull(task, ObjectRef::Of(metadata)));
-    for (const Node& object : TRY(ListObjectsOfCrd(task, crd))) {
-      if (IsTerminating(object)) pending.push_back(DescribeWithFinalizers(object));
+    if (!cluster::IsTerminating(metadata) && (!prunes || installation.IsRunning())) continue;
+    if (cluster::IsTerminating(metadata)) pending.push_back(ObjectRef::Of(metadata).ToString());
+    const Node crd = TRY(cluster::GetOrNull(task, ObjectRef::Of(metadata)));
+    for (const Node& object : TRY(cluster::ListObjectsOfCrd(task, crd))) {
+      if (cluster::IsTerminating(object))
+        pending.push_back(cluster::DescribeWithFinalizers(object));
     }
   }
   if (pending.empty()) return {};
-  return Refuse(
+  return checks::Refuse(
       "Parts of an earlier Flux are still being deleted",
       fmt::format("Flux's controllers would finish these deletions, and remove the "
                   "workloads that the objects hold:{}\n\nWait for them to go. To keep the "
                   "workloads, remove the finalizer finalizers.fluxcd.io from each object.",
-                  Bullets(pending)));
+                  checks::Bullets(pending)));
+}
+
+// Terraform plans an update before it destroys, so a refusal in that plan would block the destroy.
+// An apply still refuses before it writes.
+Status WarnInsteadIf(bool only_warns, const Task& task, Status verdict) {
+  if (!only_warns || !FailedWith(verdict, ErrorCode::kInvalid)) return verdict;
+  task.Warn(verdict.error().summary, verdict.error().message + "\n\nAn apply will be refused.");
+  return {};
+}
+
+// A destroy of the same Flux may be under way, as when a resource is renamed in another provider
+// block. Its own owner is not kept waiting by a claim that its killed run left.
+Result<Installation> ReadSettledInstallation(const Task& task, const Request& request) {
+  const std::string own =
+      request.previous != nullptr ? request.previous->provenance.identity.owner : "";
+  Installation installation;
+  const auto look = [&]() -> Result<readiness::Round> {
+    installation = TRY(ReadInstallation(task, request.spec.namespace_name()));
+    const cluster::Claim claim = cluster::Claim::Of(installation.namespace_object);
+    const bool is_going =
+        claim.owner != own && claim.uninstalling_until > cluster::SecondsSinceEpoch();
+    return readiness::Round{is_going && !request.is_plan ? "another run to finish uninstalling Flux"
+                                                         : ""};
+  };
+  // A cluster that cannot be reached at all is not waited for.
+  if (!TRY(look()).missing.empty())
+    TRY(readiness::Poll(task.context, task.environment.polling, look));
+  return installation;
+}
+
+Status CheckStanding(const Task& task, const Request& request, CheckedChange& change) {
+  const checks::FoundFlux& found = change.recognition.found;
+  const checks::Standing standing = change.recognition.standing;
+  if (request.previous == nullptr) return checks::CheckMayCreate(standing, found);
+  TRY(checks::CheckMayUpdate(standing, found));
+  if (standing == checks::Standing::kOurs) return {};
+  task.Warn("Bootstrapping another cluster",
+            fmt::format("{}. This resource {} and forgets the former cluster, whose Flux and files "
+                        "stay as they are.",
+                        checks::Describe(standing, found),
+                        standing == checks::Standing::kNoFlux ? "installs Flux there,"
+                                                              : "adopts that Flux,"));
+  change.proposal = TRY(Propose(task, change.repository, request, change.installation,
+                                std::move(change.proposal.tip), /*is_new_cluster=*/true));
+  return {};
+}
+
+Status CheckCluster(const Task& task, const Request& request, CheckedChange& change) {
+  change.recognition =
+      TRY(Recognize(task, request.spec, request.previous, change.installation,
+                    &change.proposal.goal.build, change.proposal.tip.snapshot.files.get()));
+  if (request.may_precede_destroy && change.recognition.standing == checks::Standing::kTakenOver) {
+    return WarnInsteadIf(true, task, CheckStanding(task, request, change));
+  }
+  TRY(CheckStanding(task, request, change));
+  change.prospect =
+      TRY(Foresee(task, request, change.repository, change.installation, change.proposal));
+  TRY(WarnInsteadIf(request.is_plan && request.previous != nullptr, task,
+                    CheckNothingTerminating(task, change.installation, change.prospect.dropped)));
+  change.crds_to_migrate =
+      TRY(CheckUpgrade(task, request.spec, change.installation, change.proposal.goal));
+  return WarnInsteadIf(request.may_precede_destroy, task, change.prospect.verdict);
 }
 
 }  // namespace
-
-Status CheckNoOtherManager(const Installation& installation) {
-  for (const std::vector<Node>* objects : {&installation.controllers, &installation.crds}) {
-    for (const Node& object : *objects) {
-      const std::string& manager = AppLabel(object, "managed-by");
-      if (manager != "Helm" && manager != "flux-operator") continue;
-      return Refuse("Something else manages this Flux",
-                    fmt::format("{} is managed by {}, and the two would undo each other's changes. "
-                                "Remove that installation, or its claim on the objects, first.",
-                                ObjectRef::Of(object).ToString(),
-                                manager == "Helm" ? "Helm" : "Flux Operator"));
-    }
-  }
-  return {};
-}
 
 Status CheckBuild(const FluxBuild& build, Warnings& warnings) {
   TRY(CheckQuantities(build.objects));
@@ -76,7 +124,7 @@ Status CheckBuild(const FluxBuild& build, Warnings& warnings) {
       errors.push_back(std::move(finding.detail));
     }
   }
-  return errors.empty() ? Status() : Refuse(summary, Join(errors, "\n\n"));
+  return errors.empty() ? Status() : checks::Refuse(summary, Join(errors, "\n\n"));
 }
 
 Status CheckGitHoldsFiles(const Task& task, const Request& request, const Proposal& proposal) {
@@ -86,61 +134,56 @@ Status CheckGitHoldsFiles(const Task& task, const Request& request, const Propos
   for (const auto& [path, content] : proposal.changes) {
     const std::optional<std::string> in_git =
         TRY(ReadIfPresent(*proposal.tip.snapshot.files, path));
-    faults.push_back(in_git
-                         ? fmt::format("{} {}", path, SummarizeEdit(content.value_or(""), *in_git))
-                         : path + " is missing");
+    faults.push_back(
+        in_git ? fmt::format("{} {}", path, checks::SummarizeEdit(content.value_or(""), *in_git))
+               : path + " is missing");
   }
-  return Refuse("Git does not hold Flux's files",
-                fmt::format("With git_mode = \"read_only\", branch {} must already hold what this "
-                            "configuration renders, but:{}\n\nCommit the files first. The "
-                            "flux_manifests data source gives their content.",
-                            Quote(task.environment.git.branch), Bullets(faults)));
+  return checks::Refuse(
+      "Git does not hold Flux's files",
+      fmt::format("With git_mode = \"read_only\", branch {} must already hold what this "
+                  "configuration renders, but:{}\n\nCommit the files first. The "
+                  "flux_manifests data source gives their content.",
+                  Quote(task.environment.git.branch), checks::Bullets(faults)));
 }
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
-  const Spec& spec = request.spec;
   CheckedChange change{.repository = TRY(OpenRepository(task, request))};
   LearnSyncKinds(task);
   // The cluster answers while Git does. Its errors wait, so that a plan can still check the files.
-  Background<Installation> installation(task.context, [&](const Context& context) {
-    return ReadInstallation(task.Under(context), spec.namespace_name());
+  Background<Installation> reading(task.context, [&](const Context& context) {
+    return ReadSettledInstallation(task.Under(context), request);
   });
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
-  change.files = TRY(RenderFiles(task.context, task.sources(), spec.files, request.previous,
-                                 tip.snapshot.files.get()));
-  change.proposal = TRY(Propose(task, change.repository, request, change.files, std::move(tip)));
+  const Result<Installation> installation = Titled(kCannotReadCluster, reading.Await());
+  change.installation = installation.value_or(Installation());
+  change.proposal =
+      TRY(Propose(task, change.repository, request, change.installation, std::move(tip)));
   TRY(CheckBuild(change.proposal.goal.build, task.warnings));
 
   Log(LogLevel::kInfo, "checking the change against {}", task.cluster().address());
-  const auto check_cluster = [&]() -> Status {
-    change.installation = TRY(installation.Await());
-    if (request.previous == nullptr) TRY(CheckNoOtherManager(change.installation));
-    const Status settled = CheckNothingTerminating(
-        task, change.installation, DroppedParts(request, change.installation, change.proposal));
-    // Terraform plans an update before it destroys, so a refusal here would keep an interrupted
-    // destroy from being run again. An apply still refuses before it writes.
-    if (request.is_plan && request.previous != nullptr &&
-        FailedWith(settled, ErrorCode::kInvalid)) {
-      task.Warn(settled.error().summary, settled.error().message);
-    } else {
-      TRY(settled);
-    }
-    change.crds_to_migrate =
-        TRY(CheckUpgrade(task, spec, change.installation, change.proposal.goal));
-    return CheckPruning(task, request, change.installation, change.proposal);
-  };
-  TRY(Titled(kCannotReadCluster, check_cluster()));
+  // The plan of the resource that is being replaced has checked the cluster as it is now.
+  Status checked = installation ? Status() : std::unexpected(installation.error());
+  if (checked && !request.is_replacement)
+    checked = Titled(kCannotReadCluster, CheckCluster(task, request, change));
+  if (FailedWith(checked, ErrorCode::kInvalid)) TRY(checked);
+  TRY(WarnInsteadIf(request.may_precede_destroy, task,
+                    CheckCommit(task, request, change.proposal)));
+  TRY(checked);
   return change;
 }
 
-Result<Outcome> Preflight(const Task& task, const Request& request) {
-  CheckedChange change = TRY(CheckChange(task, {request.spec, request.previous, /*is_plan=*/true}));
+Result<Outcome> Preflight(const Task& task, Request request) {
+  request.is_plan = true;
+  CheckedChange change = TRY(CheckChange(task, request));
   // Only a warning here, since the same apply or a pending pull request may commit the files.
   if (const Status held = CheckGitHoldsFiles(task, request, change.proposal); !held) {
     task.Warn(held.error().summary, held.error().message);
   }
-  TRY(Titled(kCannotReadCluster, Advise(task, request, change.installation, change.proposal)));
-  return Outcome{std::move(change.files), std::move(change.proposal.goal.digests)};
+  if (const forecast::Forecast& forecast = change.prospect.forecast; !forecast.holdings.empty()) {
+    TRY(Titled(kCannotReadCluster,
+               Advise(task, request, change.installation, change.proposal, forecast)));
+  }
+  return Outcome{std::move(change.proposal.files), std::move(change.proposal.goal.digests)};
 }
 
 }  // namespace flux::bootstrap

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "internal/bootstrap/proposal.h"
+#include "internal/bootstrap/prune_check.h"
+#include "internal/bootstrap/standing.h"
 
 namespace flux::bootstrap {
 
@@ -11,26 +12,23 @@ namespace flux::bootstrap {
 struct Outcome {
   FileMap files;
   ObjectDigests objects;
-  // See Record. Converge() finds this out; a preflight leaves it false.
-  bool namespace_is_foreign = false;
+  Provenance provenance;  // a preflight leaves it empty
 };
 
 // For a plan. It only reads, so it needs no right to write to Git or to the cluster.
-Result<Outcome> Preflight(const Task& task, const Request& request);
+Result<Outcome> Preflight(const Task& task, Request request);
 
 // A change that has passed the checks that need only reading.
 struct CheckedChange {
   Repository repository;
-  FileMap files;
   Proposal proposal;
   Installation installation;
+  Recognition recognition;
+  Prospect prospect;
   std::vector<Node> crds_to_migrate;
 };
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request);
-
-// Refuses a Flux that Helm or Flux Operator manages.
-Status CheckNoOtherManager(const Installation& installation);
 
 // Refuses a build that contradicts the release's own schemas and feature gates.
 Status CheckBuild(const FluxBuild& build, Warnings& warnings);

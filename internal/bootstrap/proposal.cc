@@ -1,11 +1,11 @@
 #include "internal/bootstrap/proposal.h"
 
-#include <algorithm>
-
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/kustomization_file.h"
+#include "internal/bootstrap/neighbours.h"
 #include "internal/bootstrap/owned_files.h"
-#include "internal/bootstrap/path_build.h"
-#include "internal/manifests/objects.h"
+#include "internal/bootstrap/standing.h"
+#include "internal/checks/wording.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -16,12 +16,62 @@ Status CheckNoLinkIsInTheWay(const git::Snapshot& tip, const FileChanges& change
     for (std::string_view path = changed; !path.empty(); path = ParentPath(path)) {
       if (TRY(tip.files->Stat(path)) != kMissing) break;
       if (tip.checkout->Stat(path) == kMissing) continue;
-      return Refuse("Flux does not follow symbolic links",
-                    fmt::format("{} is a symbolic link in Git, or lies behind one. Put the real "
-                                "file or directory there.",
-                                path));
+      return checks::Refuse(
+          "Flux does not follow symbolic links",
+          fmt::format("{} is a symbolic link in Git, or lies behind one. Put the real "
+                      "file or directory there.",
+                      path));
     }
   }
+  return {};
+}
+
+// Sets `files` and `changes`. `former` is the record as the tip has it, if the tip has it.
+Status PlanFiles(const Task& task, const Repository& repository, const Request& request,
+                 const Installation& installation, const Record* previous, const Record* former,
+                 Proposal& proposal) {
+  const FileView& tip = *proposal.tip.snapshot.files;
+  FilesSpec spec = request.spec.files;
+  const std::string kustomization = TRY(PathsOf(spec)).kustomization;
+  const std::optional<std::string> gits = TRY(FindGitOwnedKustomization(
+      task, repository, spec, former != nullptr ? former : previous, installation, tip));
+  spec.keep_kustomization = gits.has_value();
+  proposal.files = TRY(RenderFiles(task.context, task.sources(), spec, previous, &tip));
+  proposal.changes = TRY(ChangesTo(tip, proposal.files));
+  if (gits && !TRY(ReadIfPresent(tip, kustomization))) proposal.changes[kustomization] = *gits;
+  if (former == nullptr) return {};
+
+  const std::string former_kustomization = TRY(PathsOf(former->spec.files)).kustomization;
+  const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, former_kustomization));
+  proposal.wrote_former_kustomization =
+      in_git && WeWroteKustomization(*in_git, former, installation);
+  const bool moves = former_kustomization != kustomization;
+  // With git_mode = "read_only", removing files is for whoever writes the repository.
+  if (request.spec.read_only || (moves && proposal.is_new_cluster)) return {};
+  for (const auto& [path, recorded] : former->files) {
+    if (path != former_kustomization && !proposal.files.contains(path) &&
+        TRY(ReadIfPresent(tip, path))) {
+      proposal.changes[path] = std::nullopt;
+    }
+  }
+  // One that we did not write goes only if the new directory has the same.
+  const std::string& next = gits ? *gits : proposal.files.at(kustomization);
+  if (moves && in_git &&
+      (proposal.wrote_former_kustomization || FileDigest(*in_git) == FileDigest(next))) {
+    proposal.changes[former_kustomization] = std::nullopt;
+  }
+  return {};
+}
+
+// Every commit must be safe to sync for a Flux that is still at the old path.
+Status KeepFormerFilesIfNeeded(const Task& task, Proposal& proposal) {
+  if (!proposal.before || proposal.route.from == proposal.route.to) return {};
+  const git::Snapshot& base = proposal.tip.snapshot;
+  const ObjectRefs stranded = TRY(FindStranded(task, *proposal.before, proposal.owned_before, base,
+                                               WithChanges(base, proposal.changes)));
+  if (stranded.empty()) return {};
+  WarnOfStranded(task, proposal.former_directory, stranded);
+  std::erase_if(proposal.changes, [](const auto& change) { return !change.second; });
   return {};
 }
 
@@ -29,71 +79,57 @@ Status CheckNoLinkIsInTheWay(const git::Snapshot& tip, const FileChanges& change
 
 Result<Repository> OpenRepository(const Task& task, const Request& request) {
   const Spec& current = request.previous != nullptr ? request.previous->spec : request.spec;
-  return Repository::Open(task, current.namespace_name(), current.files.sync.secret_name);
+  return Repository::Open(
+      task, current.namespace_name(), current.files.sync.secret_name,
+      request.previous != nullptr ? request.previous->provenance.push_host_keys : "");
+}
+
+git::Snapshot WithChanges(const git::Snapshot& base, const FileChanges& changes) {
+  return {base.commit, std::make_shared<MemoryFiles>(*base.files, changes),
+          std::make_shared<MemoryFiles>(*base.checkout, changes), base.submodule_at};
 }
 
 Result<Proposal> Propose(const Task& task, const Repository& repository, const Request& request,
-                         const FileMap& files, git::BranchTip tip) {
-  Proposal proposal{.tip = std::move(tip)};
+                         const Installation& installation, git::BranchTip tip,
+                         bool is_new_cluster) {
+  Proposal proposal{.tip = std::move(tip), .is_new_cluster = is_new_cluster};
   const git::Snapshot& base = proposal.tip.snapshot;
-  std::optional<Record> owned;
+  std::optional<Record> previous;
+  std::optional<Record> located;
   if (request.previous != nullptr) {
-    owned = TRY(LocateOwnedFiles(task, *request.previous, *base.files));
+    previous = *request.previous;
+    previous->provenance = TRY(WithLastAddress(*previous, installation.source));
+    located =
+        TRY(LocateOwnedFiles(*previous, is_new_cluster ? Node() : installation.root, *base.files));
   }
-  const FilesSpec& former = owned ? owned->spec.files : request.spec.files;
-  proposal.route = {TRY(CleanPath(former.sync.path)), TRY(CleanPath(request.spec.files.sync.path))};
-  proposal.changes =
-      TRY(ChangesTo(*base.files, files, request.spec.files, owned ? &*owned : nullptr));
-  if (request.spec.read_only) {
-    // Files that we no longer own are for whoever writes the repository to remove.
-    std::erase_if(proposal.changes, [](const auto& change) { return !change.second; });
+  const Record* former = located ? &*located : nullptr;
+  TRY(PlanFiles(task, repository, request, installation, previous ? &*previous : nullptr, former,
+                proposal));
+
+  const std::string& path = request.spec.files.sync.path;
+  const bool starts_here = former == nullptr || is_new_cluster;
+  const FilesSpec& former_files = starts_here ? request.spec.files : former->spec.files;
+  proposal.route = {TRY(CleanPath(former_files.sync.path)), TRY(CleanPath(path))};
+  proposal.former_directory =
+      TRY(PathsOf(previous && !is_new_cluster ? previous->spec.files : former_files)).directory;
+  proposal.before =
+      TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *base.files, former_files)));
+  if (proposal.before) {
+    proposal.owned_before = OwnedObjects(
+        *proposal.before, starts_here ? PathsIn(proposal.files) : PathsIn(former->files));
   }
+  if (!request.spec.read_only) TRY(KeepFormerFilesIfNeeded(task, proposal));
+
   TRY(CheckNoLinkIsInTheWay(base, proposal.changes));
-  const git::Snapshot after{base.commit,
-                            std::make_shared<MemoryFiles>(*base.files, proposal.changes),
-                            std::make_shared<MemoryFiles>(*base.checkout, proposal.changes)};
-  proposal.goal = TRY(FindGoal(task, repository, request.spec, after));
-
-  const Goal& goal = proposal.goal;
-  task.cluster().LearnKinds(goal.build.objects);
-  if (goal.followed.is_our_branch) {
-    proposal.before = TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *base.files, former)));
+  proposal.after = WithChanges(base, proposal.changes);
+  proposal.goal = TRY(FindGoal(task, repository, request.spec, proposal.after));
+  proposal.owned = OwnedObjects(proposal.goal.build, PathsIn(proposal.files));
+  task.cluster().LearnKinds(proposal.goal.build.objects);
+  if (!proposal.goal.followed.is_our_branch) {
+    proposal.before.reset();
+    proposal.owned_before.clear();
   }
-  proposal.path_objects =
-      goal.followed.remote
-          ? BuildPath(task, goal.followed.snapshot, goal.build.source(), goal.build.root())
-          : Fail(ErrorCode::kUnavailable, "this machine cannot read {}", goal.followed.ToString());
-  TRY(task.context.Check());
   return proposal;
-}
-
-ObjectRefs DroppedParts(const Request& request, const Installation& installation,
-                        const Proposal& proposal) {
-  ObjectRefs staying = RefsOf(proposal.goal.build.objects);
-  if (proposal.path_objects) staying.merge(RefsOf(*proposal.path_objects));
-  ObjectRefs dropped;
-  const auto drop = [&](const Node& object) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    if (IsPartOfFlux(object) && ref.kind != "Namespace" && !staying.contains(ref) &&
-        manifests::DirectivesOf(object).prune) {
-      dropped.insert(ref);
-    }
-  };
-  if (proposal.before) std::ranges::for_each(proposal.before->objects, drop);
-
-  // After an interrupted run, or on another branch, only the cluster still shows a component.
-  if (request.previous == nullptr || !proposal.path_objects) return dropped;
-  const std::set<std::string> kept = request.spec.Components();
-  for (const std::string& component : request.previous->spec.Components()) {
-    if (kept.contains(component)) continue;
-    // Even if Flux has pruned it, its pod may still run.
-    const ObjectRef controller = ControllerRef(request.spec.namespace_name(), component);
-    if (!staying.contains(controller)) dropped.insert(controller);
-    for (const Node& crd : installation.crds) {
-      if (AppLabel(crd, "component") == component) drop(crd);
-    }
-  }
-  return dropped;
 }
 
 }  // namespace flux::bootstrap

@@ -15,28 +15,41 @@ struct Request {
   const Spec& spec;
   const Record* previous;  // null when creating
   bool is_plan = false;
+  // The plan of an update whose configuration is unchanged. Terraform makes one before each
+  // destroy, so a guard must only warn.
+  bool may_precede_destroy = false;
+  // The plan of a create that replaces a resource, whose Flux and files are still there.
+  bool is_replacement = false;
 };
 
 struct Proposal {
   git::BranchTip tip;
+  FileMap files;  // those that the resource owns
   FileChanges changes;
+  git::Snapshot after;  // the tip with the changes
   // Both ends are the same unless the commit takes Flux's files to another path.
   Route route;
   Goal goal;
-  // What Flux's directory builds at `tip`, if Flux follows our branch and it builds at all.
+  // Those of the goal's objects that come from `files`.
+  ObjectRefs owned;
+
+  // The cluster is not the one on record, whose files therefore stay.
+  bool is_new_cluster = false;
+  std::string former_directory;
+  // What that directory builds at `tip`, if Flux follows our branch and it builds at all.
   std::optional<FluxBuild> before;
-  // All that the root will apply. kNotFound if the followed ref lacks its path.
-  Result<std::vector<Node>> path_objects;
+  ObjectRefs owned_before;
+  bool wrote_former_kustomization = false;
 };
 
 // The repository that a bootstrap uses. The host keys come from the Secret that it has now.
 Result<Repository> OpenRepository(const Task& task, const Request& request);
 
-Result<Proposal> Propose(const Task& task, const Repository& repository, const Request& request,
-                         const FileMap& files, git::BranchTip tip);
+// `base` must outlive the result.
+git::Snapshot WithChanges(const git::Snapshot& base, const FileChanges& changes);
 
-// Flux's own objects that the change removes, such as a dropped component's.
-ObjectRefs DroppedParts(const Request& request, const Installation& installation,
-                        const Proposal& proposal);
+Result<Proposal> Propose(const Task& task, const Repository& repository, const Request& request,
+                         const Installation& installation, git::BranchTip tip,
+                         bool is_new_cluster = false);
 
 }  // namespace flux::bootstrap

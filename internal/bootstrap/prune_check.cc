@@ -1,175 +1,286 @@
 #include "internal/bootstrap/prune_check.h"
 
+#include <algorithm>
+
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/losses.h"
 #include "internal/bootstrap/move.h"
+#include "internal/bootstrap/outlook.h"
 #include "internal/bootstrap/path_build.h"
-#include "internal/bootstrap/wording.h"
-#include "internal/manifests/objects.h"
+#include "internal/checks/pruning.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/marks.h"
 
 namespace flux::bootstrap {
 namespace {
 
-constexpr std::string_view kPrunesItself = "Flux would delete itself";
+using forecast::Forecast;
+using forecast::Holding;
 
-// What the root applies at the tip that we commit on, under the settings that it has there.
-Result<std::vector<Node>> BuildPathBefore(const Task& task, const Proposal& proposal) {
-  const FluxBuild& build = proposal.before ? *proposal.before : proposal.goal.build;
-  return BuildPath(task, proposal.tip.snapshot, build.source(), build.root());
-}
+// Sources that lead to other sources, which are fetched one layer at a time.
+constexpr int kMaxFetchRounds = 5;
 
-// Terraform plans the new half of a replacement while the old half is still there, in the cluster
-// and in the path.
-bool MayReplaceAnotherFlux(const Request& request, const Installation& installation) {
-  return request.is_plan && request.previous == nullptr && !installation.crds.empty() &&
-         AppLabel(installation.crds.front(), "instance") != request.spec.namespace_name();
-}
+class Guard {
+ public:
+  Guard(const Task& task, const Request& request, const Repository& repository,
+        const Installation& installation, const Proposal& proposal, LiveObjects kustomizations)
+      : task_(task),
+        request_(request),
+        repository_(repository),
+        installation_(installation),
+        proposal_(proposal),
+        goal_(proposal.goal),
+        root_(cluster::RootRef(request.spec.namespace_name())),
+        live_(std::move(kustomizations)),
+        outlook_(task, repository, live_) {}
 
-// A path that does not build stops Flux, so nothing is pruned now; but what would be, once it is
-// mended, cannot be known.
-Status CheckUnbuiltPath(const Task& task, const Request& request, const Installation& installation,
-                        const Proposal& proposal) {
-  const Goal& goal = proposal.goal;
-  const std::string& cause = proposal.path_objects.error().message;
-  const std::string& path = goal.build.root()["spec"]["path"].AsString();
-  if (goal.followed.is_our_branch && FailedWith(proposal.path_objects, ErrorCode::kInvalid) &&
-      !proposal.changes.empty() && !IsMove(installation, goal) &&
-      !MayReplaceAnotherFlux(request, installation) && BuildPathBefore(task, proposal)) {
-    return Refuse("The change would break the sync",
-                  fmt::format("Flux builds all of {}, which builds now and would not after this "
-                              "change: {}",
-                              path, cause));
-  }
-  if (IsMove(installation, goal) && !InventoryOf(installation.root).empty()) {
-    if (goal.standing == Goal::Standing::kAbsent) {
-      return Refuse(
-          std::string(kPrunesItself),
-          fmt::format("Flux is running, and would follow {}, which holds no Flux files at "
-                      "{}. Put them there first.",
-                      goal.followed.ToString(), path));
+  Result<Prospect> Run() {
+    if (!live_.empty()) present_ = ReadPresent();
+    TRY(ForecastBoth(goal_.build.source(), Followed()));
+    Prospect prospect;
+    TRY(SortFormerObjects(prospect));
+    prospect.verdict = Check(prospect);
+    if (!prospect.verdict && !FailedWith(prospect.verdict, ErrorCode::kInvalid)) {
+      return std::unexpected(prospect.verdict.error());
     }
-    if (!request.spec.allow_prune && Repoints(installation, goal)) {
-      return Refuse(
-          "Cannot tell what Flux would delete",
-          fmt::format("Flux would move to {} at {}, which cannot be built here: {}\n\nMend "
-                      "that, or set allow_prune = true to go ahead unchecked.",
-                      path, goal.followed.ToString(), cause));
+    prospect.forecast = std::move(after_);
+    // The followed ref's own files send Flux on to yet another ref.
+    const Node& onward =
+        cluster::FindObject(prospect.forecast.declared, ObjectRef::Of(goal_.build.source()));
+    if (prospect.verdict && goal_.standing == Goal::Standing::kRedirected && !onward.is_null()) {
+      const bool is_ours = RefChoice::Of(onward).IsBranch(task_.environment.git.branch) &&
+                           IsOurAddress(task_.environment.git, onward["spec"]["url"].AsString());
+      TRY(ForecastBoth(onward,
+                       is_ours ? proposal_.after : ReadFollowedCommit(task_, repository_, onward)));
+      prospect.verdict = CheckLosses(prospect);
+    }
+    return prospect;
+  }
+
+ private:
+  Result<git::Snapshot> Followed() const {
+    if (goal_.followed.remote) return goal_.followed.snapshot;
+    return Fail(ErrorCode::kUnavailable, "this machine cannot read {}", goal_.followed.ToString());
+  }
+
+  // What the live source would fetch if we changed nothing.
+  Result<git::Snapshot> ReadPresent() const {
+    const Node& source = installation_.source;
+    if (source.is_null()) return present_;
+    if (FollowSameRef(source, goal_.build.source())) {
+      if (!goal_.followed.is_our_branch) return Followed();
+      if (proposal_.tip.exists) return proposal_.tip.snapshot;
+    }
+    return ReadPresentCommit(task_, repository_, source);
+  }
+
+  Status ForecastBoth(const Node& source, const Result<git::Snapshot>& followed) {
+    const std::string directory = TRY(PathsOf(request_.spec.files)).directory;
+    for (int round = 1;; ++round) {
+      after_ = TRY(
+          outlook_.Forecast({source, goal_.build.root(), directory, followed, &proposal_.after}));
+      if (live_.empty()) return {};
+      before_ = TRY(
+          outlook_.Forecast({installation_.source, installation_.root, proposal_.former_directory,
+                             present_, proposal_.tip.exists ? &proposal_.tip.snapshot : nullptr}));
+      if (round == kMaxFetchRounds || !FetchAffectedSources()) return {};
     }
   }
-  if (goal.followed.remote && goal.standing != Goal::Standing::kAbsent) {
-    task.Warn(
-        "The synced path does not build",
-        fmt::format("Flux builds all of {}, and is likely to fail as this did: {}", path, cause));
-  }
-  return {};
-}
 
-// The inventory's entries that this change, and not some earlier commit, takes out of Git.
-Result<std::vector<ObjectRef>> LeavingObjects(const Task& task, const Installation& installation,
-                                              const Proposal& proposal) {
-  if (!installation.root["spec"]["prune"].AsBool() &&
-      !proposal.goal.build.root()["spec"]["prune"].AsBool()) {
+  bool FetchAffectedSources() {
+    bool fetched = false;
+    for (const auto& [ref, after] : after_.holdings) {
+      const Holding* before = before_.Find(ref);
+      if (before == nullptr || !after.unknown || before->input == after.input) continue;
+      for (const Holding* holding : {before, &after}) {
+        const forecast::Source& source = *holding->source;
+        if (source.artifact || source.ref == cluster::SourceRef(root_.ns)) continue;
+        fetched |= outlook_.Fetch(source.object);
+      }
+    }
+    return fetched;
+  }
+
+  bool IsStillInGit(const ObjectRef& ref) const {
+    return !cluster::FindObject(goal_.build.objects, ref).is_null() ||
+           std::ranges::any_of(after_.holdings, [&](const auto& entry) {
+             return entry.second.objects.contains(ref);
+           });
+  }
+
+  Status SortFormerObjects(Prospect& prospect) {
+    ObjectRefs former = cluster::ListedAsOwned(installation_.root);
+    if (former.empty() && !installation_.empty()) former = TRY(UnlistedFormerObjects());
+    std::optional<bool> shares_crds;
+    for (ObjectRef ref : former) {
+      if (proposal_.owned.contains(ref)) continue;
+      bool stays = IsStillInGit(ref) || ref == cluster::NamespaceRef(root_.ns);
+      if (!stays && ref.kind == cluster::kCrdKind) {
+        if (!shares_crds)
+          shares_crds = !TRY(cluster::ListOtherControllers(task_, root_.ns)).empty();
+        stays = *shares_crds;
+      }
+      // A root that does not prune leaves all but Flux's own parts.
+      if (!stays && !goal_.build.root()["spec"]["prune"].AsBool()) {
+        stays = !cluster::IsPartOfFlux(TRY(cluster::GetOrNull(task_, ref, /*metadata_only=*/true)));
+      }
+      // Flux then alternates between two sets of files, and either may have it.
+      if (goal_.standing == Goal::Standing::kRedirected) stays = true;
+      const auto kind = task_.cluster().Resolve(task_.context, ref.api_version, ref.kind);
+      if (kind && !kind->namespaced) ref.ns.clear();
+      (stays ? prospect.released : prospect.dropped).insert(std::move(ref));
+    }
     return {};
   }
-  const ObjectRefs staying = RefsOf(*proposal.path_objects);
-  std::vector<ObjectRef> leaving = InventoryOf(installation.root);
-  // kustomize gives a namespace to cluster-scoped kinds that it does not know; the inventory has
-  // none.
-  ObjectRefs staying_anywhere;
-  for (ObjectRef ref : staying) {
-    ref.ns.clear();
-    staying_anywhere.insert(std::move(ref));
-  }
-  std::erase_if(leaving, [&](const ObjectRef& ref) {
-    return staying.contains(ref) || staying_anywhere.contains(ref);
-  });
-  // With its source deleted, nothing shows what Flux followed.
-  if (leaving.empty() || IsMove(installation, proposal.goal) || installation.source.is_null()) {
-    return leaving;
-  }
-  if (!proposal.goal.followed.is_our_branch) return {};
 
-  if (const auto before = TRY(IfItBuilds(BuildPathBefore(task, proposal)))) {
-    const ObjectRefs present = RefsOf(*before);
-    std::erase_if(leaving, [&](const ObjectRef& ref) { return !present.contains(ref); });
+  // Of an installation from before there were marks.
+  Result<ObjectRefs> UnlistedFormerObjects() const {
+    if (request_.previous == nullptr || !present_ ||
+        FollowSameRef(installation_.source, goal_.build.source())) {
+      return proposal_.owned_before;
+    }
+    const auto build = TRY(IfItBuilds(BuildFlux(task_.context, task_.sources(), *present_->files,
+                                                request_.previous->spec.files)));
+    return build ? OwnedObjects(*build, PathsIn(request_.previous->files)) : ObjectRefs();
   }
-  return leaving;
-}
 
-// The objects that the configuration itself put in Flux's directory, rather than someone who
-// edited kustomization.yaml in Git. In a move, the same configuration may find other files.
-Result<ObjectRefs> ConfiguredObjects(const Request& request, const Installation& installation,
-                                     const Proposal& proposal) {
-  if (request.previous == nullptr || !proposal.before || IsMove(installation, proposal.goal)) {
+  Status Check(const Prospect& prospect) {
+    TRY(CheckMayMove(installation_, goal_));
+    TRY(CheckPathStillBuilds());
+    TRY(CheckStillManagesItself());
+    return CheckLosses(prospect);
+  }
+
+  Status CheckPathStillBuilds() {
+    const std::optional<Error>& fault = after_.Find(root_)->unknown;
+    if (!fault || fault->code != ErrorCode::kInvalid || goal_.standing == Goal::Standing::kAbsent)
+      return {};
+    const std::string& path = goal_.build.root()["spec"]["path"].AsString();
+    const FluxBuild& former = proposal_.before ? *proposal_.before : goal_.build;
+    if (goal_.followed.is_our_branch && !proposal_.changes.empty() &&
+        !IsMove(installation_, goal_) &&
+        BuildPath(task_, proposal_.tip.snapshot, former.source(), former.root())) {
+      return checks::Refuse(
+          "The change would break the sync",
+          fmt::format("Flux builds all of {}, which builds now and would not after this "
+                      "change: {}",
+                      path, fault->message));
+    }
+    task_.Warn("The synced path does not build",
+               fmt::format("Flux builds all of {}, which fails on this machine: {}", path,
+                           fault->message));
     return {};
   }
-  const FilesSpec& former = request.previous->spec.files;
-  const std::string path = TRY(PathsOf(former)).kustomization;
-  const std::string in_git = TRY(ReadIfPresent(*proposal.tip.snapshot.files, path)).value_or("");
-  if (FileDigest(in_git) != FileDigest(KustomizationText(former))) return {};
-  return RefsOf(proposal.before->objects);
-}
 
-Result<std::vector<std::string>> ObjectsLostWithCrd(const Task& task, const ObjectRef& ref) {
-  std::vector<std::string> lost;
-  const Node crd = TRY(GetOrNull(task, ref));
-  for (const Node& object : TRY(ListObjectsOfCrd(task, crd))) {
-    lost.push_back(fmt::format("{}, with its CRD", ObjectRef::Of(object).ToString()));
+  // Nothing would be pruned, but no later change to Flux's files would reach the cluster through
+  // Git.
+  Status CheckStillManagesItself() const {
+    if (before_.Find(root_) == nullptr || cluster::InventoryOf(installation_.root).empty())
+      return {};
+    const Holding& after = *after_.Find(root_);
+    const Holding& before = *before_.Find(root_);
+    const bool lacks_path = after.unknown && after.unknown->code == ErrorCode::kNotFound;
+    const bool leaves =
+        !after.unknown && !after.objects.contains(root_) && before.objects.contains(root_);
+    if (!Repoints(installation_, goal_) || goal_.follows_other_source() || (!lacks_path && !leaves))
+      return {};
+    return checks::Refuse(
+        "Flux would no longer manage itself",
+        fmt::format(
+            "Flux is running, and would follow {} at {}, which does not build {}. Make sure "
+            "that this path includes Flux's own directory, whole.",
+            goal_.build.root()["spec"]["path"].AsString(), goal_.followed.ToString(),
+            root_.ToString()));
   }
-  return lost;
-}
+
+  Status CheckLosses(const Prospect& prospect) {
+    if (live_.empty() && prospect.dropped.empty()) return {};
+    const ObjectRefs asked = TRY(AskedToRemove());
+    checks::Transition transition{
+        live_,
+        before_,
+        after_,
+        TRY(ForecastOnTheWay()),
+        root_,
+        IsHeld(installation_.root) && installation_.root["spec"]["suspend"].AsBool(),
+        proposal_.owned};
+    for (const ObjectRefs* refs : {&asked, &prospect.dropped}) {
+      transition.exempt.insert(refs->begin(), refs->end());
+    }
+    checks::Risks risks = checks::FindRisks(transition);
+    Removals removals{.dropped = prospect.dropped,
+                      .asked = asked,
+                      .root = root_,
+                      .was_ours = request_.previous != nullptr && !proposal_.is_new_cluster};
+    TRY(ConfirmLosses(task_, live_, removals, risks));
+    task_.Warn(TRY(checks::CheckRisks(risks, request_.spec.allow_prune)));
+    return {};
+  }
+
+  // The objects that leave Flux's directory because the override no longer lists them, rather than
+  // because someone edited kustomization.yaml in Git. In a move, the same override may find other
+  // files.
+  Result<ObjectRefs> AskedToRemove() const {
+    if (request_.previous == nullptr || !proposal_.before || proposal_.is_new_cluster ||
+        !proposal_.wrote_former_kustomization || !proposal_.tip.exists ||
+        IsMove(installation_, goal_)) {
+      return {};
+    }
+    ObjectRefs asked = cluster::RefsOf(proposal_.before->objects);
+    std::erase_if(asked, [&](const ObjectRef& ref) {
+      return !cluster::FindObject(goal_.build.objects, ref).is_null();
+    });
+    return asked;
+  }
+
+  Result<std::multimap<ObjectRef, ObjectRefs>> ForecastOnTheWay() const {
+    std::multimap<ObjectRef, ObjectRefs> held;
+    for (const auto& [ref, after] : after_.holdings) {
+      const Holding* before = before_.Find(ref);
+      if (before == nullptr || after.unknown || before->source->ref != after.source->ref ||
+          HaveSameSettings(*before, after)) {
+        continue;
+      }
+      // The root is suspended for a move, and only Flux's own directory changes otherwise.
+      const bool files_change =
+          before->source->identity != after.source->identity || !proposal_.tip.exists;
+      if (ref == root_ ? IsMove(installation_, goal_) : !files_change) continue;
+      for (const auto& [settings, files] : {std::pair(before, &after), std::pair(&after, before)}) {
+        // A child gets its new settings from a parent that already has the new files.
+        if (ref != root_ && files == before &&
+            after.source->ref == ObjectRef::Of(goal_.build.source()))
+          continue;
+        std::optional<ObjectRefs> objects = TRY(ForecastMixture(
+            task_.context, *settings, *files, task_.sources().remote_resources.get()));
+        if (objects) held.emplace(ref, *std::move(objects));
+      }
+    }
+    return held;
+  }
+
+  const Task& task_;
+  const Request& request_;
+  const Repository& repository_;
+  const Installation& installation_;
+  const Proposal& proposal_;
+  const Goal& goal_;
+  const ObjectRef root_;
+  const LiveObjects live_;
+  Outlook outlook_;
+  Result<git::Snapshot> present_ = Fail(ErrorCode::kNotFound, "there is no source");
+  Forecast before_;
+  Forecast after_;
+};
 
 }  // namespace
 
-Status CheckPruning(const Task& task, const Request& request, const Installation& installation,
-                    const Proposal& proposal) {
-  TRY(CheckMayMove(installation, proposal.goal));
-  std::vector<ObjectRef> leaving;
-  if (proposal.path_objects) {
-    leaving = TRY(LeavingObjects(task, installation, proposal));
-  } else {
-    TRY(CheckUnbuiltPath(task, request, installation, proposal));
+Result<Prospect> Foresee(const Task& task, const Request& request, const Repository& repository,
+                         const Installation& installation, const Proposal& proposal) {
+  LiveObjects kustomizations;
+  if (!installation.crds.empty() || !installation.root.is_null()) {
+    kustomizations = TRY(cluster::ListKustomizations(task));
   }
-  const ObjectRefs dropped = DroppedParts(request, installation, proposal);
-  leaving.insert(leaving.end(), dropped.begin(), dropped.end());
-
-  ObjectRefs own = RefsOf(proposal.goal.build.objects);
-  own.insert(NamespaceRef(request.spec.namespace_name()));
-  const ObjectRefs configured = TRY(ConfiguredObjects(request, installation, proposal));
-  std::vector<std::string> lost_parts;
-  std::vector<std::string> lost_workloads;
-  for (const auto& [ref, live] : TRY(ReadLive(task, leaving, Detail::kMetadata))) {
-    if (!manifests::DirectivesOf(live).prune) continue;
-    if (own.contains(ref)) {
-      lost_parts.push_back(ref.ToString());
-    } else if (kube::IsCrd(live)) {
-      for (std::string& lost : TRY(ObjectsLostWithCrd(task, ref))) {
-        lost_workloads.push_back(std::move(lost));
-      }
-    } else if (!IsPartOfInstance(live, request.spec.namespace_name()) &&
-               !configured.contains(ref)) {
-      lost_workloads.push_back(ref.ToString());
-    }
-  }
-
-  const Goal& goal = proposal.goal;
-  const std::string place = fmt::format("{} at {}", goal.build.root()["spec"]["path"].AsString(),
-                                        goal.followed.ToString());
-  if (!lost_parts.empty()) {
-    return Refuse(std::string(kPrunesItself),
-                  fmt::format("Flux prunes what leaves Git, and {} would no longer hold:{}\n\nMake "
-                              "sure that this path includes Flux's own directory, whole.",
-                              place, Bullets(lost_parts)));
-  }
-  if (lost_workloads.empty()) return {};
-  const std::string list =
-      fmt::format("Flux prunes what leaves Git, and {} would no longer hold:{}", place,
-                  Bullets(lost_workloads));
-  if (request.spec.allow_prune) {
-    task.Warn("Flux will delete objects", list);
-    return {};
-  }
-  return Refuse("The change would delete objects",
-                list + "\n\nPut them there first, or set allow_prune = true to let them go.");
+  return Guard(task, request, repository, installation, proposal, std::move(kustomizations)).Run();
 }
 
 }  // namespace flux::bootstrap

@@ -6,9 +6,9 @@
 #include "internal/base/log.h"
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
-#include "internal/bootstrap/objects.h"
-#include "internal/bootstrap/wording.h"
-#include "internal/manifests/objects.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/marks.h"
+#include "internal/cluster/objects.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -22,19 +22,19 @@ Status WaitUntilNone(const Task& task, std::string_view what,
   return readiness::Poll(task.context, task.environment.polling, [&]() -> Result<Round> {
     const std::vector<std::string> left = TRY(remaining());
     if (left.empty()) return Round();
-    return Round{fmt::format("{}:{}", what, Bullets(left)),
+    return Round{fmt::format("{}:{}", what, checks::Bullets(left)),
                  left.size() < std::exchange(last_count, left.size())};
   });
 }
 
 Status DeleteAll(const Task& task, std::span<const ObjectRef> refs) {
-  return ParallelFor(refs.size(), kParallelRequests,
-                     [&](size_t i) { return DeleteIfPresent(task, refs[i]); });
+  return ParallelFor(refs.size(), cluster::kParallelRequests,
+                     [&](size_t i) { return cluster::DeleteIfPresent(task, refs[i]); });
 }
 
 // A namespace says in its conditions what it is waiting for.
 std::string DescribeBlocked(const Node& object) {
-  std::string text = DescribeWithFinalizers(object);
+  std::string text = cluster::DescribeWithFinalizers(object);
   if (object["kind"].AsString() != "Namespace") return text;
   for (const Node& condition : object["status"]["conditions"].items()) {
     if (condition["status"].AsString() == "True") text += "; " + condition["message"].AsString();
@@ -60,14 +60,14 @@ Status RemoveFluxFinalizer(const Task& task, const Node& object) {
   const Node metadata = Node::Map({{"resourceVersion", object["metadata"]["resourceVersion"]},
                                    {"finalizers", std::move(finalizers)}});
   const Status patched =
-      PatchIfPresent(task, ObjectRef::Of(object), Node::Map({{"metadata", metadata}}));
+      cluster::PatchIfPresent(task, ObjectRef::Of(object), Node::Map({{"metadata", metadata}}));
   return FailedWith(patched, ErrorCode::kConflict) ? Status() : patched;
 }
 
 // Returns the objects that it found.
 Result<std::vector<Node>> ReleaseObjectsOf(const Task& task, const Node& crd) {
-  std::vector<Node> objects = TRY(ListObjectsOfCrd(task, crd));
-  TRY(ParallelFor(objects.size(), kParallelRequests,
+  std::vector<Node> objects = TRY(cluster::ListObjectsOfCrd(task, crd));
+  TRY(ParallelFor(objects.size(), cluster::kParallelRequests,
                   [&](size_t i) { return RemoveFluxFinalizer(task, objects[i]); }));
   return objects;
 }
@@ -79,9 +79,10 @@ Status DeleteAndWait(const Task& task, std::span<const ObjectRef> refs) {
   return WaitUntilNone(task, "these to be deleted", [&]() -> Result<std::vector<std::string>> {
     const bool has_namespace = std::ranges::count(refs, "Namespace", &ObjectRef::kind) > 0;
     std::vector<std::string> left;
-    for (const auto& [ref, object] :
-         TRY(ReadLive(task, refs, has_namespace ? Detail::kWhole : Detail::kMetadata))) {
-      if (!IsTerminating(object)) TRY(DeleteIfPresent(task, ref));  // something put it back
+    for (const auto& [ref, object] : TRY(cluster::ReadLive(
+             task, refs, has_namespace ? cluster::Detail::kWhole : cluster::Detail::kMetadata))) {
+      if (!cluster::IsTerminating(object))
+        TRY(cluster::DeleteIfPresent(task, ref));  // something put it back
       left.push_back(DescribeBlocked(object));
     }
     return left;
@@ -92,19 +93,21 @@ Status StopControllers(const Task& task, const std::string& namespace_name,
                        const std::vector<std::string>& names) {
   Log(LogLevel::kInfo, "stopping controllers in {}", namespace_name);
   std::vector<ObjectRef> deployments;
-  for (const std::string& name : names) deployments.push_back(ControllerRef(namespace_name, name));
+  for (const std::string& name : names)
+    deployments.push_back(cluster::ControllerRef(namespace_name, name));
   return WaitUntilNone(
       task, "Flux's controllers to stop", [&]() -> Result<std::vector<std::string>> {
         // Pods are listed first: once they are gone, nothing is left that could make a Deployment.
         std::vector<std::string> left;
-        for (const Node& pod :
-             TRY(ListOrEmpty(task, {.api_version = "v1", .kind = "Pod", .ns = namespace_name}))) {
-          if (IsPodOf(pod, names)) left.push_back(DescribeWithFinalizers(pod));
+        for (const Node& pod : TRY(cluster::ListOrEmpty(
+                 task, {.api_version = "v1", .kind = "Pod", .ns = namespace_name}))) {
+          if (IsPodOf(pod, names)) left.push_back(cluster::DescribeWithFinalizers(pod));
         }
         std::vector<ObjectRef> present;
-        for (const auto& [ref, live] : TRY(ReadLive(task, deployments, Detail::kMetadata))) {
-          if (!IsTerminating(live)) present.push_back(ref);
-          left.push_back(DescribeWithFinalizers(live));
+        for (const auto& [ref, live] :
+             TRY(cluster::ReadLive(task, deployments, cluster::Detail::kMetadata))) {
+          if (!cluster::IsTerminating(live)) present.push_back(ref);
+          left.push_back(cluster::DescribeWithFinalizers(live));
         }
         TRY(DeleteAll(task, present));
         return left;
@@ -125,11 +128,12 @@ Status RemoveCrds(const Task& task, std::span<const Node> crds) {
     // Most are merely slow at first, and looking into each would cost a request.
     const bool look_inside = !std::exchange(is_first_look, false);
     std::vector<std::string> left;
-    for (const auto& [ref, live] : TRY(ReadLive(task, refs, Detail::kMetadata, kPartOfFlux))) {
+    for (const auto& [ref, live] :
+         TRY(cluster::ReadLive(task, refs, cluster::Detail::kMetadata, cluster::kPartOfFlux))) {
       left.push_back(ref.ToString());
       if (!look_inside) continue;
-      for (const Node& object : TRY(ReleaseObjectsOf(task, FindObject(crds, ref)))) {
-        left.push_back(DescribeWithFinalizers(object));
+      for (const Node& object : TRY(ReleaseObjectsOf(task, cluster::FindObject(crds, ref)))) {
+        left.push_back(cluster::DescribeWithFinalizers(object));
       }
     }
     return left;
@@ -140,18 +144,18 @@ Status RemoveComponents(const Task& task, const std::string& namespace_name,
                         const ObjectRefs& parts) {
   if (parts.empty()) return {};
   const std::vector<ObjectRef> refs(parts.begin(), parts.end());
-  const LiveObjects live = TRY(ReadLive(task, refs, Detail::kMetadata));
+  const LiveObjects live = TRY(cluster::ReadLive(task, refs, cluster::Detail::kMetadata));
 
   std::vector<std::string> controllers;
   std::vector<Node> crds;
   std::vector<ObjectRef> others;
   for (const ObjectRef& ref : refs) {
     const bool exists = live.contains(ref);
-    if (exists && !manifests::DirectivesOf(live.at(ref)).prune) continue;
-    if (ref.kind == "Deployment") {
-      controllers.push_back(ref.name);  // even if Flux has pruned it, its pod may still run
-    } else if (exists && ref.kind == kCrdKind) {
-      Node crd = TRY(GetOrNull(task, ref));
+    if (exists && cluster::IsKeptByUser(live.at(ref))) continue;
+    if (ref.kind == "Deployment" && ref.ns == namespace_name) {
+      controllers.push_back(ref.name);  // even if it is gone, its pod may still run
+    } else if (exists && ref.kind == cluster::kCrdKind) {
+      Node crd = TRY(cluster::GetOrNull(task, ref));
       if (!crd.is_null()) crds.push_back(std::move(crd));
     } else if (exists) {
       others.push_back(ref);

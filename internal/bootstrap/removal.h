@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "internal/bootstrap/cluster.h"
-#include "internal/bootstrap/objects.h"
+#include "internal/bootstrap/environment.h"
+#include "internal/cluster/objects.h"
 
 namespace flux::bootstrap {
 

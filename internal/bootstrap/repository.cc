@@ -2,8 +2,8 @@
 
 #include "internal/base/encoding.h"
 #include "internal/base/log.h"
-#include "internal/bootstrap/cluster.h"
-#include "internal/bootstrap/objects.h"
+#include "internal/cluster/access.h"
+#include "internal/cluster/objects.h"
 #include "internal/crypto/known_hosts.h"
 
 namespace flux::bootstrap {
@@ -39,22 +39,16 @@ bool IsAnonymous(const git::Access& access) {
 }
 
 Result<Repository> Repository::Open(const Task& task, const std::string& namespace_name,
-                                    const std::string& secret_name) {
+                                    const std::string& secret_name, std::string noted_host_keys) {
   const GitSettings& settings = task.environment.git;
   Repository repository;
+  repository.noted_host_keys_ = std::move(noted_host_keys);
   if (LacksPin(settings.push) || LacksPin(settings.cluster_access())) {
     repository.live_secret_ =
-        TRY(Titled(kCannotReadCluster, GetOrNull(task, SecretRef(namespace_name, secret_name))));
+        TRY(Titled(kCannotReadCluster,
+                   cluster::GetOrNull(task, cluster::SecretRef(namespace_name, secret_name))));
   }
   const git::Access push = repository.Pinned(settings.push);
-  if (LacksPin(push) && !IsSameSshServer(push, settings.cluster_access())) {
-    task.Warn(
-        "The Git server's host key is not verified",
-        fmt::format("The cluster reads from another address, so its Secret will never hold "
-                    "the host keys of {}, and every run trusts whichever key it is shown. Set "
-                    "git.ssh.known_hosts.",
-                    push.url.Authority()));
-  }
   repository.remote_ =
       TRY(Titled("Invalid Git settings", task.environment.open_remote(push, settings.committer)));
   return repository;
@@ -89,13 +83,28 @@ Status Repository::CheckWriteAccess(const Task& task) const {
 
 git::Access Repository::Pinned(git::Access access) const {
   if (!LacksPin(access) || !live_secret_) return access;
-  std::string recorded =
-      Base64Decode((*live_secret_)["data"]["known_hosts"].AsString()).value_or("");
-  const auto keys = crypto::TrustedHostKeys(
-      recorded, crypto::KnownHostName(access.url.host, access.url.EffectivePort()));
-  // A pin that cannot be read is passed on, to be refused rather than silently replaced.
-  if (!keys || !keys->empty()) access.ssh.known_hosts = std::move(recorded);
+  for (const std::string& recorded :
+       {Base64Decode((*live_secret_)["data"]["known_hosts"].AsString()).value_or(""),
+        noted_host_keys_}) {
+    const auto keys = crypto::TrustedHostKeys(
+        recorded, crypto::KnownHostName(access.url.host, access.url.EffectivePort()));
+    // A pin that cannot be read is passed on, to be refused rather than silently replaced.
+    if (keys && keys->empty()) continue;
+    access.ssh.known_hosts = recorded;
+    break;
+  }
   return access;
+}
+
+Result<std::string> Repository::HostKeysToNote(const Task& task, const Spec& spec) const {
+  const GitSettings& settings = task.environment.git;
+  const bool goes_in_secret =
+      spec.manage_source_secret && IsSameSshServer(settings.push, settings.cluster_access());
+  if (!LacksPin(settings.push) || goes_in_secret) return "";
+  // The Secret is someone else's, who may change its keys.
+  const std::string pin = Pinned(settings.push).ssh.known_hosts;
+  if (!pin.empty() && pin != noted_host_keys_) return "";
+  return Titled(kCannotReadGit, remote_->KnownHosts(task.context));
 }
 
 Result<std::string> Repository::KnownHosts(const Task& task, const git::Access& access) const {

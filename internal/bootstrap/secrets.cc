@@ -1,10 +1,13 @@
 #include "internal/bootstrap/secrets.h"
 
+#include <algorithm>
 #include <array>
 
 #include "internal/base/encoding.h"
 #include "internal/base/strings.h"
-#include "internal/bootstrap/cluster.h"
+#include "internal/bootstrap/found_credential.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/access.h"
 #include "internal/crypto/key_text.h"
 #include "internal/crypto/private_key.h"
 #include "internal/document/json.h"
@@ -59,9 +62,10 @@ Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) 
     credentials.password = http.password.empty() ? access.url.password : http.password;
     credentials.username = http.username.empty() ? access.url.user : http.username;
     if (!credentials.password.empty() && credentials.username.empty()) {
-      return Refuse("The cluster would have no user name",
-                    "Flux refuses a password that has no user name. Set `username` beside it; with "
-                    "an access token, most hosts accept any name.");
+      return checks::Refuse(
+          "The cluster would have no user name",
+          "Flux refuses a password that has no user name. Set `username` beside it; with "
+          "an access token, most hosts accept any name.");
     }
   }
   return credentials;
@@ -70,15 +74,16 @@ Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) 
 Result<manifests::SourceCredentials> SshCredentials(const Task& task, const Repository& repository,
                                                     const git::Access& access) {
   if (access.ssh.private_key.empty()) {
-    return Refuse("The cluster would have no SSH key",
-                  "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
-                  "git.pull.ssh.private_key, or make its Secret yourself and set "
-                  "disable_secret_creation.");
+    return checks::Refuse("The cluster would have no SSH key",
+                          "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
+                          "git.pull.ssh.private_key, or make its Secret yourself and set "
+                          "disable_secret_creation.");
   }
   if (access.ssh.private_key.Reveal().contains("BEGIN ENCRYPTED PRIVATE KEY")) {
-    return Refuse("Flux cannot read this SSH key",
-                  "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
-                  "format, and it stays the same key.");
+    return checks::Refuse(
+        "Flux cannot read this SSH key",
+        "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
+        "format, and it stays the same key.");
   }
   const crypto::PrivateKey key = TRY(Titled(
       "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
@@ -136,18 +141,19 @@ std::string SecretChange::Describe() const {
                      Join(keys, ", "));
 }
 
-Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& spec,
-                                                 const Repository& repository, const Node& source,
-                                                 bool cluster_is_empty) {
+Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
+                                     const Repository& repository, const Node& source,
+                                     const Installation& installation, bool may_be_foreign) {
   const std::string& ns = spec.namespace_name();
   const auto read = [&](const std::string& name) -> Result<Node> {
-    if (cluster_is_empty) return Node();
+    if (installation.namespace_object.is_null()) return Node();
     const std::optional<Node>& known = repository.live_secret();
-    if (known && NameOf(*known) == name) return *known;
-    return Titled(kCannotReadCluster, GetOrNull(task, SecretRef(ns, name)));
+    if (known && cluster::NameOf(*known) == name) return *known;
+    return Titled(kCannotReadCluster, cluster::GetOrNull(task, cluster::SecretRef(ns, name)));
   };
 
-  std::vector<SecretChange> changes;
+  SecretChanges result;
+  std::vector<SecretChange>& changes = result.changes;
   const std::string& name = spec.files.sync.secret_name;
   const bool is_named = source["spec"]["secretRef"]["name"].AsString() == name;
   if (spec.manage_source_secret && (is_named || !spec.files.anonymous)) {
@@ -156,7 +162,11 @@ Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& s
         TRY(access.url.scheme == "ssh" ? SshCredentials(task, repository, access)
                                        : HttpCredentials(access));
     const Node live = TRY(read(name));
-    AddIfDifferent({manifests::SourceSecret(name, ns, credentials), true}, live, changes);
+    Node desired = manifests::SourceSecret(name, ns, credentials);
+    result.keeps_found_login = may_be_foreign && !task.environment.git.pull && is_named &&
+                               !HoldSameLogin(live, desired) &&
+                               TRY(HoldsWorkingLogin(task, live, source, installation.source));
+    if (!result.keeps_found_login) AddIfDifferent({std::move(desired), true}, live, changes);
   }
   if (spec.manage_pull_secret) {
     const manifests::ComponentsOptions& options = spec.files.components.options;
@@ -169,7 +179,20 @@ Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& s
     }
     AddIfDifferent({std::move(desired)}, live, changes);
   }
-  return changes;
+  return result;
+}
+
+Result<bool> SecretIsForeign(const Task& task, const Record& record) {
+  if (!record.provenance.was_dropped || !record.spec.manage_source_secret)
+    return record.provenance.secret_is_foreign;
+  const ObjectRef ref =
+      cluster::SecretRef(record.spec.namespace_name(), record.spec.files.sync.secret_name);
+  const Node live =
+      TRY(Titled(kCannotReadCluster, cluster::GetOrNull(task, ref, /*metadata_only=*/true)));
+  return std::ranges::none_of(live["metadata"]["managedFields"].items(), [](const Node& entry) {
+    return entry["manager"].AsString() == cluster::kFieldManager &&
+           entry["operation"].AsString() == "Apply";
+  });
 }
 
 Status TryPullCredential(const Task& task, const Repository& repository) {
@@ -202,17 +225,17 @@ Status RemoveStaleKeys(const Task& task, const SecretChange& change) {
   // An apply removes only the keys that an earlier apply set, and other tools do not use one.
   Node patch;
   for (const std::string& key : change.stale_keys) patch.Ensure({"data", key});
-  return PatchIfPresent(task, ObjectRef::Of(change.desired), patch);
+  return cluster::PatchIfPresent(task, ObjectRef::Of(change.desired), patch);
 }
 
 std::vector<ObjectRef> ManagedSecrets(const Spec& spec) {
   std::vector<ObjectRef> refs;
   if (spec.manage_source_secret) {
-    refs.push_back(SecretRef(spec.namespace_name(), spec.files.sync.secret_name));
+    refs.push_back(cluster::SecretRef(spec.namespace_name(), spec.files.sync.secret_name));
   }
   if (spec.manage_pull_secret) {
     refs.push_back(
-        SecretRef(spec.namespace_name(), spec.files.components.options.image_pull_secret));
+        cluster::SecretRef(spec.namespace_name(), spec.files.components.options.image_pull_secret));
   }
   return refs;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "internal/bootstrap/build.h"
+#include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/repository.h"
 
 namespace flux::bootstrap {
@@ -21,11 +22,22 @@ struct SecretChange {
   std::string Describe() const;
 };
 
+struct SecretChanges {
+  std::vector<SecretChange> changes;
+  // The source's Secret holds a working login of someone else's, which is left as it is.
+  bool keeps_found_login = false;
+};
+
 // The managed Secrets that the cluster does not hold as it should. Keys that someone else added,
-// such as a client certificate, are left alone. With `cluster_is_empty`, nothing is read.
-Result<std::vector<SecretChange>> CompareSecrets(const Task& task, const Spec& spec,
-                                                 const Repository& repository, const Node& source,
-                                                 bool cluster_is_empty = false);
+// such as a client certificate, are left alone. So is another login that works, if the Secret
+// `may_be_foreign` and git.pull is not set.
+Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
+                                     const Repository& repository, const Node& source,
+                                     const Installation& installation, bool may_be_foreign);
+
+// Whether the source's Secret may be someone else's. The cluster is asked only if the record's
+// provenance was dropped.
+Result<bool> SecretIsForeign(const Task& task, const Record& record);
 
 // Tries the cluster's own credential against the repository, before it replaces one that works.
 // An address that this machine cannot reach is only a warning.

@@ -8,6 +8,7 @@
 
 #include "internal/base/file_view.h"
 #include "internal/base/secret.h"
+#include "internal/checks/identity.h"
 #include "internal/manifests/options.h"
 
 namespace flux::bootstrap {
@@ -30,7 +31,8 @@ struct FilesSpec {
   bool anonymous = false;
   std::string kustomization_override;
   FileMap additional_files;  // by path below the directory of the generated files
-  // Git owns kustomization.yaml: it is written only where there is none.
+  // Git owns kustomization.yaml: it is written only where there is none. See also
+  // kustomization_file.h.
   bool keep_kustomization = false;
 };
 
@@ -68,12 +70,37 @@ struct RecordedFile {
 // The files that a bootstrap owns, by path in the repository.
 using RecordedFiles = std::map<std::string, RecordedFile, std::less<>>;
 
+// What a resource knows of its installation, beyond its settings. State from an earlier release, or
+// from the Go provider, lacks most of it, and learns it from a live Flux that matches.
+struct Provenance {
+  checks::Identity identity;
+  // As they were last applied. The record's spec has the provider's present ones.
+  std::string url;
+  std::string branch;
+  // The SSH server that we push to, where nothing else pins it.
+  std::string push_host_keys;
+  // Its live objects have the marks of cluster/marks.h.
+  bool is_marked = false;
+
+  // These were there before the resource was, so they are not ours to overwrite or delete.
+  bool namespace_is_foreign = false;
+  bool kustomization_is_foreign = false;
+  bool secret_is_foreign = false;
+
+  // Terraform has dropped all of this, as it does when the provider dies during an apply, and when
+  // it replaces a tainted resource. What might be foreign is then taken to be.
+  bool was_dropped = false;
+
+  bool IsAt(const manifests::SyncOptions& sync) const {
+    return url == sync.url && branch == sync.branch;
+  }
+};
+
 // A bootstrap as its last successful operation left it.
 struct Record {
   Spec spec;
   RecordedFiles files;
-  // The namespace was there before Flux was, so it is not ours to delete.
-  bool namespace_is_foreign = false;
+  Provenance provenance;
 };
 
 // "Kind/namespace/name" to a short digest, for each object that the files build.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "internal/base/log.h"
+#include "internal/forecast/path_build.h"
 #include "internal/readiness/status.h"
 #include "internal/readiness/sync.h"
 #include "internal/readiness/wait.h"
@@ -25,18 +26,31 @@ readiness::WaitOptions DirectOnly(const Task& task) {
 
 std::vector<Node> ControllersOf(const Goal& goal) {
   std::vector<Node> controllers;
-  std::ranges::copy_if(goal.build.objects, std::back_inserter(controllers), IsController);
+  std::ranges::copy_if(goal.build.objects, std::back_inserter(controllers), cluster::IsController);
   return controllers;
 }
 
 Status WaitForControllers(const Task& task, const Goal& goal) {
-  const ObjectRefs refs = RefsOf(ControllersOf(goal));
+  const ObjectRefs refs = cluster::RefsOf(ControllersOf(goal));
   const std::vector<ObjectRef> targets(refs.begin(), refs.end());
   return Report(task,
                 readiness::WaitUntilReady(task.context, task.cluster(), targets, DirectOnly(task)));
 }
 
-std::string Wanted(const FollowedRef& followed) {
+// Of a source that the provider did not write, only the name is known, and any revision will do.
+Node AwaitedSource(const Goal& goal) {
+  return goal.follows_other_source() ? cluster::StubOf(cluster::SourceOf(goal.build.root()))
+                                     : goal.build.source();
+}
+
+Result<bool> Accepts(const Context& context, const Goal& goal, std::string_view revision) {
+  return goal.follows_other_source() ? true : goal.followed.Accepts(context, revision);
+}
+
+std::string Wanted(const Goal& goal) {
+  if (goal.follows_other_source())
+    return "the artifact of " + ObjectRef::Of(AwaitedSource(goal)).ToString();
+  const FollowedRef& followed = goal.followed;
   if (!followed.remote) return followed.ref.ToString();
   return fmt::format("{} at {} or a later commit", followed.ref.ToString(),
                      followed.snapshot.commit.substr(0, 12));
@@ -44,15 +58,14 @@ std::string Wanted(const FollowedRef& followed) {
 
 Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, WaitFor wait_for,
                    bool source_is_new) {
-  const FollowedRef& followed = goal.followed;
   const readiness::Sync sync{
       .controllers = ControllersOf(goal),
-      .source = goal.build.source(),
+      .source = AwaitedSource(goal),
       .kustomization = goal.build.root(),
       .accepts = [&](const Context& asking,
-                     const std::string& revision) { return followed.Accepts(asking, revision); },
-      .wanted = Wanted(followed),
-      .reachable_from_here = followed.reachable_from_here,
+                     const std::string& revision) { return Accepts(asking, goal, revision); },
+      .wanted = Wanted(goal),
+      .reachable_from_here = goal.followed.reachable_from_here && !goal.follows_other_source(),
       .source_is_new = source_is_new,
       .scope =
           wait_for == WaitFor::kTree ? readiness::SyncScope::kTree : readiness::SyncScope::kSync,
@@ -63,23 +76,22 @@ Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, W
 }  // namespace
 
 Status WaitForSource(const Task& task, const Goal& goal) {
-  const FollowedRef& followed = goal.followed;
   TRY(WaitForControllers(task, goal));
-  const ObjectRef ref = ObjectRef::Of(goal.build.source());
+  const ObjectRef ref = ObjectRef::Of(AwaitedSource(goal));
   const auto look = [&]() -> Result<readiness::Round> {
     TRY(Report(task, readiness::Reconcile(task.context, task.cluster(), {&ref, 1},
                                           /*with_source=*/false, DirectOnly(task))));
     const Node source = TRY(task.cluster().Get(task.context, ref));
     const std::string& revision = source["status"]["artifact"]["revision"].AsString();
-    if (!revision.empty() && TRY(followed.Accepts(task.context, revision))) {
+    if (!revision.empty() && TRY(Accepts(task.context, goal, revision))) {
       return readiness::Round();
     }
     if (source["spec"]["suspend"].AsBool()) {
       return Fail(ErrorCode::kFailed, "{} is suspended, so it cannot fetch {}. Resume it.",
-                  ref.ToString(), Wanted(followed));
+                  ref.ToString(), Wanted(goal));
     }
     return readiness::Round{
-        fmt::format("{} to fetch {}; it has {}", ref.ToString(), Wanted(followed), revision)};
+        fmt::format("{} to fetch {}; it has {}", ref.ToString(), Wanted(goal), revision)};
   };
   // Each look makes Flux fetch, so they come slowly.
   const Duration pause = task.environment.polling.max_interval;
@@ -91,11 +103,12 @@ Status WaitForSync(const Task& task, const Request& request, const Installation&
   const WaitFor wait_for = request.spec.wait_for;
   const Goal& goal = proposal.goal;
   if (wait_for == WaitFor::kNone) return {};
-  Log(LogLevel::kInfo, "waiting for Flux to sync {}", Wanted(goal.followed));
+  Log(LogLevel::kInfo, "waiting for Flux to sync {}", Wanted(goal));
   // In these two cases, which have been warned of, the root has no steady state to wait for.
   if (goal.standing == Goal::Standing::kRedirected) return WaitForControllers(task, goal);
-  if (goal.standing == Goal::Standing::kAbsent &&
-      FailedWith(proposal.path_objects, ErrorCode::kNotFound)) {
+  if (goal.standing == Goal::Standing::kAbsent && !goal.follows_other_source() &&
+      goal.followed.snapshot.files->Stat(forecast::PathOf(goal.build.root()).value_or("")) ==
+          FileView::Kind::kMissing) {
     return WaitForSource(task, goal);
   }
 

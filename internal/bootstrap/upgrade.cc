@@ -6,7 +6,7 @@
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
-#include "internal/bootstrap/wording.h"
+#include "internal/checks/wording.h"
 #include "internal/manifests/recover.h"
 #include "internal/manifests/upgrade.h"
 
@@ -16,9 +16,10 @@ namespace {
 // Their labels say, so a cluster that is already at the target costs no CRD body.
 bool CrdsAreCurrent(const Installation& installation, const FluxBuild& target) {
   return std::ranges::all_of(installation.crds, [&](const Node& crd) {
-    const Node& wanted = FindObject(target.objects, ObjectRef::Of(crd));
-    const std::string& version = AppLabel(crd, "version");
-    return wanted.is_null() || (version == AppLabel(wanted, "version") && version != "latest");
+    const Node& wanted = cluster::FindObject(target.objects, ObjectRef::Of(crd));
+    const std::string& version = cluster::AppLabel(crd, "version");
+    return wanted.is_null() ||
+           (version == cluster::AppLabel(wanted, "version") && version != "latest");
   });
 }
 
@@ -31,11 +32,12 @@ std::unexpected<Error> RefuseJump(const manifests::UpgradePlan& plan, const std:
   for (const release::Version& stop : plan.stops) stops.push_back(stop.ToString());
   const std::string cause =
       fmt::format("Flux {} lacks the API versions at which the cluster stores these kinds:{}",
-                  target, Bullets(blockers));
+                  target, checks::Bullets(blockers));
   if (stops.empty()) {
-    return Refuse("Flux cannot go to this version", cause + "\n\nChoose a version that has them.");
+    return checks::Refuse("Flux cannot go to this version",
+                          cause + "\n\nChoose a version that has them.");
   }
-  return Refuse(
+  return checks::Refuse(
       "The upgrade needs a stop on the way",
       fmt::format("{}\n\nSet version to {} and apply, then go on to {}. Stored objects are "
                   "migrated at each step.",
@@ -58,14 +60,16 @@ Node MigrationPatch(const Node& object) {
 
 Status MigrateObject(const Task& task, Node object, bool must_store_again) {
   const ObjectRef ref = ObjectRef::Of(object);
-  const RetryPolicy on_conflict{
-      .max_attempts = 10, .first_pause = std::chrono::milliseconds(10), .retryable = IsConflict};
+  const RetryPolicy on_conflict{.max_attempts = 10,
+                                .first_pause = std::chrono::milliseconds(10),
+                                .retryable = cluster::IsConflict};
   bool is_stale = false;
   return Retry(task.context, on_conflict, [&]() -> Status {
-    if (std::exchange(is_stale, true)) object = TRY(GetOrNull(task, ref, /*metadata_only=*/true));
+    if (std::exchange(is_stale, true))
+      object = TRY(cluster::GetOrNull(task, ref, /*metadata_only=*/true));
     const Node patch = MigrationPatch(object);
     if (patch.members().empty() && !must_store_again) return {};
-    return PatchIfPresent(task, ref, patch);
+    return cluster::PatchIfPresent(task, ref, patch);
   });
 }
 
@@ -84,7 +88,7 @@ Result<std::vector<Node>> CheckUpgrade(const Task& task, const Spec& spec,
   const bool is_our_choice =
       goal.standing == Goal::Standing::kSame || goal.standing == Goal::Standing::kAbsent;
   if (running && target && *target < *running && is_our_choice && !spec.allow_downgrade) {
-    return Refuse(
+    return checks::Refuse(
         "The configuration is behind the cluster",
         fmt::format("The cluster runs Flux {0}, and the configuration asks for the older "
                     "{1}. Set version = \"{0}\"{2}, or set allow_downgrade = true if you mean "
@@ -99,14 +103,14 @@ Result<std::vector<Node>> CheckUpgrade(const Task& task, const Spec& spec,
     return {};
   }
 
-  const std::vector<Node> crds = TRY(ListFluxCrds(task, Detail::kWhole));
+  const std::vector<Node> crds = TRY(ListFluxCrds(task, cluster::Detail::kWhole));
   const manifests::UpgradePlan plan = manifests::PlanUpgrade(crds, goal.build.objects);
   if (!plan.blockers.empty()) {
     return RefuseJump(plan, target ? target->ToString() : spec.files.components.version);
   }
   std::vector<Node> to_migrate;
   for (const manifests::Migration& migration : plan.migrations) {
-    to_migrate.push_back(FindObject(crds, kube::CrdRef(migration.crd)));
+    to_migrate.push_back(cluster::FindObject(crds, kube::CrdRef(migration.crd)));
   }
   return to_migrate;
 }
@@ -116,16 +120,16 @@ Status Migrate(const Task& task, const Node& crd) {
   if (served.empty()) return {};
   const Node only_storage = Node::List({served[0].version});
   const bool has_old_versions = crd["status"]["storedVersions"] != only_storage;
-  const std::vector<Node> objects = TRY(ListObjectsOfCrd(task, crd));
-  Log(LogLevel::kInfo, "migrating {} objects of {} to {}", objects.size(), NameOf(crd),
+  const std::vector<Node> objects = TRY(cluster::ListObjectsOfCrd(task, crd));
+  Log(LogLevel::kInfo, "migrating {} objects of {} to {}", objects.size(), cluster::NameOf(crd),
       served[0].version);
-  TRY(ParallelFor(objects.size(), kParallelRequests,
+  TRY(ParallelFor(objects.size(), cluster::kParallelRequests,
                   [&](size_t i) { return MigrateObject(task, objects[i], has_old_versions); }));
   if (!has_old_versions) return {};
   TRY(task.cluster().Patch(
       task.context, ObjectRef::Of(crd),
       Node::Map({{"status", Node::Map({{"storedVersions", only_storage}})}}),
-      {.manager = kFieldManager, .subresource = "status", .metadata_only = true}));
+      {.manager = cluster::kFieldManager, .subresource = "status", .metadata_only = true}));
   return {};
 }
 

@@ -5,9 +5,9 @@
 
 #include "internal/base/log.h"
 #include "internal/bootstrap/hold.h"
-#include "internal/bootstrap/objects.h"
 #include "internal/bootstrap/removal.h"
-#include "internal/manifests/objects.h"
+#include "internal/cluster/marks.h"
+#include "internal/cluster/objects.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -26,11 +26,8 @@ struct Deployer {
 using Deployers = std::map<ObjectRef, Deployer>;
 
 bool PrunesHere(const Node& object) {
-  const Node& spec = object["spec"];
-  const std::string& policy = spec["deletionPolicy"].AsString();
-  const bool mirrors_prune = policy.empty() || policy == "MirrorPrune";
-  return IsKustomization(object) && spec["kubeConfig"].is_null() &&
-         (mirrors_prune ? spec["prune"].AsBool() : policy != "Orphan");
+  return cluster::IsKustomization(object) && object["spec"]["kubeConfig"].is_null() &&
+         cluster::PrunesWhenDeleted(object);
 }
 
 // Kubernetes refuses to delete these.
@@ -39,23 +36,19 @@ bool IsSystemNamespace(const ObjectRef& ref) {
          (ref.name == "default" || ref.name == "kube-system" || ref.name == "kube-public");
 }
 
-// An inventory still lists an object that another Kustomization has taken over.
-bool BelongsTo(const ObjectRef& kustomization, const Node& object) {
-  const Node& labels = object["metadata"]["labels"];
-  return labels["kustomize.toolkit.fluxcd.io/name"].AsString() == kustomization.name &&
-         labels["kustomize.toolkit.fluxcd.io/namespace"].AsString() == kustomization.ns;
-}
-
 // The inventory's objects that may be deleted, as they are now.
 Result<LiveObjects> ReadPrunable(const Task& task, const Node& kustomization,
                                  const std::string& flux_namespace) {
-  LiveObjects live = TRY(ReadLive(task, InventoryOf(kustomization), Detail::kMetadata));
+  LiveObjects live =
+      TRY(cluster::ReadLive(task, cluster::InventoryOf(kustomization), cluster::Detail::kMetadata));
   std::erase_if(live, [&](const auto& entry) {
     const auto& [ref, object] = entry;
-    return IsPartOfInstance(object, flux_namespace) || !manifests::DirectivesOf(object).prune ||
-           !BelongsTo(ObjectRef::Of(kustomization), object) || IsSystemNamespace(ref) ||
-           ref == SourceRef(flux_namespace) || ref == RootRef(flux_namespace) ||
-           ref == NamespaceRef(flux_namespace);
+    return cluster::IsPartOfInstance(object, flux_namespace) || cluster::IsKeptByUser(object) ||
+           (kube::IsCrd(object) && cluster::IsPartOfFlux(object) &&
+            ref.name.ends_with(".fluxcd.io")) ||
+           cluster::AppliedBy(object) != ObjectRef::Of(kustomization) || IsSystemNamespace(ref) ||
+           ref == cluster::SourceRef(flux_namespace) || ref == cluster::RootRef(flux_namespace) ||
+           ref == cluster::NamespaceRef(flux_namespace);
   });
   return live;
 }
@@ -68,14 +61,15 @@ Status Collect(const Task& task, const Node& object, bool is_running,
   const bool is_root = lineage.empty();
   lineage.insert(lineage.begin(), ref);
   Deployer& deployer = deployers[ref] = {.object = object, .lineage = lineage};
-  if (!is_root && (!PrunesHere(object) || IsTerminating(object))) return {};
+  if (!is_root && (!PrunesHere(object) || cluster::IsTerminating(object))) return {};
 
   const Node suspended = TRY(Hold(task, object, is_running));
   std::vector<ObjectRef> children;
   for (const auto& [held, live] : TRY(ReadPrunable(task, suspended, lineage.back().ns))) {
     (IsDeployerKind(held) ? children : deployer.inventory).push_back(held);
   }
-  for (const auto& [child, live] : TRY(ReadLive(task, children, Detail::kWhole))) {
+  for (const auto& [child, live] :
+       TRY(cluster::ReadLive(task, children, cluster::Detail::kWhole))) {
     if (!deployers.contains(child)) TRY(Collect(task, live, is_running, lineage, deployers));
   }
   return {};
@@ -110,7 +104,7 @@ std::vector<ObjectRef> Unneeded(const Deployers& deployers) {
 Status DeleteInStages(const Task& task, std::span<const ObjectRef> refs) {
   std::array<std::vector<ObjectRef>, 3> stages;
   for (const ObjectRef& ref : refs) {
-    const bool is_container = ref.kind == "Namespace" || ref.kind == kCrdKind;
+    const bool is_container = ref.kind == "Namespace" || ref.kind == cluster::kCrdKind;
     const bool is_custom = ref.group().contains('.') && !ref.group().ends_with(".k8s.io");
     stages[is_container ? 2 : is_custom ? 0 : 1].push_back(ref);
   }

@@ -34,7 +34,8 @@ class NetworkRemote final : public Remote {
                                         repository_->ReadCommit(context, id)));
     const ObjectReader read = ReaderOf(context, id);
     return Snapshot{id, ViewTree(links.tree, read, Links::kLeftOut),
-                    ViewTree(links.tree, read, Links::kFollowed)};
+                    ViewTree(links.tree, read, Links::kFollowed),
+                    SubmoduleFinder(links.tree, read)};
   }
 
   Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) override {

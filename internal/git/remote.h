@@ -24,6 +24,8 @@ struct Snapshot {
   std::shared_ptr<const FileView> files;
   // With its links followed, as in a checkout. Never null.
   std::shared_ptr<const FileView> checkout;
+  // The commit of the submodule at or above a path, or "" if there is none. May be empty.
+  std::function<Result<std::string>(std::string_view path)> submodule_at;
 };
 
 // Where the next commit on a branch starts.

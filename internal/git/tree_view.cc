@@ -37,6 +37,13 @@ class TreeView final : public FileView {
     return names;
   }
 
+  Result<std::string> SubmoduleAt(std::string_view path) const {
+    Trail trail = {&root_};
+    int links = 0;
+    TRY(Walk(path, trail, links));
+    return trail.back()->kind() == TreeEntry::kSubmodule ? trail.back()->id : "";
+  }
+
  private:
   // The directories from the root down to where a lookup has got to.
   using Trail = std::vector<const TreeEntry*>;
@@ -109,6 +116,12 @@ class TreeView final : public FileView {
 
 std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read, Links links) {
   return std::make_shared<TreeView>(std::move(root), std::move(read), links);
+}
+
+std::function<Result<std::string>(std::string_view)> SubmoduleFinder(std::string root,
+                                                                     ObjectReader read) {
+  const auto view = std::make_shared<TreeView>(std::move(root), std::move(read), Links::kLeftOut);
+  return [view](std::string_view path) { return view->SubmoduleAt(path); };
 }
 
 }  // namespace flux::git

@@ -14,4 +14,8 @@ enum class Links : bool { kLeftOut, kFollowed };
 // several threads.
 std::shared_ptr<const FileView> ViewTree(std::string root, ObjectReader read, Links links);
 
+// Snapshot::submodule_at, for the same tree.
+std::function<Result<std::string>(std::string_view)> SubmoduleFinder(std::string root,
+                                                                     ObjectReader read);
+
 }  // namespace flux::git

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ struct ListQuery {
   std::string field_selector;  // "involvedObject.name=web"
   bool metadata_only = false;
   size_t max_items = 0;  // stop after this many; 0: list them all
+  // Cuts each item down as its page arrives, so that a long list is never in memory whole.
+  std::function<void(Node&)> trim;
 };
 
 struct ApplyOptions {
@@ -84,6 +87,8 @@ class Client {
   // does not prove that the cluster serves the kind now.
   virtual Result<Resource> Resolve(const Context& context, std::string_view api_version,
                                    std::string_view kind) = 0;
+  // One version of each kind whose objects are deleted with their namespace.
+  virtual Result<std::vector<Resource>> NamespacedKinds(const Context& context) = 0;
   // Notes the kinds that the CRDs among `objects` define, which saves discovering them.
   virtual void LearnKinds(std::span<const Node> objects) = 0;
 };

@@ -1,6 +1,7 @@
 #include "internal/kube/discovery.h"
 
 #include <algorithm>
+#include <set>
 
 #include "internal/base/url.h"
 
@@ -36,6 +37,12 @@ std::vector<std::string> VersionsOfGroup(const Node& group) {
                     version["groupVersion"].AsString());
   }
   return versions;
+}
+
+bool IsStored(const Node& entry) {
+  const std::vector<Node>& verbs = entry["verbs"].items();
+  const auto has = [&](const char* verb) { return std::ranges::count(verbs, Node(verb)) > 0; };
+  return verbs.empty() || (has("list") && has("delete"));
 }
 
 void Append(std::vector<Resource>& resources, const std::vector<Resource>& more) {
@@ -82,6 +89,21 @@ Result<Resource> Discovery::Refresh(const Context& context, std::string_view api
   return Pick(known, api_version, kind);
 }
 
+Result<std::vector<Resource>> Discovery::NamespacedKinds(const Context& context) {
+  std::vector<Resource> kinds;
+  std::set<std::string> seen;
+  for (Resource& resource : TRY(FetchEverything(context))) {
+    if (resource.namespaced && resource.stored && seen.insert(resource.QualifiedName()).second) {
+      kinds.push_back(std::move(resource));
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const Resource& kind : kinds) {
+    if (!Pick(learnt_, kind.ApiVersion(), kind.kind)) learnt_.push_back(kind);
+  }
+  return kinds;
+}
+
 void Discovery::Learn(const Node& crd) {
   const std::vector<Resource> resources = ResourcesOfCrd(crd);
   if (resources.empty()) return;
@@ -100,7 +122,7 @@ Result<std::vector<Resource>> Discovery::FetchVersion(const Context& context,
     if (entry["name"].AsString().contains('/')) continue;  // a subresource
     resources.push_back({std::string(GroupOf(api_version)), std::string(VersionOf(api_version)),
                          entry["kind"].AsString(), entry["name"].AsString(),
-                         entry["namespaced"].AsBool()});
+                         entry["namespaced"].AsBool(), IsStored(entry)});
   }
   return resources;
 }
@@ -124,7 +146,7 @@ Result<std::vector<Resource>> Discovery::FetchEverything(const Context& context)
       for (const Node& entry : version["resources"].items()) {
         resources.push_back({group["metadata"]["name"].AsString(), version["version"].AsString(),
                              entry["responseKind"]["kind"].AsString(), entry["resource"].AsString(),
-                             entry["scope"].AsString() == "Namespaced"});
+                             entry["scope"].AsString() == "Namespaced", IsStored(entry)});
       }
     }
   }

@@ -24,6 +24,8 @@ class Discovery {
   // kind, and kInvalid if several do.
   Result<Resource> Refresh(const Context& context, std::string_view api_version,
                            std::string_view kind);
+  // Asks the server. See Client::NamespacedKinds().
+  Result<std::vector<Resource>> NamespacedKinds(const Context& context);
   void Learn(const Node& crd);
 
  private:

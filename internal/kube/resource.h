@@ -17,6 +17,8 @@ struct Resource {
   std::string kind;
   std::string plural;
   bool namespaced = true;
+  // False for what the server only computes or answers, such as metrics and reviews.
+  bool stored = true;
 
   std::string ApiVersion() const;
   // "deployments.apps", or "secrets".

@@ -13,6 +13,7 @@ namespace flux::kube {
 namespace {
 
 constexpr size_t kPageSize = 500;
+constexpr size_t kTrimmedPageSize = 200;
 
 // What a call is aimed at.
 struct Target {
@@ -150,6 +151,10 @@ class RestClient final : public Client {
     return discovery_.Resolve(context, api_version, kind);
   }
 
+  Result<std::vector<Resource>> NamespacedKinds(const Context& context) override {
+    return While("cannot list the kinds at " + address(), discovery_.NamespacedKinds(context));
+  }
+
   void LearnKinds(std::span<const Node> objects) override {
     for (const Node& object : objects) {
       if (IsCrd(object)) discovery_.Learn(object);
@@ -199,7 +204,8 @@ class RestClient final : public Client {
   Result<std::vector<Node>> ListPages(const Context& context, const ListQuery& query) {
     const Target target{{query.api_version, query.kind, query.ns}, Target::Scope::kAnyNamespace};
     const size_t wanted = query.max_items == 0 ? SIZE_MAX : query.max_items;
-    const std::string limit = std::to_string(std::min(wanted, kPageSize));
+    const std::string limit =
+        std::to_string(std::min(wanted, query.trim ? kTrimmedPageSize : kPageSize));
     std::vector<Node> items;
     std::string token;
     do {
@@ -210,6 +216,7 @@ class RestClient final : public Client {
                       .accept = Accept(query.metadata_only, "List")};
       Node page = TRY(Send(context, target, call));
       for (Node& item : page.Ensure("items").items()) {
+        if (query.trim) query.trim(item);
         if (items.size() < wanted) items.push_back(std::move(item));
       }
       token = page["metadata"]["continue"].AsString();

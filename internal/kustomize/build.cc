@@ -77,6 +77,7 @@ Result<BuildOutput> BuildRoot(const Layer& root) {
   for (Resource& resource : resources) {
     TRY(resource.Blame(Finish(resource, build_metadata)));
     output.objects.push_back(std::move(resource.object));
+    output.origins.push_back(resource.location.substr(0, resource.location.rfind(':')));
   }
   return output;
 }
@@ -88,7 +89,7 @@ Result<BuildOutput> Build(const Context& context, const FileView& files, std::st
   if (TRY(files.Stat(directory)) != FileView::Kind::kDirectory) {
     return Fail(ErrorCode::kInvalid, "there is no directory {}", Quote(directory));
   }
-  if (options.generate_kustomization) {
+  if (options.generate_kustomization && TRY(FindKustomizationFile(files, directory)).empty()) {
     return Build(context, files, directory, TRY(LoadKustomization(files, directory)), options);
   }
   Session session{context, options};

@@ -45,6 +45,8 @@ inline constexpr BuildOptions kControllerOptions{.load_restriction = LoadRestric
 struct BuildOutput {
   // document::ToYamlStream(objects) is what `kustomize build` prints.
   std::vector<document::Node> objects;
+  // For each object, the file that held or generated it. That of a remote one has "//" in it.
+  std::vector<std::string> origins;
   // One for each patch whose target matches nothing, starting with "file:line: ".
   std::vector<std::string> warnings;
 };
@@ -59,9 +61,11 @@ Result<BuildOutput> Build(const Context& context, const FileView& files, std::st
 Result<BuildOutput> Build(const Context& context, const FileView& files, std::string_view directory,
                           const document::Node& kustomization, const BuildOptions& options);
 
-// The directory's kustomization file, parsed. Where it has none, a generated one whose resources
-// are every .yaml and .yml file below it, and in place of their contents the subdirectories that
-// have a kustomization file of their own. kNotFound if `directory` is not a directory.
+// The directory's kustomization file, read as kustomize-controller reads that of a Kustomization's
+// own path: a number may stand for text, unknown fields and schemas are left out, and it may be
+// empty. Where the directory has none, a generated one whose resources are every .yaml and .yml
+// file below it, and in place of their contents the subdirectories that have a kustomization file
+// of their own. kNotFound if `directory` is not a directory.
 Result<document::Node> LoadKustomization(const FileView& files, std::string_view directory);
 
 // Checks a kustomization's syntax, fields and types, and refuses unsupported features, without

@@ -81,6 +81,16 @@ std::string Dedent(std::string_view text) {
   return Join(lines, "\n");
 }
 
+Result<Node> ParseLeniently(const Source& source) {
+  Node kustomization = TRY(ReadSettings(source));
+  TRY(Conform(kustomization, "LenientKustomization", source.name));
+  // Schemas change how the lists of custom kinds merge, but not which objects there are.
+  kustomization.Erase("openapi");
+  kustomization.Erase("crds");
+  if (kustomization["resources"].is_null()) kustomization.Ensure("resources") = Node::List();
+  return CheckKustomization(std::move(kustomization), source.name);
+}
+
 }  // namespace
 
 Result<std::string> FindKustomizationFile(const FileView& files, std::string_view directory) {
@@ -115,7 +125,7 @@ Result<Node> ParseKustomization(std::string_view text, std::string_view name) {
 Result<Node> LoadKustomization(const FileView& files, std::string_view directory) {
   if (const std::string name = TRY(FindKustomizationFile(files, directory)); !name.empty()) {
     const std::string path = JoinPath(directory, name);
-    return ParseKustomization(TRY(files.Read(path)), path);
+    return ParseLeniently({path, TRY(files.Read(path))});
   }
   Node resources = Node::List();
   TRY(ListManifests(files, directory, "", 0, resources));

@@ -35,7 +35,7 @@ Replacement: &replacement
   sourceValue: text
   targets: [{select: *selector, reject: [*selector], fieldPaths: [text], options: *fieldOptions}]
 
-Kustomization:
+Kustomization: &kustomization
   {apiVersion: text, kind: text, metadata: *metadata,
    resources: [text], bases: [text], components: [text], crds: [text], configurations: [text],
    generators: [text], transformers: [text], validators: [text], buildMetadata: [text],
@@ -50,6 +50,7 @@ Kustomization:
    generatorOptions: *generatorOptions,
    sortOptions: {order: text, legacySortOptions: {orderFirst: [text], orderLast: [text]}},
    openapi: pairs, helmGlobals: any, helmCharts: [any], helmChartInflationGenerator: [any]}
+LenientKustomization: *kustomization
 
 Configuration:
   {namePrefix: *fields, nameSuffix: *fields, namespace: *fields, commonLabels: *fields,

@@ -17,8 +17,6 @@ namespace {
 using document::Node;
 using kube::ObjectRef;
 
-constexpr size_t kMostBuilds = 5000;
-
 struct Member {
   ObjectRef ref;
   Node object;
@@ -52,30 +50,12 @@ struct Tree {
   }
 };
 
-bool UsesVariables(const Node& kustomization) {
-  std::vector<ObjectRef> refs = DependenciesOf(kustomization);
-  refs.push_back(ObjectRef::Of(kustomization));
-  const Node& spec = kustomization["spec"];
-  return spec["path"].text().contains("${") || spec["wait"].text().contains("${") ||
-         std::ranges::any_of(refs, [](const auto& ref) { return ref.ToString().contains("${"); });
-}
-
-Result<std::vector<Node>> Read(const Tree& tree, size_t i, const BuildCallback& build) {
-  const Node& object = tree.members[i].object;
-  if (const auto source = SourceOf(object); source != SourceOf(tree.members.front().object)) {
-    return Fail(ErrorCode::kFailed, "it reads {}", source ? source->ToString() : "no source");
-  }
-  if (UsesVariables(object)) return Fail(ErrorCode::kFailed, "it depends on substituted variables");
-  if (i >= kMostBuilds) return Fail(ErrorCode::kFailed, "only {} are read", kMostBuilds);
-  return build(object);
-}
-
 Result<Tree> ReadTree(const Node& root, const BuildCallback& build) {
   Tree tree;
   tree.Add(root, std::nullopt);
   for (size_t i = 0; i < tree.members.size(); ++i) {
     if (IsRemote(tree.members[i].object)) continue;
-    Result<std::vector<Node>> objects = Read(tree, i, build);
+    Result<std::vector<Node>> objects = build(tree.members[i].object);
     if (!objects) {
       if (IsContextEnd(objects.error())) return std::unexpected(std::move(objects).error());
       tree.unread.push_back(

@@ -11,8 +11,8 @@
 
 namespace flux::readiness {
 
-// The objects that `kustomization` applies, built from its spec.path in the root's repository, with
-// its targetNamespace and patches. The message of an error says why that part cannot be read.
+// The objects that `kustomization` applies; only the Kustomizations among them matter. The message
+// of an error says why that part cannot be read.
 using BuildCallback =
     std::function<Result<std::vector<document::Node>>(const document::Node& kustomization)>;
 
@@ -20,8 +20,8 @@ using BuildCallback =
 // controller's workers, of dependency cycles, of a child that depends on an ancestor that waits for
 // it, and of the parts that were not read. `controllers` are the rendered Deployments.
 //
-// `build` is called once for each Kustomization that shares the root's source. Fails only if
-// `build` reports the end of a Context.
+// `build` is called once for each Kustomization. Fails only if `build` reports the end of a
+// Context.
 Result<Warnings> Predict(const document::Node& root, std::span<const document::Node> controllers,
                          const BuildCallback& build);
 

@@ -113,7 +113,7 @@ class SyncWait {
                       std::ranges::all_of(applied["ref"].members(), [&](const Node::Member& field) {
                         return live["ref"][field.key] == field.value;
                       });
-    if (kept) return status;
+    if (kept || applied.is_null()) return status;
     return Fail(
         ErrorCode::kConflict,
         "The URL or ref of {} was changed after it was applied, and it now follows {}. Flux "

@@ -20,7 +20,7 @@ enum class SyncScope : uint8_t {
 // generation, which is that of the apply or a later one.
 struct Sync {
   std::vector<document::Node> controllers;  // Deployments
-  document::Node source;
+  document::Node source;                    // with no spec, if it was not we who applied it
   document::Node kustomization;
   // Whether a revision, as Flux spells it ("main@sha1:..."), holds the change. Each revision gets
   // one answer. kUnavailable is asked again later; any other error ends the wait.

@@ -46,6 +46,7 @@ Result<Change> PlanChange(const Resource& resource, Operation& operation, const 
   // and hands what comes back to the old resource's Delete(). The new one is planned again later.
   PrivateData replaced;
   if (change.creates()) std::swap(replaced, operation.private_data);
+  change.replaces = !replaced.empty();
   TRY(resource.ModifyPlan(operation, change));
   if (!replaced.empty()) operation.private_data = std::move(replaced);
   return change;

@@ -9,7 +9,8 @@ namespace flux::tf {
 // Notes that Terraform keeps beside a resource's state and never shows. They are not encrypted,
 // and changing them plans no update. What a plan sets reaches its apply, but not the second plan
 // that Terraform makes just before applying. Delete() does not get them if the resource is being
-// replaced because it is tainted, so it must be safe without them.
+// replaced because it is tainted, and Terraform drops them if the provider dies during an
+// update, so every operation must be safe without them.
 //
 // The encoding is terraform-plugin-framework's, so a provider built on that can take the state
 // over, and its own entries pass through untouched.

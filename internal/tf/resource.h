@@ -21,6 +21,10 @@ struct Change {
   // The attributes whose change forces replacement. Meaningful only while planning.
   std::vector<Path> requires_replace;
 
+  // Whether this is the plan of a replacement's create. It shows only if the old resource has
+  // private data and is not tainted.
+  bool replaces = false;
+
   bool creates() const { return prior.is_null(); }
   bool destroys() const { return planned.is_null(); }
 };

@@ -62,6 +62,17 @@ Validator OneOf(std::vector<std::string> choices) {
   });
 }
 
+Validator LocalPath(std::string requirement) {
+  return {std::move(requirement), [](const Value& value) -> Status {
+            // Several lines, a PEM header, JSON, YAML on one line, or a long run of base64.
+            static const RE2 kContent(
+                R"([\n\r]|-----BEGIN|^\s*\{|apiVersion:|^[A-Za-z0-9+=][A-Za-z0-9+/=]{199})");
+            if (!RE2::PartialMatch(value.AsString(), kContent)) return {};
+            return Fail(ErrorCode::kInvalid,
+                        "it looks like the content of a file, so it is not shown");
+          }};
+}
+
 Validator PositiveDuration() {
   return Satisfies("a positive duration, such as `30s` or `1h15m`", [](const std::string& text) {
     return ParseDuration(text).value_or(Duration::zero()) > Duration::zero();

@@ -40,6 +40,9 @@ Validator Satisfies(std::string requirement, std::function<bool(const std::strin
 // A string that the RE2 `pattern` matches in full.
 Validator Matches(std::string requirement, std::string pattern);
 Validator OneOf(std::vector<std::string> choices);
+// Refuses the content of a file, such as a key, given in place of its path, and does not quote it.
+Validator LocalPath(std::string requirement = "a path");
+
 // A Go duration above zero.
 Validator PositiveDuration();
 Validator IntegerBetween(int64_t lowest, int64_t highest);

@@ -87,7 +87,21 @@ Result<bootstrap::Record> ToRecord(const Value& state, const tf::PrivateData& no
   if (FollowsLatest(state)) record.spec.files.components.version = InstalledVersion(state, notes);
   const std::string algorithms = notes.Get(note::kHostKeyAlgorithms);
   PassOnHostKeyAlgorithms(algorithms.empty() ? HostKeyAlgorithms(git) : algorithms, record.spec);
-  record.namespace_is_foreign = !notes.Get(note::kForeignNamespace).empty();
+  const auto is_set = [&](const char* key) { return !notes.Get(key).empty(); };
+  record.provenance = {.identity = {notes.Get(note::kCluster), notes.Get(note::kOwner)},
+                       .url = notes.Get(note::kUrl),
+                       .branch = notes.Get(note::kBranch),
+                       .push_host_keys = notes.Get(note::kPushHostKeys),
+                       .is_marked = is_set(note::kMarked),
+                       .namespace_is_foreign = is_set(note::kForeignNamespace),
+                       .kustomization_is_foreign = is_set(note::kForeignKustomization),
+                       .secret_is_foreign = is_set(note::kForeignSecret)};
+  // Only the Go provider's state has had no private data, and that has no `objects` either.
+  if (!is_set(note::kHostKeyAlgorithms) && !is_set(note::kOwner) && state["objects"].has_value()) {
+    record.provenance.was_dropped = true;
+    record.provenance.secret_is_foreign = true;
+    record.provenance.kustomization_is_foreign = true;
+  }
 
   const FileMap files = state["repository_files"].AsStringMap();
   if (!HoldsDigests(state)) {
@@ -99,12 +113,26 @@ Result<bootstrap::Record> ToRecord(const Value& state, const tf::PrivateData& no
 }
 
 void NoteApplied(const bootstrap::Spec& spec, const bootstrap::GitSettings& git,
-                 bool namespace_is_foreign, tf::PrivateData& notes) {
+                 const bootstrap::Provenance& provenance, tf::PrivateData& notes) {
   notes.Set(note::kInstalledVersion, spec.files.components.version);
   notes.Set(note::kLatestVersion, "");
   notes.Set(note::kHostKeyAlgorithms, HostKeyAlgorithms(git));
-  notes.Set(note::kForeignNamespace, namespace_is_foreign ? "true" : "");
   notes.Set(note::kUnobserved, "");
+  notes.Set(note::kPlannedAsNew, "");
+  NoteProvenance(provenance, notes);
+}
+
+void NoteProvenance(const bootstrap::Provenance& provenance, tf::PrivateData& notes) {
+  const auto set_flag = [&](const char* key, bool flag) { notes.Set(key, flag ? "true" : ""); };
+  notes.Set(note::kCluster, provenance.identity.cluster_id);
+  notes.Set(note::kOwner, provenance.identity.owner);
+  notes.Set(note::kUrl, provenance.url);
+  notes.Set(note::kBranch, provenance.branch);
+  notes.Set(note::kPushHostKeys, provenance.push_host_keys);
+  set_flag(note::kMarked, provenance.is_marked);
+  set_flag(note::kForeignNamespace, provenance.namespace_is_foreign);
+  set_flag(note::kForeignKustomization, provenance.kustomization_is_foreign);
+  set_flag(note::kForeignSecret, provenance.secret_is_foreign);
 }
 
 std::string InstalledVersion(const Value& state, const tf::PrivateData& notes) {
@@ -124,6 +152,12 @@ bool FollowsLatest(const Value& attributes) {
          !attributes["embedded_manifests"].AsBool();
 }
 
+Result<std::string> PlaceOfFiles(const Value& attributes, const std::string& branch) {
+  const manifests::FilePaths paths =
+      TRY(manifests::PathsFor(attributes["path"].AsString(), attributes["namespace"].AsString()));
+  return fmt::format("{} on branch {}", paths.directory, Quote(branch));
+}
+
 Value FilesValue(const Value& attributes, const FileMap& files) {
   if (!HoldsDigests(attributes)) return Value::StringMap(files);
   Value::StringMembers digests;
@@ -138,6 +172,11 @@ bool IsBookkeeping(const tf::Change& change) {
     rest.Put(name, change.prior[name]);
   }
   return rest == change.prior;
+}
+
+bool KeepsSettings(const tf::Change& change) {
+  return IsBookkeeping(
+      {.prior = change.prior, .planned = change.planned.With("drift", change.prior["drift"])});
 }
 
 }  // namespace flux::provider

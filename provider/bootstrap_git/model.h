@@ -20,7 +20,19 @@ inline constexpr const char* kLatestVersion = "latest_version";
 inline constexpr const char* kInstalledVersion = "installed_version";
 // The provider's host key algorithms at the last apply, in brackets.
 inline constexpr const char* kHostKeyAlgorithms = "host_key_algorithms";
+// The members of bootstrap::Provenance.
+inline constexpr const char* kCluster = "cluster";
+inline constexpr const char* kOwner = "owner";
+inline constexpr const char* kUrl = "url";
+inline constexpr const char* kBranch = "branch";
+inline constexpr const char* kPushHostKeys = "push_host_keys";
+inline constexpr const char* kMarked = "marked";
 inline constexpr const char* kForeignNamespace = "foreign_namespace";
+inline constexpr const char* kForeignKustomization = "foreign_kustomization";
+inline constexpr const char* kForeignSecret = "foreign_secret";
+// Set by the plan of a create. If Delete() finds it, Terraform is replacing a tainted resource, and
+// has withheld that resource's own entries.
+inline constexpr const char* kPlannedAsNew = "planned_as_new";
 // The last refresh could not look, so the next apply must converge whatever the plan shows.
 inline constexpr const char* kUnobserved = "unobserved";
 }  // namespace note
@@ -34,12 +46,16 @@ Result<bootstrap::Record> ToRecord(const tf::Value& state, const tf::PrivateData
 
 // Notes what a later operation needs to know of a successful apply.
 void NoteApplied(const bootstrap::Spec& spec, const bootstrap::GitSettings& git,
-                 bool namespace_is_foreign, tf::PrivateData& notes);
+                 const bootstrap::Provenance& provenance, tf::PrivateData& notes);
+void NoteProvenance(const bootstrap::Provenance& provenance, tf::PrivateData& notes);
 
 // The version that `state` has installed, which is `latest` only if that cannot be told.
 std::string InstalledVersion(const tf::Value& state, const tf::PrivateData& notes);
 // Whether `attributes` make the version depend on a mirror's newest release.
 bool FollowsLatest(const tf::Value& attributes);
+
+// The directory and the branch that the resource writes, as a claim names them.
+Result<std::string> PlaceOfFiles(const tf::Value& attributes, const std::string& branch);
 
 // `repository_files`, in the mode that `attributes` choose.
 tf::Value FilesValue(const tf::Value& attributes, const FileMap& files);
@@ -47,5 +63,7 @@ tf::Value FilesValue(const tf::Value& attributes, const FileMap& files);
 // Whether the change is only to attributes that matter to later operations, such as `timeouts`, so
 // that Git and the cluster need not even be reached.
 bool IsBookkeeping(const tf::Change& change);
+// The same, if what a refresh found is set aside.
+bool KeepsSettings(const tf::Change& change);
 
 }  // namespace flux::provider

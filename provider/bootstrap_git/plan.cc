@@ -4,8 +4,9 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
-#include "internal/bootstrap/namespace_removal.h"
+#include "internal/bootstrap/namespace_change.h"
 #include "internal/bootstrap/preflight.h"
+#include "internal/bootstrap/uninstall.h"
 #include "provider/bootstrap_git/model.h"
 #include "provider/git_settings.h"
 #include "provider/timeouts.h"
@@ -56,15 +57,31 @@ class Planner {
         kubernetes_(change.destroys() ? change.prior["kubernetes"] : change.config["kubernetes"]),
         context_(WithTimeoutOf(operation.context, change.planned, "read")) {}
 
-  // A preview that fails must not stand in the way: the destroy reports the same fault.
+  // A preview that cannot find out must not stand in the way: the destroy reports the same fault.
   Status PlanDestroy() {
     if (!CanConnect()) return {};
     const Result<bootstrap::Environment> environment = services_.Environment(kubernetes_);
     if (!environment) return {};
     const bootstrap::Record record = TRY(ToRecord(change_.prior, notes_, environment->git));
-    const Status previewed =
+    const Result<bool> uninstalls =
         bootstrap::PreviewUninstall({context_, *environment, warnings_}, record);
-    return FailedWith(previewed, ErrorCode::kCancelled) ? previewed : Status();
+    if (!uninstalls) return OnlyIfRefusal(uninstalls.error());
+    if (!*uninstalls) return {};
+    return services_.claims().ClaimFlux(environment->cluster->address(),
+                                        record.spec.namespace_name(), RunClaims::Use::kUninstalls);
+  }
+
+  // The create that follows is planned with no knowledge of the old namespace.
+  Status PlanNamespaceChange() {
+    if (!change_.config.IsWhollyKnown() || !CanConnect()) return {};
+    const Result<bootstrap::Environment> environment = services_.Environment(kubernetes_);
+    if (!environment) return {};
+    const bootstrap::Spec spec = TRY(ToSpec(change_, notes_, environment->git));
+    const bootstrap::Record record = TRY(ToRecord(change_.prior, notes_, environment->git));
+    readiness::Warnings repeated_by_the_create;
+    const Status checked = bootstrap::CheckNamespaceChange(
+        {context_, *environment, repeated_by_the_create}, spec, record);
+    return checked ? checked : OnlyIfRefusal(checked.error());
   }
 
   // The files stay unknown, or the plan would print all ten thousand lines of them.
@@ -73,11 +90,10 @@ class Planner {
     const Result<bootstrap::Environment> environment = services_.Environment(kubernetes_);
     if (!environment) return Postpone(environment.error());
     const bootstrap::Spec spec = TRY(ToSpec(change_, notes_, environment->git));
-    const auto outcome = bootstrap::Preflight({context_, *environment, warnings_}, {spec, nullptr});
+    const auto outcome = bootstrap::Preflight({context_, *environment, warnings_},
+                                              {.spec = spec, .is_replacement = change_.replaces});
     if (outcome) return {};
-    if (FailedWith(outcome, ErrorCode::kInvalid) || FailedWith(outcome, ErrorCode::kCancelled)) {
-      return std::unexpected(outcome.error());
-    }
+    TRY(OnlyIfRefusal(outcome.error()));
     return Postpone(outcome.error());
   }
 
@@ -101,8 +117,11 @@ class Planner {
     const bool observed = notes_.Get(note::kUnobserved).empty();
     if (observed && same_files && IsBookkeeping(change_)) return {};
 
+    const bootstrap::Request request{.spec = spec,
+                                     .previous = &record,
+                                     .may_precede_destroy = same_files && KeepsSettings(change_)};
     const bootstrap::Outcome outcome =
-        TRY(bootstrap::Preflight({context_, environment, warnings_}, {spec, &record}));
+        TRY(bootstrap::Preflight({context_, environment, warnings_}, request));
     if (FollowsLatest(change_.planned) && spec.files.components.version == release::kLatest) {
       Plan(Value::Unknown(), Value::Unknown());  // a release could come out before the apply
     } else {
@@ -113,25 +132,33 @@ class Planner {
   }
 
   // Needs no connection, since a fleet's new cluster is often created by the same apply.
-  Status ClaimPath() {
-    const Value& path = change_.planned["path"];
+  Status Claim() {
     const Value& ns = change_.planned["namespace"];
+    RunClaims::Writer writer{"a cluster that is not known yet", change_.creates()};
+    if (services_.ClusterIsKnown(kubernetes_)) {
+      if (const auto cluster = services_.Cluster(kubernetes_)) {
+        const std::string& address = (*cluster)->address();
+        writer.cluster = "the cluster at " + address;
+        if (!ns.is_unknown())
+          TRY(services_.claims().ClaimFlux(address, ns.AsString(), RunClaims::Use::kManages));
+      }
+    }
     const Value& mode = change_.planned["git_mode"];
     const Value& branch = services_.git()["branch"];
-    if (!Value::List({path, ns, mode, branch}).IsWhollyKnown() || mode.AsString() == "read_only") {
+    if (!Value::List({change_.planned["path"], ns, mode, branch}).IsWhollyKnown() ||
+        mode.AsString() == "read_only") {
       return {};
     }
-    PathClaims::Claimant claimant{"a cluster that is not known yet", change_.creates()};
-    if (services_.ClusterIsKnown(kubernetes_)) {
-      const auto cluster = services_.Cluster(kubernetes_);
-      if (cluster) claimant.cluster = "the cluster at " + (*cluster)->address();
-    }
-    const manifests::FilePaths paths = TRY(manifests::PathsFor(path.AsString(), ns.AsString()));
-    return services_.path_claims().Claim(
-        fmt::format("{} on branch {}", paths.directory, Quote(branch.AsString())), claimant);
+    return services_.claims().ClaimFiles(TRY(PlaceOfFiles(change_.planned, branch.AsString())),
+                                         writer);
   }
 
  private:
+  static Status OnlyIfRefusal(const Error& error) {
+    if (error.code != ErrorCode::kInvalid && error.code != ErrorCode::kCancelled) return {};
+    return std::unexpected(error);
+  }
+
   bool CanConnect() const {
     return services_.git().IsWhollyKnown() && services_.ClusterIsKnown(kubernetes_);
   }
@@ -170,9 +197,12 @@ Status PlanBootstrapGit(Services& services, tf::Operation& operation, tf::Change
     change.planned.Put("version", VersionWhenUnset(change.prior, operation.private_data));
   }
   change.planned.Put("drift", Value::List());
-  if (!change.creates() && !change.requires_replace.empty()) return {};  // the create comes next
-  TRY(planner.ClaimPath());
-  if (change.creates()) return Reporting(operation, warnings, planner.PlanCreate());
+  if (!change.creates() && !change.requires_replace.empty()) return planner.PlanNamespaceChange();
+  TRY(planner.Claim());
+  if (change.creates()) {
+    operation.private_data.Set(note::kPlannedAsNew, "true");
+    return Reporting(operation, warnings, planner.PlanCreate());
+  }
   KeepPriorSpelling(change);
   return Reporting(operation, warnings, planner.PlanUpdate());
 }

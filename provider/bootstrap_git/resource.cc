@@ -1,6 +1,7 @@
 #include "provider/bootstrap_git/resource.h"
 
 #include "internal/base/strings.h"
+#include "internal/bootstrap/claiming.h"
 #include "internal/bootstrap/converge.h"
 #include "internal/bootstrap/inspect.h"
 #include "internal/bootstrap/observe.h"
@@ -26,7 +27,7 @@ Result<Value> Apply(const Task& task, const tf::Change& change, tf::PrivateData&
   if (!change.creates()) previous = TRY(ToRecord(change.prior, notes, git));
   const bootstrap::Outcome outcome =
       TRY(bootstrap::Converge(task, {spec, previous ? &*previous : nullptr}));
-  NoteApplied(spec, git, outcome.namespace_is_foreign, notes);
+  NoteApplied(spec, git, outcome.provenance, notes);
 
   Value state = change.planned.With("id", spec.namespace_name());
   state.Put("repository_files", FilesValue(state, outcome.files));
@@ -40,13 +41,20 @@ Result<Value> Refresh(const Task& task, Value state, tf::PrivateData& notes) {
   const bootstrap::Observation seen =
       TRY(bootstrap::Observe(task, TRY(ToRecord(state, notes, task.environment.git))));
   notes.Set(note::kUnobserved, "");
+  NoteProvenance(seen.provenance, notes);
   state.Put("drift", Value::StringList(seen.drift));
+  if (!seen.disowned_file.empty()) {
+    Value::StringMembers files = state["repository_files"].AsStringMap();
+    files.erase(seen.disowned_file);
+    state.Put("repository_files", Value::StringMap(files));
+  }
   if (seen.objects) state.Put("objects", Value::StringMap(*seen.objects));
   return state;
 }
 
-Result<Value> Recover(const Task& task, const std::string& namespace_name) {
+Result<Value> Recover(const Task& task, const std::string& namespace_name, tf::PrivateData& notes) {
   const bootstrap::Record record = TRY(bootstrap::Inspect(task, namespace_name));
+  NoteProvenance(record.provenance, notes);
   Value::StringMembers files;
   for (const auto& [path, recorded] : record.files) files[path] = recorded.content.value_or("");
   Value state = FromFilesSpec(record.spec.files)
@@ -78,7 +86,10 @@ class BootstrapGit final : public tf::Resource {
   }
 
   Result<Value> Update(tf::Operation& operation, const tf::Change& change) const override {
-    if (IsBookkeeping(change)) return change.planned;
+    if (IsBookkeeping(change)) {
+      ProtectIfUnmarked(operation, change.planned);
+      return change.planned;
+    }
     return Run(operation, change.planned, "update",
                [&](const Task& task) { return Apply(task, change, operation.private_data); });
   }
@@ -100,8 +111,14 @@ class BootstrapGit final : public tf::Resource {
 
   Status Delete(tf::Operation& operation, const Value& state) const override {
     return Run(operation, state, "delete", [&](const Task& task) -> Status {
-      return bootstrap::Uninstall(
-          task, TRY(ToRecord(state, operation.private_data, task.environment.git)));
+      const bootstrap::Record record =
+          TRY(ToRecord(state, operation.private_data, task.environment.git));
+      const std::string place = TRY(PlaceOfFiles(state, task.environment.git.branch));
+      bootstrap::UninstallOptions options{
+          .files_are_wanted = [&] { return services_.claims().IsWritten(place); }};
+      if (!operation.private_data.Get(note::kPlannedAsNew).empty())
+        options.drift_of_tainted = state["drift"].AsStrings();
+      return bootstrap::Uninstall(task, record, options);
     });
   }
 
@@ -113,8 +130,9 @@ class BootstrapGit final : public tf::Resource {
                   "what it depends on first.");
     }
     const std::string& namespace_name = id.empty() ? identity["namespace"].AsString() : id;
-    return Run(operation, Value(), "read",
-               [&](const Task& task) { return Recover(task, namespace_name); });
+    return Run(operation, Value(), "read", [&](const Task& task) {
+      return Recover(task, namespace_name, operation.private_data);
+    });
   }
 
   // The Go provider's keys have backslashes on Windows, and start with a slash if `path` does.
@@ -130,6 +148,20 @@ class BootstrapGit final : public tf::Resource {
   }
 
  private:
+  // A change of bookkeeping must succeed with Git or the cluster gone, so a failure is a warning.
+  void ProtectIfUnmarked(tf::Operation& operation, const Value& state) const {
+    tf::PrivateData& notes = operation.private_data;
+    if (!notes.Get(note::kMarked).empty()) return;
+    const Status marked = Run(operation, state, "update", [&](const Task& task) -> Status {
+      const bootstrap::Record record = TRY(ToRecord(state, notes, task.environment.git));
+      NoteProvenance(TRY(bootstrap::ClaimAndProtect(task, record)), notes);
+      return {};
+    });
+    if (!marked)
+      operation.diagnostics.AddWarning("Flux is not yet protected from pruning itself",
+                                       marked.error().message);
+  }
+
   // Runs `step` against the resource's cluster, within its timeout for `kind`.
   template <typename Step>
   auto Run(tf::Operation& operation, const Value& resource, std::string_view kind,

@@ -27,8 +27,8 @@ tf::Schema BootstrapGitSchema() {
        OwnKubernetesAttribute(),
        TimeoutsAttribute({"create", "read", "update", "delete"}),
        Bool("keep_kustomization",
-            "Git owns `kustomization.yaml`: it is built, written only if it is missing, and never "
-            "removed by a destroy."),
+            "Git owns `kustomization.yaml`, even with an override: it is built, written only if it "
+            "is missing, and never removed by a destroy."),
        Bool("disable_secret_creation", "Leave the Secret called `secret_name` to someone else."),
        String("registry_credentials",
               "The login to write to `image_pull_secret`. It is kept in state.")
@@ -51,13 +51,14 @@ tf::Schema BootstrapGitSchema() {
            .Fallback("sync")
            .Validate(tf::OneOf({"sync", "tree", "none"})),
        Bool("allow_prune",
-            "Permit a change of path, ref, URL or components after which Flux deletes objects. "
+            "Permit a change after which objects are deleted, or for which the provider cannot "
+            "tell. "
             "Without it, the plan lists them and refuses."),
        Bool("allow_downgrade", "Permit a lower `version`, where the stored API versions allow it."),
        Bool("delete_git_manifests", "On destroy, remove the files from Git.").Default(true),
        Bool("keep_namespace",
             "On destroy, leave the namespace. It is also left if it was there before Flux, or if "
-            "workloads run in it.")
+            "it holds anything that is not Flux's.")
            .Default(false),
        Bool("prune_on_destroy",
             "On destroy, first remove all that Flux deployed, in reverse dependency order."),

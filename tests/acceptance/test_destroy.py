@@ -75,13 +75,15 @@ def test_nothing_is_deleted_while_a_controller_still_runs_and_workloads_stay(sit
     wait_until(lambda: api.names("Deployment", "flux-system") == [])
     # The controllers outlive their Deployments, and put them back.
     site.flux.sync()
-    wait_until(lambda: len(site.cluster.audit.writes()) >= 6, "the Deployments to go again")
-    assert {request.resource for request in site.cluster.audit.writes()} == {"deployments"}
+    wait_until(lambda: len(site.cluster.audit.writes()) >= 7, "the Deployments to go again")
+    announcement, *deletions = site.cluster.audit.writes()
+    assert (announcement.verb, announcement.resource) == ("patch", "namespaces")
+    assert {request.resource for request in deletions} == {"deployments"}
     site.flux.kubelet.delay_termination(0)
 
     assert "Secret flux-system/sops-key" in destroying.wait().warning_text
     site.assert_flux_is_gone()
-    assert api.get("Namespace", "flux-system") is None
+    assert api.names("Secret", "flux-system") == ["sops-key"]
     assert flux_directories(site.repository) == []
     assert site.flux.pruned == []
     for kind, name in ("Widget", "one"), ("Deployment", "operator"), ("ConfigMap", "app"):

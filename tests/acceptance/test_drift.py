@@ -41,11 +41,11 @@ def test_edits_in_git_are_reported_in_words_and_repaired(site):
     assert [name for name, _ in changed] == [f"Deployment/{NS}/helm-controller"]
     repair(site)
 
-    site.repository.commit({SYNC: None, KUSTOMIZATION: "resources: [\n"})
+    site.repository.commit({SYNC: None, KUSTOMIZATION: None})
 
     drift = "\n".join(site.planned_drift())
     assert f"{SYNC} is missing from Git" in drift
-    assert f"{KUSTOMIZATION} was changed in Git" in drift
+    assert f"{KUSTOMIZATION} is missing from Git" in drift
     repair(site)
     assert site.repository.files() == files
     assert site.flux.pruned == []
@@ -99,9 +99,7 @@ def test_emptied_and_rebuilt_clusters_are_noticed(site, lab):
     site.cluster.reset()
     site.flux = lab.flux(site.cluster)
 
-    assert site.planned_drift() == [
-        f"Flux is not installed in the cluster at {site.cluster.url}; was it rebuilt?"
-    ]
+    assert site.planned_drift() == [f"Flux is not installed in the cluster at {site.cluster.url}"]
     repair(site)
     assert site.get("ConfigMap", "app", "default")
     assert site.repository.tip() == tip

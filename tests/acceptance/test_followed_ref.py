@@ -182,4 +182,4 @@ def test_running_flux_is_never_pointed_at_a_branch_without_itself(site):
 
     error = site.refusal(kustomization_override=FOLLOW_DEVELOPMENT, allow_prune=True)
 
-    assert "Flux would delete itself" in error
+    assert "Flux would no longer manage itself" in error

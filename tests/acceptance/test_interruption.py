@@ -18,7 +18,6 @@ from lab.fleet import (
 from lab.kube_api import is_terminating
 from lab.site import FLUX_DIRECTORY, KUSTOMIZATION, PATH, PLAIN_OVERRIDE, Site, config_map
 from lab.tripwire import Tripwire
-from lab.waiting import wait_until
 
 NEW_PATH = "clusters/new"
 APPS = flux_kustomization("apps", "apps")
@@ -130,7 +129,7 @@ def test_destroy_after_an_interrupted_move_finds_the_files(lab, site):
     scenario.assert_nothing_is_lost()
 
 
-def test_component_that_flux_has_half_pruned_is_removed_by_the_next_apply(lab, site):
+def test_component_that_has_left_git_is_removed_by_the_next_apply(lab, site):
     tripwire = lab.own(Tripwire(site, lab.folder("tripwire")))
     site.apply(**WITH_HELM)
     site.cluster.api.create(helm_release())
@@ -138,7 +137,7 @@ def test_component_that_flux_has_half_pruned_is_removed_by_the_next_apply(lab, s
     assert tripwire.apply("after push".__eq__)
     site.flux.sync()
     crd = "CustomResourceDefinition", "helmreleases.helm.toolkit.fluxcd.io"
-    wait_until(lambda: is_terminating(site.cluster.api.get(*crd)))
+    assert not is_terminating(site.cluster.api.get(*crd))
 
     site.terraform.apply()
 

@@ -241,7 +241,7 @@ def test_pinned_tag_blocks_a_path_move_and_can_be_dropped(running):
     assert_arrived(site, "v1")
 
     error = site.refusal(**SMALL, kustomization_override=pinned, path=NEW_PATH, allow_prune=True)
-    assert "Flux would delete itself" in error
+    assert "Flux would no longer manage itself" in error
 
     site.apply(**SMALL, path=NEW_PATH)
 
@@ -265,7 +265,7 @@ def test_components_and_fields_come_and_go_by_the_time_apply_returns(running):
     assert site.get("Deployment", "helm-controller")["status"]["readyReplicas"] == 1
 
     api.create(helm_release())
-    assert "HelmRelease default/web, with its CRD" in site.refusal(**SMALL)
+    assert "and these with it:\n  - HelmRelease default/web" in site.refusal(**SMALL)
 
     # With the root suspended, none of it can be left to Flux.
     api.patch("Kustomization", "flux-system", "flux-system", {"spec": {"suspend": True}})
@@ -284,16 +284,17 @@ def test_create_after_lost_state_adopts_and_never_prunes(running):
     commit = site.repository.tip()
     site.terraform.run("state", "rm", ADDRESS)
 
-    assert "ConfigMap default/app" in site.refusal(**SMALL, path=NEW_PATH)
+    error = site.refusal(**SMALL, path=NEW_PATH, allow_prune=True)
+    assert f"has a Flux that follows ./{PATH}" in error
+
+    site.apply(**SMALL, kustomization_override=override)
+
+    assert site.repository.tip() == commit
     site.repository.commit(
         {f"{NEW_PATH}/kustomization.yaml": "resources: [app.yaml]\n", f"{NEW_PATH}/app.yaml": APP}
     )
     error = site.refusal(**SMALL, path=NEW_PATH, allow_prune=True)
-    assert "Flux would delete itself" in error
-    assert "Namespace flux-system" in error
-
-    site.apply(**SMALL, kustomization_override=override)
-
-    assert site.repository.log()[0].parents == [commit]
+    assert "Flux would no longer manage itself" in error
+    site.flux.sync()
     assert_arrived(site)
     assert_every_commit_holds_flux(site.repository)

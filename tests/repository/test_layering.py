@@ -21,7 +21,10 @@ MAY_INCLUDE = {
     "release": PLUMBING,
     "manifests": PLUMBING | {"release", "kustomize"},
     "readiness": {"base", "document", "kube"},
-    "bootstrap": PLUMBING | STAGES,
+    "cluster": {"base", "document", "kube", "manifests"},
+    "forecast": {"base", "document", "kube", "kustomize", "manifests", "cluster"},
+    "checks": {"base", "document", "kube", "readiness", "cluster", "forecast"},
+    "bootstrap": PLUMBING | STAGES | {"cluster", "forecast", "checks"},
 }
 
 
@@ -36,3 +39,14 @@ def test_module_includes_only_what_lies_below_it(module):
         if used not in allowed
     ]
     assert not strays
+
+
+@pytest.mark.parametrize("module", ["checks", "forecast"])
+def test_module_that_only_decides_reaches_no_client(module):
+    pending = [path for path in (ROOT / "internal" / module).iterdir() if path.suffix != ".txt"]
+    reached = set()
+    while pending:
+        found = set(re.findall(r'#include "(internal/[^"]+)"', pending.pop().read_text())) - reached
+        reached |= found
+        pending += [ROOT / header for header in found]
+    assert not reached & {f"internal/{c}.h" for c in ("kube/client", "git/remote", "http/client")}

@@ -142,6 +142,14 @@ class FakeKubeClient final : public kube::Client {
     return Lookup(api_version, kind);
   }
 
+  Result<std::vector<kube::Resource>> NamespacedKinds(const Context&) override {
+    std::vector<kube::Resource> kinds;
+    for (const char* kind : {"ConfigMap", "Secret", "Service", "ServiceAccount"}) {
+      kinds.push_back(*kube::FindBuiltinResource("v1", kind));
+    }
+    return kinds;
+  }
+
   void LearnKinds(std::span<const Node> objects) override {
     const std::scoped_lock lock(mutex_);
     for (const Node& object : objects) Learn(object);

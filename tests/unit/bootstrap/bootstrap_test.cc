@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "internal/bootstrap/artifact.h"
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/converge.h"
 #include "internal/bootstrap/files.h"
@@ -40,7 +39,10 @@ class BootstrapTest : public testing::Test {
     spec.files.sync = {.url = "https://git.test/fleet.git", .path = "prod"};
   }
 
-  Record Create() { return {spec, RecordFiles(Must(Converge(task, {spec, nullptr})).files)}; }
+  Record Create() {
+    const Outcome outcome = Must(Converge(task, {spec, nullptr}));
+    return {spec, RecordFiles(outcome.files), outcome.provenance};
+  }
 
   std::vector<std::string> Writes() const {
     std::vector<std::string> writes = cluster->requests();
@@ -65,11 +67,12 @@ TEST_F(BootstrapTest, ConvergingAgainWritesNothing) {
   EXPECT_GT(writes, 30U);
 
   Must(Converge(task, {spec, &record}));
-  Must(Converge(task, {spec, nullptr}));
+  const Record adopted = Create();
 
   EXPECT_EQ(Writes().size(), writes);
   EXPECT_EQ(remote->commits.size(), 1U);
-  EXPECT_THAT(Must(Observe(task, record)).drift, IsEmpty());
+  EXPECT_THAT(Must(Observe(task, adopted)).drift, IsEmpty());
+  EXPECT_THAT(Must(Observe(task, record)).drift, ElementsAre(HasSubstr("another Terraform")));
 }
 
 TEST_F(BootstrapTest, RefusedPushLeavesTheClusterAlone) {
@@ -88,7 +91,7 @@ TEST_F(BootstrapTest, MissingPermissionLeavesGitAlone) {
 
 TEST_F(BootstrapTest, DriftNamesWhatChangedButNoSecret) {
   const Record record = Create();
-  cluster->Remove(ControllerRef("flux-system", "helm-controller"));
+  cluster->Remove(cluster::ControllerRef("flux-system", "helm-controller"));
   environment.git.push.http.password = Secret("rotated");
 
   EXPECT_THAT(Must(Observe(task, record)).drift,
@@ -108,17 +111,22 @@ TEST_F(BootstrapTest, UnchangedInputsKeepTheRecordedBytes) {
             "# as an older provider wrote it\n");
 }
 
-TEST_F(BootstrapTest, WarnsWhenAKustomizationThatGitOwnedMustStartAfresh) {
-  spec.files.keep_kustomization = true;
+TEST_F(BootstrapTest, KustomizationThatGitOwnsFollowsAChangeOfBranch) {
+  constexpr const char* kKustomization = "prod/flux-system/kustomization.yaml";
   const Record record = Create();
-  Must(Preflight(task, {spec, &record}));
-  ASSERT_THAT(warnings, IsEmpty());
-  remote->Push("main", {{"prod/flux-system/kustomization.yaml", std::nullopt}});
+  remote->Push("other", {{"README.md", ""}});
+  remote->Push("other", {{kKustomization, std::nullopt}});
+  const std::string patched =
+      std::string(manifests::kDefaultKustomization) + "commonAnnotations: {a: b}\n";
+  remote->Push("main", {{kKustomization, patched}});
+  Record refreshed = record;
+  refreshed.files.erase(Must(Observe(task, record)).disowned_file);
+  environment.git.branch = spec.files.sync.branch = "other";
 
-  Must(Preflight(task, {spec, &record}));
+  const CheckedChange change = Must(CheckChange(task, {spec, &refreshed}));
 
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_EQ(warnings[0].summary, "kustomization.yaml starts afresh");
+  EXPECT_EQ(change.proposal.changes.at(kKustomization), patched);
+  EXPECT_FALSE(change.proposal.files.contains(kKustomization));
 }
 
 TEST_F(BootstrapTest, UninstallStopsBeforeTheCrdsWhileAControllersPodLives) {
@@ -156,7 +164,7 @@ TEST(FollowedRef, AcceptsItsCommitAndLaterOnesOnly) {
 }
 
 TEST(Inventory, ReadsClusterScopedNamesWithColons) {
-  const std::vector<ObjectRef> refs = InventoryOf(Yaml(R"(status: {inventory: {entries: [
+  const std::vector<ObjectRef> refs = cluster::InventoryOf(Yaml(R"(status: {inventory: {entries: [
       {id: _system__viewer_rbac.authorization.k8s.io_ClusterRole, v: v1},
       {id: apps_web__Service, v: v1}]}})"));
   ASSERT_EQ(refs.size(), 2U);
@@ -171,22 +179,6 @@ TEST(WeHoldDroppedField, SeesAListItemThatOnlyOurEarlierApplySets) {
       {"f:env": {'k:{"name":"A"}': {".": {}, "f:name": {}}}}}]})");
   EXPECT_FALSE(WeHoldDroppedField(Yaml("env: [{name: B}, {name: A}]"), live));
   EXPECT_TRUE(WeHoldDroppedField(Yaml("env: [{name: B}]"), live));
-}
-
-git::Snapshot CommitOf(const FileMap& files) {
-  const auto view = std::make_shared<MemoryFiles>(files);
-  return {"", view, view};
-}
-
-TEST(Artifact, OwnRulesReplaceTheDefaults) {
-  FileMap files{{".sops.yaml", ""}, {"a.yaml", ""}, {"docs/b.yaml", ""}, {"docs/keep.yaml", ""}};
-  EXPECT_THAT(Must(Artifact(CommitOf(files), Node()).List("")), ElementsAre("a.yaml", "docs"));
-
-  files[".sourceignore"] = "# generated\r\n/docs/\r\n!keep.yaml\r\n";
-  const git::Snapshot commit = CommitOf(files);
-  const Artifact artifact(commit, Yaml("spec: {ignore: 'a.*'}"));
-  EXPECT_THAT(Must(artifact.List("")), ElementsAre(".sops.yaml", ".sourceignore", "docs"));
-  EXPECT_THAT(Must(artifact.List("docs")), ElementsAre("keep.yaml"));
 }
 
 }  // namespace

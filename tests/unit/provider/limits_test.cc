@@ -7,7 +7,6 @@
 #include "internal/kube/connection.h"
 #include "internal/kube/kubeconfig.h"
 #include "internal/kustomize/build.h"
-#include "internal/readiness/predict.h"
 #include "internal/release/local_directory.h"
 #include "internal/tf/msgpack.h"
 #include "provider/git_settings.h"

@@ -108,11 +108,7 @@ TEST_F(PredictTest, AChildMayDependOnAnAncestorOnlyIfThatDoesNotWait) {
 
 TEST_F(PredictTest, SaysWhatWasNotRead) {
   Add("root", "broken");
-  Add("root", "elsewhere", "spec: {sourceRef: {kind: OCIRepository}}");
-  Add("root", "variable", "spec: {path: './${env}'}");
-  EXPECT_THAT(Run(), HasSubstr("  Kustomization ns/broken: no such folder\n"
-                               "  Kustomization ns/elsewhere: it reads OCIRepository ns/repo\n"
-                               "  Kustomization ns/variable: it depends on substituted variables"));
+  EXPECT_THAT(Run(), HasSubstr("  Kustomization ns/broken: no such folder"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "internal/bootstrap/wording.h"
+#include "internal/checks/wording.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
 
-namespace flux::bootstrap {
+namespace flux::checks {
 namespace {
 
 std::string LinesOnlyIn(std::string_view text, std::string_view other) {
@@ -45,4 +45,4 @@ std::string SummarizeEdit(std::string_view before, std::string_view after) {
   return parts.empty() ? "changes order or white space" : Join(parts, "; ");
 }
 
-}  // namespace flux::bootstrap
+}  // namespace flux::checks

@@ -1,4 +1,4 @@
-#include "internal/bootstrap/artifact.h"
+#include "internal/forecast/artifact.h"
 
 #include <fnmatch.h>
 
@@ -7,7 +7,7 @@
 
 #include "internal/base/strings.h"
 
-namespace flux::bootstrap {
+namespace flux::forecast {
 namespace {
 
 // Of source-controller's default exclusions, those that could hold YAML. They apply only to a
@@ -37,9 +37,15 @@ std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
 
 }  // namespace
 
-Artifact::Artifact(const git::Snapshot& commit, const document::Node& source)
-    : files_(*commit.files),
-      checkout_(*commit.checkout),
+bool IsWithin(std::string_view path, std::string_view directory) {
+  return directory.empty() ||
+         (ConsumePrefix(path, directory) && (path.empty() || path.starts_with('/')));
+}
+
+Artifact::Artifact(Checkout commit, const document::Node& source, Includes includes)
+    : commit_(std::move(commit)),
+      includes_(std::move(includes)),
+      has_submodules_(source["spec"]["recurseSubmodules"].AsBool() && commit_.submodule_at),
       spec_ignore_(source["spec"]["ignore"].AsString()) {
   for (const document::Node& directory : source["spec"]["sparseCheckout"].items()) {
     sparse_directories_.push_back(CleanPath(directory.AsString()).value_or(""));
@@ -65,9 +71,10 @@ Artifact::Rules Artifact::RulesIn(std::string_view directory) const {
   std::vector<std::string_view> ancestry{directory};
   while (!ancestry.back().empty()) ancestry.push_back(ParentPath(ancestry.back()));
   Rules rules;
+  // The rules are read before the links are left out.
   for (size_t i = ancestry.size(); i-- > 0;) {
-    AddRules(checkout_.Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""), ancestry[i],
-             rules);
+    AddRules(commit_.with_links->Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""),
+             ancestry[i], rules);
   }
   AddRules(spec_ignore_, "", rules);
   if (rules.empty()) AddRules(kDefaultRules, "", rules);
@@ -75,7 +82,13 @@ Artifact::Rules Artifact::RulesIn(std::string_view directory) const {
 }
 
 Result<FileView::Kind> Artifact::StatUnder(const Rules& rules, std::string_view path) const {
-  const Kind kind = TRY(files_.Stat(path));
+  if (!TRY(MountAt(path)).empty()) {
+    return Fail(ErrorCode::kUnavailable,
+                "{} comes from a submodule or an included repository, which is not read",
+                Quote(path));
+  }
+  if (!IncludesIn(path).empty()) return Kind::kDirectory;
+  const Kind kind = TRY(commit_.files->Stat(path));
   // Only files are filtered, since a later rule can bring one back from an excluded directory.
   if (kind != Kind::kFile) return kind;
   const auto holds_path = [&](const std::string& directory) { return path.starts_with(directory); };
@@ -100,12 +113,18 @@ Result<std::string> Artifact::Read(std::string_view path) const {
   if (TRY(Stat(path)) == Kind::kMissing) {
     return Fail(ErrorCode::kNotFound, "there is no file {}", Quote(path));
   }
-  return files_.Read(path);
+  return commit_.files->Read(path);
 }
 
 Result<std::vector<std::string>> Artifact::List(std::string_view path) const {
   const Rules rules = RulesIn(path);
-  std::vector<std::string> names = TRY(files_.List(path));
+  TRY(StatUnder(rules, path));
+  std::vector<std::string> names = IncludesIn(path);
+  if (names.empty() || commit_.files->Stat(path) == Kind::kDirectory) {
+    for (std::string& name : TRY(commit_.files->List(path))) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
   std::erase_if(names, [&](const std::string& name) {
     const Result<Kind> kind = StatUnder(rules, JoinPath(path, name));
     return kind && *kind == Kind::kMissing;
@@ -113,4 +132,29 @@ Result<std::vector<std::string>> Artifact::List(std::string_view path) const {
   return names;
 }
 
-}  // namespace flux::bootstrap
+Result<std::string> Artifact::MountAt(std::string_view path) const {
+  std::string mount = has_submodules_ ? TRY(commit_.submodule_at(path)) : "";
+  for (const auto& [directory, identity] : includes_) {
+    if (IsWithin(path, directory)) mount += identity;
+  }
+  if (mount.empty()) return mount;
+  // The rules filter a mount's files too.
+  for (const Rule& rule : RulesIn(path)) {
+    mount +=
+        fmt::format("\n{} {} {}", rule.excludes, Join(rule.segments, "/"), rule.directories_only);
+  }
+  return mount + Join(sparse_directories_, "\n");
+}
+
+// The names in `directory` that lead to an included repository.
+std::vector<std::string> Artifact::IncludesIn(std::string_view directory) const {
+  std::vector<std::string> names;
+  for (const auto& [path, identity] : includes_) {
+    if (path == directory || !IsWithin(path, directory)) continue;
+    const std::string below = path.substr(directory.empty() ? 0 : directory.size() + 1);
+    names.push_back(below.substr(0, below.find('/')));
+  }
+  return names;
+}
+
+}  // namespace flux::forecast

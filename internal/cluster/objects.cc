@@ -1,13 +1,12 @@
-#include "internal/bootstrap/objects.h"
+#include "internal/cluster/objects.h"
 
 #include <algorithm>
+#include <array>
 
-#include "internal/base/encoding.h"
+#include "internal/base/file_view.h"
 #include "internal/base/strings.h"
-#include "internal/document/json.h"
-#include "internal/manifests/objects.h"
 
-namespace flux::bootstrap {
+namespace flux::cluster {
 
 ObjectRef SourceRef(const std::string& namespace_name) {
   return {"source.toolkit.fluxcd.io/v1", "GitRepository", namespace_name, namespace_name};
@@ -35,6 +34,12 @@ const Node& FindObject(std::span<const Node> objects, const ObjectRef& ref) {
   return found == objects.end() ? kAbsent : *found;
 }
 
+const Node& FindObject(const LiveObjects& objects, const ObjectRef& ref) {
+  static const Node kAbsent;
+  const auto found = objects.find(ref);
+  return found == objects.end() ? kAbsent : found->second;
+}
+
 ObjectRefs RefsOf(std::span<const Node> objects) {
   ObjectRefs refs;
   for (const Node& object : objects) refs.insert(ObjectRef::Of(object));
@@ -57,6 +62,15 @@ bool IsController(const Node& object) {
   return kube::IsKind(object, "apps", "Deployment") && IsPartOfFlux(object);
 }
 
+bool IsFluxComponent(const Node& deployment) {
+  constexpr std::array kNames{
+      "helm-controller",      "image-automation-controller", "image-reflector-controller",
+      "kustomize-controller", "notification-controller",     "source-controller",
+      "source-watcher"};
+  return std::ranges::any_of(kNames,
+                             [&](const char* name) { return NameOf(deployment).contains(name); });
+}
+
 bool IsKustomization(const Node& object) {
   return kube::IsKind(object, "kustomize.toolkit.fluxcd.io", "Kustomization");
 }
@@ -65,11 +79,13 @@ bool IsTerminating(const Node& object) {
   return !object["metadata"]["deletionTimestamp"].is_null();
 }
 
-// Whoever creates a namespace other than by server-side apply comes to own its name label.
+// Whoever creates a namespace other than by server-side apply comes to own its name label. We do
+// that too, to claim it, and the API server then names the manager after our user agent.
 bool WasCreatedByOthers(const Node& live_namespace) {
   return std::ranges::any_of(
       live_namespace["metadata"]["managedFields"].items(), [](const Node& entry) {
         return entry["operation"].AsString() == "Update" &&
+               entry["manager"].AsString() != "terraform-provider-flux" &&
                entry["fieldsV1"]["f:metadata"]["f:labels"].Find("f:kubernetes.io/metadata.name") !=
                    nullptr;
       });
@@ -100,15 +116,51 @@ std::vector<ObjectRef> InventoryOf(const Node& kustomization) {
   return refs;
 }
 
-ObjectDigests DigestObjects(std::span<const Node> objects) {
-  ObjectDigests digests;
-  for (const Node& object : objects) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    std::string digest = HexEncode(Sha256(document::ToJson(object))).substr(0, 12);
-    if (ref.kind == "Deployment") digest += " " + Join(manifests::Images({&object, 1}), " ");
-    digests[JoinPath(JoinPath(ref.kind, ref.ns), ref.name)] = std::move(digest);
-  }
-  return digests;
+ObjectRef AppliedBy(const Node& live) {
+  const Node& labels = live["metadata"]["labels"];
+  ObjectRef kustomization = RootRef(labels["kustomize.toolkit.fluxcd.io/namespace"].AsString());
+  kustomization.name = labels["kustomize.toolkit.fluxcd.io/name"].AsString();
+  return kustomization;
 }
 
-}  // namespace flux::bootstrap
+bool PrunesWhenDeleted(const Node& kustomization) {
+  const Node& spec = kustomization["spec"];
+  const std::string& policy = spec["deletionPolicy"].AsString();
+  return policy.empty() || policy == "MirrorPrune" ? spec["prune"].AsBool() : policy != "Orphan";
+}
+
+ObjectRef SourceOf(const Node& kustomization) {
+  return ReferredSource(kustomization["spec"]["sourceRef"], kustomization);
+}
+
+ObjectRef ReferredSource(const Node& reference, const Node& holder) {
+  const std::string& kind = reference["kind"].AsString();
+  const std::string& ns = reference["namespace"].AsString();
+  ObjectRef source = SourceRef(ns.empty() ? ObjectRef::Of(holder).ns : ns);
+  source.name = reference["name"].AsString();
+  if (kind.empty() || kind == source.kind) return source;
+  // The other kinds reached v1 later, so the cluster chooses the version.
+  source.api_version =
+      kind == "ArtifactGenerator" ? "source.extensions.fluxcd.io" : "source.toolkit.fluxcd.io";
+  source.kind = kind;
+  return source;
+}
+
+Node StubOf(const ObjectRef& ref) {
+  Node metadata = Node::Map({{"name", ref.name}});
+  if (!ref.ns.empty()) metadata.Ensure("namespace") = ref.ns;
+  return Node::Map(
+      {{"apiVersion", ref.api_version}, {"kind", ref.kind}, {"metadata", std::move(metadata)}});
+}
+
+bool Holds(const ObjectRefs& built, const ObjectRef& ref) {
+  if (built.contains(ref)) return true;
+  if (!ref.ns.empty()) return false;
+  for (auto it = built.lower_bound(ref);
+       it != built.end() && it->kind == ref.kind && it->group() == ref.group(); ++it) {
+    if (it->name == ref.name) return true;
+  }
+  return false;
+}
+
+}  // namespace flux::cluster

@@ -1,0 +1,1 @@
+flux_module(checks PUBLIC flux_cluster flux_forecast PRIVATE flux_manifests deps::re2)

@@ -1,0 +1,161 @@
+#include "internal/checks/identity.h"
+
+#include <algorithm>
+
+#include "internal/base/encoding.h"
+#include "internal/checks/wording.h"
+
+namespace flux::checks {
+namespace {
+
+constexpr std::string_view kManagedElsewhere = "Something else manages this Flux";
+// An install writes the sync objects within seconds of its claim. An older claim with none is dead.
+constexpr int64_t kSecondsToInstall = 120;
+
+// A part that only Flux can fill in could be anything.
+bool Fits(const std::optional<std::string>& live, const std::optional<std::string>& wanted) {
+  return !live || live == wanted || (wanted && wanted->contains("${"));
+}
+
+// In mid-move, and before the sync objects exist, only the claim says where Flux is going.
+bool FollowsAny(const FoundFlux& found, std::span<const Place> places) {
+  const Place& live = found.follows;
+  return std::ranges::any_of(places, [&](const Place& place) {
+    return found.claim.place == place.Digest() ||
+           (!live.empty() && Fits(live.repository, place.repository) && Fits(live.ref, place.ref) &&
+            Fits(live.path, place.path));
+  });
+}
+
+bool IsBeingInstalled(const FoundFlux& found) {
+  return !found.claim.owner.empty() && found.claim.uninstalling_until == 0 &&
+         found.now < found.claim.since + kSecondsToInstall;
+}
+
+std::string DescribeOtherFlux(const FoundFlux& found) {
+  if (!found.manager.empty()) return fmt::format("a Flux that {} manages", found.manager);
+  if (!found.follows.empty()) return "a Flux that follows " + found.follows.ToString();
+  if (!found.other_namespace.empty()) return "a Flux in namespace " + found.other_namespace;
+  return IsBeingInstalled(found) ? "a Flux that another run is installing now"
+                                 : "a Flux of its own";
+}
+
+std::unexpected<Error> RefuseAnotherCluster(Standing standing, const FoundFlux& found) {
+  return Refuse("This is another cluster",
+                Describe(standing, found) +
+                    ".\n\nCheck the kubeconfig and its context. If this Flux really is the one to "
+                    "manage, remove the resource with `terraform state rm`, and import it again.");
+}
+
+}  // namespace
+
+std::string Place::Digest() const {
+  const std::string text =
+      fmt::format("{}\n{}\n{}", repository.value_or(""), ref.value_or(""), path.value_or(""));
+  return HexEncode(Sha256(text)).substr(0, 16);
+}
+
+std::string Place::ToString() const {
+  const std::string directory = path ? "./" + *path : "";
+  if (!repository) return directory;
+  return fmt::format("{}{}{} of {}", directory, path ? " at " : "", ref.value_or(""), *repository);
+}
+
+std::optional<bool> IsRecordedCluster(const Identity& recorded, const FoundFlux& found) {
+  if (recorded.cluster_id.empty() || found.cluster_id.empty()) return std::nullopt;
+  return recorded.cluster_id == found.cluster_id;
+}
+
+Standing StandingOf(const Identity& recorded, const FoundFlux& found, std::span<const Place> wanted,
+                    std::span<const Place> former) {
+  const std::optional<bool> is_recorded = IsRecordedCluster(recorded, found);
+  const bool has_our_id = found.claim.owner == IdentityIn(found, recorded).owner;
+  // A resource with no owner ID takes whichever it finds, so that proves nothing.
+  const bool has_our_claim = has_our_id && !recorded.owner.empty();
+  if (is_recorded.value_or(has_our_claim || found.left_recorded_place ||
+                           FollowsAny(found, former))) {
+    const bool is_free = found.claim.owner.empty() || has_our_id;
+    return is_free && found.manager.empty() ? Standing::kOurs : Standing::kTakenOver;
+  }
+  if (!found.manager.empty()) return Standing::kOtherFlux;
+  if (has_our_claim || FollowsAny(found, wanted)) return Standing::kSamePlace;
+  // With no cluster on record, controllers that sync nothing may be all that is left of our own.
+  const bool has_flux = !found.follows.empty() || !found.other_namespace.empty() ||
+                        IsBeingInstalled(found) ||
+                        (found.has_controllers && is_recorded.has_value());
+  return has_flux ? Standing::kOtherFlux : Standing::kNoFlux;
+}
+
+Standing StandingOfNew(const FoundFlux& found, std::span<const Place> wanted) {
+  if (!found.manager.empty()) return Standing::kOtherFlux;
+  if (FollowsAny(found, wanted)) return Standing::kSamePlace;
+  // A create that failed gives up its claim, and its settings may have been corrected since.
+  const bool is_taken = found.follows.empty() ? IsBeingInstalled(found)
+                                              : (found.has_applied && found.has_controllers) ||
+                                                    !found.claim.owner.empty();
+  return is_taken ? Standing::kOtherFlux : Standing::kNoFlux;
+}
+
+Identity IdentityIn(const FoundFlux& found, const Identity& recorded) {
+  Identity identity = recorded;
+  if (!found.cluster_id.empty()) identity.cluster_id = found.cluster_id;
+  if (recorded.owner.empty()) identity.owner = found.claim.owner;
+  if (identity.owner.empty() || !IsRecordedCluster(recorded, found).value_or(true)) {
+    identity.owner = HexEncode(Sha256(recorded.owner + "\n" + found.cluster_id)).substr(0, 32);
+  }
+  return identity;
+}
+
+Status CheckMayUpdate(Standing standing, const FoundFlux& found) {
+  if (standing == Standing::kOtherFlux) return RefuseAnotherCluster(standing, found);
+  if (standing != Standing::kTakenOver) return {};
+  return Refuse(
+      std::string(kManagedElsewhere),
+      fmt::format("{}, and the two would undo each other's changes.\n\nRemove this "
+                  "resource: destroying it leaves the cluster and Git alone.{}",
+                  Describe(standing, found),
+                  found.manager.empty() ? " To take Flux back, apply with -replace." : ""));
+}
+
+Status CheckMayCreate(Standing standing, const FoundFlux& found) {
+  if (standing != Standing::kOtherFlux) return {};
+  if (!found.manager.empty()) {
+    return Refuse(std::string(kManagedElsewhere),
+                  fmt::format("{} is managed by {}, and the two would undo each other's changes. "
+                              "Remove that installation, or its claim on the objects, first.",
+                              found.managed_object, found.manager));
+  }
+  return Refuse("Another Flux is installed here",
+                fmt::format("Namespace {} of the cluster at {} has {}, which is not what this "
+                            "configuration asks for.\n\nCheck the kubeconfig and its context. To "
+                            "manage that Flux, import it, and then change its settings.",
+                            found.namespace_name, found.address, DescribeOtherFlux(found)));
+}
+
+Result<std::string> CheckMayDestroy(Standing standing, const FoundFlux& found) {
+  if (standing == Standing::kSamePlace || standing == Standing::kOtherFlux) {
+    return RefuseAnotherCluster(standing, found);
+  }
+  return Describe(standing, found);
+}
+
+std::string Describe(Standing standing, const FoundFlux& found) {
+  const std::string another = fmt::format(
+      "The cluster at {} is not the one that this resource bootstrapped", found.address);
+  switch (standing) {
+    case Standing::kOurs:
+      return "";
+    case Standing::kTakenOver:
+      return fmt::format("The Flux in namespace {} is now managed by {}", found.namespace_name,
+                         found.manager.empty() ? "another Terraform resource" : found.manager);
+    case Standing::kNoFlux:
+      return another + ", and Flux is not installed in it";
+    case Standing::kSamePlace:
+      return another + ", and has a Flux that follows the same URL, ref and path";
+    case Standing::kOtherFlux:
+      return fmt::format("{}, and has {}", another, DescribeOtherFlux(found));
+  }
+  std::unreachable();
+}
+
+}  // namespace flux::checks

@@ -1,0 +1,220 @@
+#include "internal/checks/pruning.h"
+
+#include <algorithm>
+
+#include "internal/base/strings.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/marks.h"
+
+namespace flux::checks {
+namespace {
+
+using cluster::Holds;
+using cluster::ObjectRefs;
+using document::Node;
+using forecast::Holding;
+using kube::ObjectRef;
+
+constexpr size_t kMaxCauses = 10;
+
+void NameChangedFields(const Node& before, const Node& after,
+                       std::initializer_list<const char*> fields, std::string_view whose,
+                       std::vector<std::string>& changes) {
+  for (const char* field : fields) {
+    if (before["spec"][field] != after["spec"][field]) {
+      changes.push_back(fmt::format("{} {}", whose, field));
+    }
+  }
+}
+
+// "the change to its path and its source's ref".
+std::string DescribeChange(const Holding* before, const Holding& after) {
+  std::vector<std::string> changes;
+  if (before != nullptr) {
+    NameChangedFields(before->kustomization, after.kustomization,
+                      {"path", "components", "namePrefix", "nameSuffix", "patches", "postBuild",
+                       "targetNamespace"},
+                      "its", changes);
+    if (before->source->ref != after.source->ref) {
+      changes.emplace_back("its sourceRef");
+    } else {
+      NameChangedFields(before->source->object, after.source->object,
+                        {"url", "ref", "ignore", "include", "recurseSubmodules", "sparseCheckout"},
+                        "its source's", changes);
+    }
+    if (changes.empty() && !HaveSameSettings(*before, after)) changes.emplace_back("its variables");
+  }
+  return "the change to " + (changes.empty() ? "its files" : Join(changes, " and "));
+}
+
+class Comparison {
+ public:
+  Comparison(const Transition& transition, const Node& live, const Holding& after)
+      : transition_(transition),
+        ref_(ObjectRef::Of(live)),
+        before_(transition.before.Find(ref_)),
+        after_(after),
+        inventory_(cluster::InventoryOf(live)) {
+    std::erase_if(inventory_, [&](const ObjectRef& object) { return IsExempt(object); });
+  }
+
+  void AddTo(Risks& risks) const {
+    if (inventory_.empty()) return;
+    if (const std::optional<std::string> why = WhyUnknown()) {
+      risks.unknowns.push_back(
+          fmt::format("{}, after {}: {}", ref_.ToString(), DescribeChange(before_, after_), *why));
+      return;
+    }
+    for (const ObjectRef& object : inventory_) {
+      if (!IsOursToBlame(object)) continue;
+      if (!Holds(after_.objects, object)) {
+        risks.losses.push_back({object, ref_, LeavesCause()});
+      } else if (IsLostOnTheWay(object)) {
+        risks.losses.push_back({object, ref_, OnTheWayCause()});
+      }
+    }
+  }
+
+ private:
+  bool IsExempt(const ObjectRef& object) const {
+    return ref_ == transition_.root && Holds(transition_.exempt, object);
+  }
+
+  std::optional<std::string> WhyUnknown() const {
+    if (after_.unknown) {
+      const bool has_same_input =
+          before_ != nullptr && before_->unknown && before_->input == after_.input;
+      return has_same_input ? std::nullopt : std::optional(after_.unknown->message);
+    }
+    if (before_ == nullptr) return std::nullopt;
+    const auto has_other_names = [&](const Holding& holding, const Holding& other) {
+      return std::ranges::any_of(holding.unnamed, [&](const ObjectRef& object) {
+        return !other.objects.contains(object) && !IsExempt(object);
+      });
+    };
+    const auto leaves = [&](const ObjectRef& object) {
+      return !Holds(after_.objects, object) && IsOursToBlame(object);
+    };
+    if (has_other_names(*before_, after_) ||
+        (has_other_names(after_, *before_) && std::ranges::any_of(inventory_, leaves))) {
+      return "some of its objects are named after values that are encrypted or cannot be read";
+    }
+    return std::nullopt;
+  }
+
+  // False for what would leave even if we changed nothing.
+  bool IsOursToBlame(const ObjectRef& object) const {
+    // With the same unknown input, only what Flux's own directory holds can differ.
+    if (after_.unknown) return Holds(before_->objects, object);
+    const bool is_held = ref_ == transition_.root && transition_.root_is_held;
+    return before_ == nullptr || before_->unknown || is_held || Holds(before_->objects, object);
+  }
+
+  bool IsLostOnTheWay(const ObjectRef& object) const {
+    const auto [first, last] = transition_.on_the_way.equal_range(ref_);
+    return std::any_of(first, last, [&](const auto& held) { return !Holds(held.second, object); });
+  }
+
+  std::string LeavesCause() const {
+    return fmt::format("{} would prune these. After {}, {} in {} no longer builds them",
+                       ref_.ToString(), DescribeChange(before_, after_),
+                       Quote(after_.kustomization["spec"]["path"].AsString()),
+                       after_.source->ref.ToString());
+  }
+
+  std::string OnTheWayCause() const {
+    return fmt::format(
+        "{} could prune these and make them anew. It may sync between the parts of {}, and its old "
+        "settings do not build them from the new files, or the reverse. Change one at a time",
+        ref_.ToString(), DescribeChange(before_, after_));
+  }
+
+  const Transition& transition_;
+  const ObjectRef ref_;
+  const Holding* before_;
+  const Holding& after_;
+  std::vector<ObjectRef> inventory_;
+};
+
+std::string DescribeLosses(const std::vector<Loss>& losses) {
+  std::vector<std::string_view> causes;
+  std::map<std::string_view, std::vector<std::string>> objects;
+  for (const Loss& loss : losses) {
+    if (!objects.contains(loss.cause)) causes.push_back(loss.cause);
+    objects[loss.cause].push_back(loss.object.ToString());
+  }
+  std::vector<std::string> paragraphs;
+  size_t shown = 0;
+  for (const std::string_view cause :
+       std::span(causes).first(std::min(causes.size(), kMaxCauses))) {
+    paragraphs.push_back(fmt::format("{}:{}", cause, Bullets(objects[cause])));
+    shown += objects[cause].size();
+  }
+  if (shown < losses.size()) {
+    paragraphs.push_back(fmt::format("Up to {} more objects would go too.", losses.size() - shown));
+  }
+  return Join(paragraphs, "\n\n");
+}
+
+}  // namespace
+
+Risks FindRisks(const Transition& transition) {
+  Risks risks;
+  const auto compare = [&](const Node& live) {
+    const Holding* after = transition.after.Find(ObjectRef::Of(live));
+    if (after == nullptr || cluster::IsTerminating(live)) return;
+    // It may still sync with its present spec.
+    if (!live["spec"]["prune"].AsBool() && !after->kustomization["spec"]["prune"].AsBool()) return;
+    Comparison(transition, live, *after).AddTo(risks);
+  };
+  // The root's losses explain the others, so they come first.
+  compare(cluster::FindObject(transition.live, transition.root));
+  for (const auto& [ref, live] : transition.live) {
+    if (ref != transition.root) compare(live);
+  }
+  return risks;
+}
+
+bool WouldBeDeleted(const Loss& loss, const Node& live) {
+  if (live.is_null() || cluster::IsTerminating(live)) return false;
+  if (loss.pruned_by.name.empty()) return !cluster::IsKeptByUser(live);
+  return !cluster::IsProtected(live) && cluster::AppliedBy(live) == loss.pruned_by;
+}
+
+std::vector<Loss> LossesWith(const Node& kustomization) {
+  if (!cluster::PrunesWhenDeleted(kustomization)) return {};
+  const ObjectRef ref = ObjectRef::Of(kustomization);
+  const std::string cause =
+      fmt::format("{} would be deleted, and would prune all that it holds", ref.ToString());
+  std::vector<Loss> losses;
+  for (ObjectRef& object : cluster::InventoryOf(kustomization)) {
+    losses.push_back({std::move(object), ref, cause});
+  }
+  return losses;
+}
+
+Result<readiness::Warnings> CheckRisks(const Risks& risks, bool allow_prune) {
+  readiness::Warnings warnings;
+  if (!risks.losses.empty()) {
+    const std::string losses = DescribeLosses(risks.losses);
+    if (!allow_prune) {
+      return Refuse("The change would delete objects",
+                    losses + "\n\nKeep them in Git, or set allow_prune = true to let them go.");
+    }
+    warnings.push_back({"Flux will delete objects", losses});
+  }
+  if (!risks.unknowns.empty()) {
+    constexpr const char* kSummary = "Cannot tell what Flux would delete";
+    const std::string unknowns =
+        "The change alters what these build, and the result cannot be worked out here:" +
+        Bullets(risks.unknowns);
+    if (!allow_prune) {
+      return Refuse(kSummary,
+                    unknowns + "\n\nMend that, or set allow_prune = true to go ahead unchecked.");
+    }
+    warnings.push_back({kSummary, unknowns});
+  }
+  return warnings;
+}
+
+}  // namespace flux::checks

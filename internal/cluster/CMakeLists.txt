@@ -1,0 +1,1 @@
+flux_module(cluster PUBLIC flux_kube PRIVATE flux_manifests)

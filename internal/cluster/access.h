@@ -1,0 +1,54 @@
+// Looking at a cluster in which anything may be absent.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "internal/cluster/objects.h"
+#include "internal/kube/client.h"
+
+namespace flux::cluster {
+
+// A cluster, for the length of one operation.
+struct Connection {
+  Context context;
+  kube::Client& client;
+};
+
+// The API server is no faster with more.
+inline constexpr size_t kParallelRequests = 4;
+
+// For a RetryPolicy: someone else wrote first.
+inline bool IsConflict(const Error& error) { return error.code == ErrorCode::kConflict; }
+
+// For these, a missing object and a kind that is not served are no error.
+Result<Node> GetOrNull(const Connection& cluster, const ObjectRef& ref, bool metadata_only = false);
+Result<std::vector<Node>> ListOrEmpty(const Connection& cluster, const kube::ListQuery& query);
+Status DeleteIfPresent(const Connection& cluster, const ObjectRef& ref);
+Status PatchIfPresent(const Connection& cluster, const ObjectRef& ref, const Node& merge_patch);
+
+enum class Detail : uint8_t { kMetadata, kWhole };
+
+// Those of `refs` that exist, in one request for each kind and namespace. A CRD is only ever read
+// as metadata. `label_selector` is a hint that narrows the lists: what it misses is asked by name.
+Result<LiveObjects> ReadLive(const Connection& cluster, std::span<const ObjectRef> refs,
+                             Detail detail, std::string_view label_selector = "");
+
+struct Kind {
+  const char* api_version;
+  const char* name;
+};
+
+// The metadata of the objects of these kinds, in one namespace or, if `ns` is empty, in all.
+Result<std::vector<Node>> ListKinds(const Connection& cluster, std::span<const Kind> kinds,
+                                    const std::string& ns, std::string_view selector = "");
+// The metadata of every object of a kind that `crd`, given whole, defines.
+Result<std::vector<Node>> ListObjectsOfCrd(const Connection& cluster, const Node& crd);
+
+// Every Kustomization in the cluster, with its spec and its inventory.
+Result<LiveObjects> ListKustomizations(const Connection& cluster);
+// The metadata of the Deployments of every Flux but the one in `namespace_name`.
+Result<std::vector<Node>> ListOtherControllers(const Connection& cluster,
+                                               const std::string& namespace_name);
+
+}  // namespace flux::cluster

@@ -1,0 +1,68 @@
+#include "internal/cluster/contents.h"
+
+#include <algorithm>
+#include <array>
+
+#include "internal/base/parallel.h"
+
+namespace flux::cluster {
+namespace {
+
+// Objects of these kinds only report on others.
+bool HoldsNoData(const kube::Resource& kind) {
+  constexpr std::array kNames{"endpoints", "endpointslices.discovery.k8s.io", "events",
+                              "events.events.k8s.io", "leases.coordination.k8s.io"};
+  return std::ranges::count(kNames, kind.QualifiedName()) > 0;
+}
+
+// What Kubernetes, OpenShift and Istio put in every namespace, or make for a ServiceAccount.
+bool IsMadeByPlatform(const Node& object) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kObjects{
+      {{"ConfigMap", "istio-ca-root-cert"},
+       {"ConfigMap", "kube-root-ca.crt"},
+       {"ConfigMap", "openshift-service-ca.crt"},
+       {"RoleBinding", "system:deployers"},
+       {"RoleBinding", "system:image-builders"},
+       {"RoleBinding", "system:image-pullers"},
+       {"ServiceAccount", "builder"},
+       {"ServiceAccount", "default"},
+       {"ServiceAccount", "deployer"}}};
+  const std::pair<std::string_view, std::string_view> key(object["kind"].AsString(),
+                                                          NameOf(object));
+  return std::ranges::count(kObjects, key) > 0 ||
+         !object["metadata"]["annotations"]["kubernetes.io/service-account.uid"].is_null();
+}
+
+}  // namespace
+
+Result<std::vector<Node>> ListContents(const Connection& cluster,
+                                       const std::string& namespace_name) {
+  std::vector<kube::Resource> kinds = TRY(cluster.client.NamespacedKinds(cluster.context));
+  std::erase_if(kinds, HoldsNoData);
+  std::vector<std::vector<Node>> found(kinds.size());
+  TRY(ParallelFor(kinds.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[i] = TRY(ListOrEmpty(cluster, {.api_version = kinds[i].ApiVersion(),
+                                         .kind = kinds[i].kind,
+                                         .ns = namespace_name,
+                                         .metadata_only = true}));
+    return {};
+  }));
+  std::vector<Node> contents;
+  for (std::vector<Node>& objects : found) {
+    for (Node& object : objects) {
+      if (!IsTerminating(object) && object["metadata"]["ownerReferences"].items().empty() &&
+          !IsMadeByPlatform(object)) {
+        contents.push_back(std::move(object));
+      }
+    }
+  }
+  return contents;
+}
+
+Result<std::vector<Node>> ListDependants(const Connection& cluster, const ObjectRef& ref) {
+  if (ref == NamespaceRef(ref.name)) return ListContents(cluster, ref.name);
+  if (ref.kind != kCrdKind) return {};
+  return ListObjectsOfCrd(cluster, TRY(GetOrNull(cluster, ref)));
+}
+
+}  // namespace flux::cluster

@@ -1,0 +1,37 @@
+#include "internal/cluster/marking.h"
+
+#include "internal/base/parallel.h"
+
+namespace flux::cluster {
+namespace {
+
+Status SetPruneLabel(const Connection& cluster, const std::vector<ObjectRef>& refs, Node value) {
+  Node patch;
+  patch.Ensure({"metadata", "labels", kPruneLabel}) = std::move(value);
+  return ParallelFor(refs.size(), kParallelRequests,
+                     [&](size_t i) { return PatchIfPresent(cluster, refs[i], patch); });
+}
+
+}  // namespace
+
+Status Mark(const Connection& cluster, const ObjectRefs& refs) {
+  return SetPruneLabel(cluster, {refs.begin(), refs.end()}, "disabled");
+}
+
+Status Unmark(const Connection& cluster, const ObjectRefs& refs) {
+  std::vector<ObjectRef> marked;
+  for (const auto& [ref, live] :
+       TRY(ReadLive(cluster, std::vector(refs.begin(), refs.end()), Detail::kMetadata))) {
+    if (IsProtected(live) && !IsKeptByUser(live)) marked.push_back(ref);
+  }
+  return SetPruneLabel(cluster, marked, Node());
+}
+
+Status ListAsOwned(const Connection& cluster, const std::string& namespace_name,
+                   const ObjectRefs& owned) {
+  Node patch;
+  patch.Ensure({"metadata", "annotations", kOwnedAnnotation}) = FormatOwned(owned);
+  return PatchIfPresent(cluster, RootRef(namespace_name), patch);
+}
+
+}  // namespace flux::cluster

@@ -1,0 +1,1 @@
+flux_module(forecast PUBLIC flux_cluster flux_kustomize PRIVATE flux_manifests)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "internal/base/file_view.h"
+#include "internal/document/node.h"
+
+namespace flux::forecast {
+
+// The files of one commit.
+struct Checkout {
+  std::shared_ptr<const FileView> files;       // without symbolic links
+  std::shared_ptr<const FileView> with_links;  // with them followed
+  // The commit of the submodule at or above a path, or "" if there is none. May be empty.
+  std::function<Result<std::string>(std::string_view path)> submodule_at;
+};
+
+// A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
+// leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
+// symbolic links either.
+//
+// A mount is a directory that source-controller fills from another repository: a submodule, or an
+// entry of spec.include. Its files are not read, so a look inside one fails with kUnavailable.
+class Artifact final : public FileView {
+ public:
+  // By the path of an included repository, a text that changes when its content may have.
+  using Includes = std::map<std::string, std::string, std::less<>>;
+
+  // `source` is the GitRepository.
+  Artifact(Checkout commit, const document::Node& source, Includes includes = {});
+
+  Result<Kind> Stat(std::string_view path) const override;
+  Result<std::string> Read(std::string_view path) const override;
+  Result<std::vector<std::string>> List(std::string_view path) const override;
+
+  // A text that changes when the content of the mount at or above `path` may have, or else "".
+  Result<std::string> MountAt(std::string_view path) const;
+
+ private:
+  // One line of a file in .gitignore's syntax.
+  struct Rule {
+    std::vector<std::string> segments;  // from the root; "**" stands for any number
+    bool directories_only = false;
+    bool excludes = true;
+  };
+  using Rules = std::vector<Rule>;
+
+  static void AddRules(std::string_view text, std::string_view directory, Rules& rules);
+  Rules RulesIn(std::string_view directory) const;
+  Result<Kind> StatUnder(const Rules& rules, std::string_view path) const;
+  std::vector<std::string> IncludesIn(std::string_view directory) const;
+
+  Checkout commit_;
+  Includes includes_;
+  bool has_submodules_;
+  std::string spec_ignore_;
+  std::vector<std::string> sparse_directories_;
+};
+
+// Whether the clean `path` is `directory`, or lies below it.
+bool IsWithin(std::string_view path, std::string_view directory);
+
+}  // namespace flux::forecast

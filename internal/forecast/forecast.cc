@@ -1,0 +1,252 @@
+#include "internal/forecast/forecast.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "internal/base/strings.h"
+#include "internal/document/yaml.h"
+#include "internal/forecast/holding.h"
+#include "internal/forecast/path_build.h"
+#include "internal/manifests/objects.h"
+
+namespace flux::forecast {
+namespace {
+
+using cluster::FindObject;
+using cluster::LiveObjects;
+
+// A pass goes wrong only where it used a source or variables that a later Kustomization changes, so
+// this is the longest chain of such uses that is followed.
+constexpr int kMaxPasses = 6;
+constexpr size_t kMaxKustomizations = 20'000;
+// Sources that include, or are generated from, other sources.
+constexpr int kMaxSourceDepth = 8;
+
+// The part of a source's spec that decides what it fetches.
+Node FetchSettingsOf(const Node& source) {
+  Node settings = source["spec"];
+  for (const char* field :
+       {"accessFrom", "certSecretRef", "insecure", "interval", "provider", "proxySecretRef",
+        "secretRef", "serviceAccountName", "sts", "suspend", "timeout", "verify"}) {
+    settings.Erase(field);
+  }
+  return settings;
+}
+
+// Whether a forecast would come out the same with either version of an object.
+bool AreEquivalent(const Node& a, const Node& b) {
+  Variables of_a;
+  Variables of_b;
+  of_a.AddFrom(a);
+  of_b.AddFrom(b);
+  return a.is_null() == b.is_null() && of_a == of_b && FetchSettingsOf(a) == FetchSettingsOf(b);
+}
+
+// One walk over the Kustomizations, parents first.
+class Pass {
+ public:
+  // `earlier` is what the pass before this one found declared.
+  Pass(const Context& context, const World& world, const LiveObjects& earlier)
+      : context_(context), world_(world), earlier_(earlier) {}
+
+  Status Run() {
+    if (!world_.root.is_null()) TRY(Descend(WithOwnVariables(world_.root)));
+    // What the root does not lead to was made by other means, or is about to be pruned.
+    for (const bool tops_only : {true, false}) {
+      for (const auto& [ref, live] : *world_.kustomizations) {
+        if (tops_only && world_.kustomizations->contains(cluster::AppliedBy(live))) continue;
+        TRY(Descend(live));
+      }
+    }
+    return {};
+  }
+
+  // An object that this pass looked up, and then found declared otherwise.
+  std::optional<ObjectRef> FindUnsettled() const {
+    for (const auto& [ref, used] : looked_up_) {
+      const Node& declared = FindObject(forecast_.declared, ref);
+      if (declared.is_null() ? earlier_.contains(ref) : !used || !AreEquivalent(*used, declared)) {
+        return ref;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Forecast Take() { return std::move(forecast_); }
+
+ private:
+  Status Descend(const Node& top) {
+    if (forecast_.holdings.contains(ObjectRef::Of(top))) return {};
+    std::deque<Node> queue{top};
+    for (; !queue.empty(); queue.pop_front()) {
+      const ObjectRef ref = ObjectRef::Of(queue.front());
+      if (forecast_.holdings.contains(ref)) continue;
+      Holding& holding = forecast_.holdings[ref];
+      holding.kustomization = std::move(queue.front());
+      holding.kustomization.Erase("status");
+      holding.source = OpenSource(cluster::SourceOf(holding.kustomization));
+      if (forecast_.holdings.size() > kMaxKustomizations) {
+        holding.unknown =
+            Fail(ErrorCode::kFailed, "only {} Kustomizations are followed", kMaxKustomizations)
+                .error();
+        holding.input = holding.source->identity + document::ToYaml(holding.kustomization["spec"]);
+        continue;
+      }
+      const bool is_root = ref == ObjectRef::Of(world_.root);
+      const HoldingInputs inputs{[&] { return LoadVariables(holding.kustomization); },
+                                 world_.remote, is_root ? world_.flux_directory : ""};
+      std::vector<Node> declared = TRY(FillHolding(context_, inputs, holding));
+      if (!holding.kustomization["spec"]["kubeConfig"].is_null()) continue;  // for another cluster
+      for (Node& object : declared) {
+        if (cluster::IsKustomization(object)) queue.push_back(object);
+        const ObjectRef declared_ref = ObjectRef::Of(object);
+        forecast_.declared.emplace(declared_ref, std::move(object));
+      }
+    }
+    return {};
+  }
+
+  // The root substitutes in its own manifests too.
+  Node WithOwnVariables(const Node& object) {
+    if (!manifests::SubstitutesVariables(world_.root) || !manifests::NeedsSubstitution(object)) {
+      return object;
+    }
+    return SubstituteIn(object, LoadVariables(world_.root)).value_or(object);
+  }
+
+  Result<Node> Lookup(const ObjectRef& ref) {
+    if (ref == ObjectRef::Of(world_.root_source)) return WithOwnVariables(world_.root_source);
+    if (!looked_up_.contains(ref)) {
+      const Node& declared = FindObject(forecast_.declared, ref);
+      const Node& known = declared.is_null() ? FindObject(earlier_, ref) : declared;
+      looked_up_.emplace(ref, known.is_null() ? world_.live(ref) : known);
+    }
+    return looked_up_.at(ref);
+  }
+
+  Variables LoadVariables(const Node& kustomization) {
+    const Node& post_build = kustomization["spec"]["postBuild"];
+    Variables variables;
+    for (const Node& from : post_build["substituteFrom"].items()) {
+      const ObjectRef ref{"v1", from["kind"].AsString(), ObjectRef::Of(kustomization).ns,
+                          from["name"].AsString()};
+      const Result<Node> holder = Lookup(ref);
+      if (holder && (!holder->is_null() || from["optional"].AsBool())) {
+        variables.AddFrom(*holder);
+        continue;
+      }
+      // It may override any variable so far.
+      for (auto& [name, value] : variables.values) value = Placeholder(ref.ToString() + value);
+      variables.unread += ref.ToString();
+    }
+    variables.Add(post_build["substitute"]);
+    return variables;
+  }
+
+  std::string IdentityOf(const ObjectRef& ref, int depth = 0) {
+    const Node source = Lookup(ref).value_or(Node());
+    if (source.is_null() || depth > kMaxSourceDepth) return ref.ToString();
+    const Node& spec = source["spec"];
+    std::vector<Node> references = spec["sources"].items();
+    if (spec["sourceRef"].is_map()) references.push_back(spec["sourceRef"]);
+    for (const Node& include : spec["include"].items()) references.push_back(include["repository"]);
+    std::string identity = ref.kind + document::ToYaml(FetchSettingsOf(source));
+    for (const Node& reference : references) {
+      identity += IdentityOf(cluster::ReferredSource(reference, source), depth + 1);
+    }
+    return Placeholder(identity);
+  }
+
+  Result<std::shared_ptr<const Artifact>> OpenArtifact(const ObjectRef& ref) {
+    const Node source = TRY(Lookup(ref));
+    if (source.is_null()) {
+      return Fail(ErrorCode::kFailed, "its source, {}, does not exist", ref.ToString());
+    }
+    if (ref.kind != "GitRepository") {
+      return Fail(ErrorCode::kFailed, "it reads {}, and only Git sources are read", ref.ToString());
+    }
+    Result<Checkout> commit = world_.checkout(source);
+    if (!commit) {
+      return Fail(ErrorCode::kFailed, "it reads {}: {}", ref.ToString(), commit.error().message);
+    }
+    Artifact::Includes includes;
+    for (const Node& include : source["spec"]["include"].items()) {
+      const Node& to =
+          include["toPath"].is_null() ? include["repository"]["name"] : include["toPath"];
+      includes[CleanPath(to.AsString()).value_or("")] +=
+          IdentityOf(cluster::ReferredSource(include["repository"], source)) +
+          include["fromPath"].AsString();
+    }
+    return std::make_shared<const Artifact>(*std::move(commit), source, std::move(includes));
+  }
+
+  std::shared_ptr<const Source> OpenSource(const ObjectRef& ref) {
+    std::shared_ptr<const Source>& source = sources_[ref];
+    if (!source) {
+      source = std::make_shared<const Source>(
+          Source{ref, Lookup(ref).value_or(Node()), IdentityOf(ref), OpenArtifact(ref)});
+    }
+    return source;
+  }
+
+  const Context& context_;
+  const World& world_;
+  const LiveObjects& earlier_;
+  Forecast forecast_;
+  std::map<ObjectRef, Result<Node>> looked_up_;
+  std::map<ObjectRef, std::shared_ptr<const Source>> sources_;
+};
+
+}  // namespace
+
+const Holding* Forecast::Find(const ObjectRef& kustomization) const {
+  const auto found = holdings.find(kustomization);
+  return found == holdings.end() ? nullptr : &found->second;
+}
+
+Result<Forecast> ForecastTree(const Context& context, const World& world) {
+  LiveObjects earlier;
+  for (int number = 1;; ++number) {
+    Pass pass(context, world, earlier);
+    TRY(pass.Run());
+    const std::optional<ObjectRef> unsettled = pass.FindUnsettled();
+    Forecast forecast = pass.Take();
+    if (!unsettled) return forecast;
+    if (number == kMaxPasses) {
+      for (auto& [ref, holding] : forecast.holdings) {
+        holding.unknown =
+            Fail(ErrorCode::kFailed, "{} changes with every sync", unsettled->ToString()).error();
+        holding.input = holding.source->identity + document::ToYaml(holding.kustomization["spec"]);
+      }
+      return forecast;
+    }
+    earlier = std::move(forecast.declared);
+  }
+}
+
+bool HaveSameSettings(const Holding& a, const Holding& b) {
+  return PathOf(a.kustomization).value_or("") == PathOf(b.kustomization).value_or("") &&
+         BuildSettingsOf(a.kustomization) == BuildSettingsOf(b.kustomization) &&
+         a.kustomization["spec"]["postBuild"] == b.kustomization["spec"]["postBuild"] &&
+         (!a.variables || !b.variables || a.variables == b.variables);
+}
+
+Result<std::optional<ObjectRefs>> ForecastMixture(const Context& context, const Holding& settings,
+                                                  const Holding& files,
+                                                  kustomize::RemoteLoader* remote) {
+  Holding mixture{.kustomization = settings.kustomization, .source = files.source};
+  const auto variables = [&] {
+    if (settings.variables) return *settings.variables;
+    // They were not loaded, since the other files use none.
+    const Node& post_build = settings.kustomization["spec"]["postBuild"];
+    Variables assumed;
+    if (post_build["substituteFrom"].is_list()) assumed = files.variables.value_or(Variables());
+    assumed.Add(post_build["substitute"]);
+    return assumed;
+  };
+  TRY(FillHolding(context, {variables, remote}, mixture));
+  if (mixture.unknown) return std::nullopt;
+  return std::move(mixture.objects);
+}
+
+}  // namespace flux::forecast

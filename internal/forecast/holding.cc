@@ -1,0 +1,109 @@
+#include "internal/forecast/holding.h"
+
+#include <algorithm>
+
+#include "internal/base/encoding.h"
+#include "internal/base/strings.h"
+#include "internal/document/yaml.h"
+#include "internal/forecast/input_digest.h"
+#include "internal/forecast/path_build.h"
+#include "internal/manifests/objects.h"
+
+namespace flux::forecast {
+namespace {
+
+bool SteersFlux(const Node& object) {
+  const ObjectRef ref = ObjectRef::Of(object);
+  return cluster::IsKustomization(object) || cluster::IsController(object) ||
+         (ref.group().starts_with("source.") && ref.group().ends_with(".fluxcd.io")) ||
+         (ref.group().empty() && (ref.kind == "ConfigMap" || ref.kind == "Secret"));
+}
+
+// A generator puts ten characters of a hash after the name. Of encrypted content, ours is not
+// Flux's.
+bool HasHashOfCiphertext(const Node& object) {
+  const std::string& name = cluster::NameOf(object);
+  return object["kind"].AsString() == "Secret" && object["sops"].is_null() && name.size() > 11 &&
+         name.rfind('-') == name.size() - 11 && manifests::IsSopsEncrypted(object);
+}
+
+bool IsUnnamed(const Node& object) {
+  const std::string name = ObjectRef::Of(object).ToString();
+  return HasPlaceholder(name) || name.contains("ENC[") || HasHashOfCiphertext(object);
+}
+
+void NoteUnsetVariables(const Node& object, Holding& holding) {
+  if (!holding.variables->unread.empty()) return;
+  for (const std::string& name : manifests::RequiredVariables(object)) {
+    if (holding.variables->values.contains(name)) continue;
+    holding.unset_variables.push_back(
+        fmt::format("${{{}}} in {}", name, ObjectRef::Of(object).ToString()));
+  }
+}
+
+Result<std::vector<Node>> Collect(std::vector<Node> built, const HoldingInputs& inputs,
+                                  Holding& holding) {
+  const bool substitutes = manifests::SubstitutesVariables(holding.kustomization);
+  std::vector<Node> declared;
+  for (Node& object : built) {
+    const bool steers = SteersFlux(object);
+    if (substitutes && manifests::NeedsSubstitution(object)) {
+      if (!holding.variables) holding.variables = inputs.variables();
+      NoteUnsetVariables(object, holding);
+      const ObjectRef ref = ObjectRef::Of(object);
+      object = TRY(While(ref.ToString(),
+                         SubstituteIn(steers ? object : cluster::StubOf(ref), *holding.variables)));
+    }
+    holding.objects.insert(ObjectRef::Of(object));
+    if (IsUnnamed(object)) holding.unnamed.insert(ObjectRef::Of(object));
+    if (steers) declared.push_back(std::move(object));
+  }
+  return declared;
+}
+
+Result<std::vector<Node>> Build(const Context& context, const HoldingInputs& inputs,
+                                const Node& kustomization, Holding& holding) {
+  const std::shared_ptr<const Artifact> artifact = TRY(holding.source->artifact);
+  return Collect(TRY(BuildPath(context, *artifact, kustomization, inputs.remote)), inputs, holding);
+}
+
+Result<std::string> DigestInput(const Context& context, const HoldingInputs& inputs,
+                                Holding& holding) {
+  const Node& kustomization = holding.kustomization;
+  const Source& source = *holding.source;
+  std::string input = document::ToYaml(BuildSettingsOf(kustomization));
+  if (manifests::SubstitutesVariables(kustomization)) {
+    if (!holding.variables) holding.variables = inputs.variables();
+    input += Quote(holding.variables->unread);
+    for (const auto& [name, value] : holding.variables->values) input += Quote(name) + Quote(value);
+  }
+  Result<std::string> files = Fail(ErrorCode::kUnavailable, "there is no artifact");
+  if (source.artifact) {
+    files = DigestInputFiles(context, **source.artifact, kustomization, inputs.flux_directory);
+  }
+  TRY(context.Check());
+  input += files.value_or(source.identity + PathOf(kustomization).value_or(""));
+  return HexEncode(Sha256(input));
+}
+
+}  // namespace
+
+Result<std::vector<Node>> FillHolding(const Context& context, const HoldingInputs& inputs,
+                                      Holding& holding) {
+  Result<std::vector<Node>> declared = Build(context, inputs, holding.kustomization, holding);
+  TRY(context.Check());
+  if (declared) return declared;
+
+  holding.unknown = std::move(declared).error();
+  holding.input = TRY(DigestInput(context, inputs, holding));
+  holding.objects.clear();
+  holding.unnamed.clear();
+  if (inputs.flux_directory.empty()) return {};
+  Node own_part;
+  own_part.Ensure({"spec", "path"}) = inputs.flux_directory;
+  declared = Build(context, inputs, own_part, holding);
+  TRY(context.Check());
+  return std::move(declared).value_or(std::vector<Node>());
+}
+
+}  // namespace flux::forecast

@@ -1,0 +1,125 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/forecast_world.h"
+
+namespace flux::forecast {
+namespace {
+
+using test::ConfigMap;
+using test::FluxKustomization;
+using test::ForecastWorld;
+using test::FromYaml;
+using test::Held;
+using test::Must;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kFromVars = "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}";
+
+TEST(Forecast, FollowsChildrenToAnyDepthWithTheirOwnSettings) {
+  const Forecast forecast = ForecastWorld{
+      {{"prod/a.yaml", FluxKustomization("a", "a", "namePrefix: x-")},
+       {"a/b.yaml", FluxKustomization("b", "b", "targetNamespace: other")},
+       {"b/web.yaml", ConfigMap("web")},
+       {"b/db.yaml", ConfigMap("db")},
+       {"b/.sourceignore",
+        "db.yaml"}}}.Run();
+  EXPECT_EQ(Held(forecast, "a"), "x-b");
+  EXPECT_EQ(Held(forecast, "x-b"), "web");
+  EXPECT_EQ(forecast.Find(test::KustomizationRef("x-b"))->objects.begin()->ns, "other");
+}
+
+TEST(Forecast, ReadsThePathsOwnKustomizationAsLenientlyAsTheController) {
+  for (const char* text : {"resources: [web.yaml]\nimages: [{name: a, newTag: 1.27}]",
+                           "resources: [web.yaml]\nopenapi: {path: schema.json}",
+                           "resources: [web.yaml]\nmisspelt: true"}) {
+    const ForecastWorld world{
+        {{"prod/kustomization.yaml", text}, {"prod/web.yaml", ConfigMap("web")}}};
+    EXPECT_EQ(Held(world.Run(), "ns"), "web") << text;
+  }
+  const ForecastWorld emptied{
+      {{"prod/kustomization.yaml", "# none\n"}, {"prod/web.yaml", ConfigMap("web")}}};
+  EXPECT_EQ(Held(emptied.Run(), "ns"), "");
+}
+
+TEST(Forecast, TakesVariablesFromGitBeforeTheClusterWhicheverSiblingHasThem) {
+  ForecastWorld world{{{"prod/a.yaml", FluxKustomization("a", "a", kFromVars)},
+                       {"a/web.yaml", ConfigMap("web-${env}${other}")}}};
+  const Node live = FromYaml(ConfigMap("vars", "env: live"));
+  world.others[ObjectRef::Of(live)] = live;
+  EXPECT_EQ(Held(world.Run(), "a"), "web-live");
+  EXPECT_THAT(world.Run().Find(test::KustomizationRef("a"))->unset_variables,
+              ElementsAre("${other} in ConfigMap ns/web-${env}${other}"));
+
+  world.files["prod/z.yaml"] = FluxKustomization("z", "z");
+  world.files["z/vars.yaml"] = ConfigMap("vars", "env: git");
+  EXPECT_EQ(Held(world.Run(), "a"), "web-git");
+}
+
+TEST(Forecast, CoversKustomizationsThatTheRootDoesNotLeadTo) {
+  ForecastWorld world{{{"prod/web.yaml", ConfigMap("web")}, {"own/db.yaml", ConfigMap("db")}}};
+  world.kustomizations[test::KustomizationRef("own")] = FromYaml(FluxKustomization("own", "own"));
+  EXPECT_EQ(Held(world.Run(), "own"), "db");
+}
+
+TEST(Forecast, SaysWhyItCannotTell) {
+  ForecastWorld world{
+      {{"prod/gone.yaml", FluxKustomization("gone", "nowhere")},
+       {"prod/oci.yaml", FluxKustomization("oci", "", "sourceRef: {kind: OCIRepository}")},
+       {"prod/vendored.yaml", FluxKustomization("vendored", "vendor/apps")},
+       {"prod/included.yaml", FluxKustomization("included", "shared")}}};
+  world.source_spec =
+      "recurseSubmodules: true, include: [{repository: {name: x}, toPath: shared/x}]";
+  world.submodules["vendor"] = "abc";
+  const Forecast forecast = world.Run();
+  EXPECT_EQ(Held(forecast, "gone"), "unknown: there is no directory \"nowhere\"");
+  EXPECT_EQ(Held(forecast, "oci"), "unknown: its source, OCIRepository ns/ns, does not exist");
+  EXPECT_THAT(Held(forecast, "vendored"), HasSubstr("comes from a submodule"));
+  EXPECT_THAT(Held(forecast, "included"), HasSubstr("\"shared/x\" comes from"));
+}
+
+TEST(Forecast, FollowsNoMoreThanItsLimit) {
+  ForecastWorld world{{{"prod/web.yaml", ConfigMap("web")}}};
+  Node live = FromYaml(FluxKustomization("", "nowhere"));
+  for (int i = 1; i <= 20'000; ++i) {
+    live.Ensure({"metadata", "name"}) = fmt::format("k{:05}", i);
+    world.kustomizations[ObjectRef::Of(live)] = live;
+  }
+  const Forecast forecast = world.Run();
+  EXPECT_THAT(Held(forecast, "k19999"), HasSubstr("no directory"));
+  EXPECT_EQ(Held(forecast, "k20000"), "unknown: only 20000 Kustomizations are followed");
+}
+
+TEST(Artifact, OwnRulesReplaceTheDefaults) {
+  FileMap files{{".sops.yaml", ""}, {"a.yaml", ""}, {"docs/b.yaml", ""}, {"docs/keep.yaml", ""}};
+  const auto checkout = [&] {
+    const auto view = std::make_shared<MemoryFiles>(files);
+    return Checkout{view, view};
+  };
+  EXPECT_THAT(Must(Artifact(checkout(), Node()).List("")), ElementsAre("a.yaml", "docs"));
+
+  files[".sourceignore"] = "# generated\r\n/docs/\r\n!keep.yaml\r\n";
+  const Artifact artifact(checkout(), FromYaml("spec: {ignore: 'a.*'}"));
+  EXPECT_THAT(Must(artifact.List("")), ElementsAre(".sops.yaml", ".sourceignore", "docs"));
+  EXPECT_THAT(Must(artifact.List("docs")), ElementsAre("keep.yaml"));
+}
+
+TEST(Substitute, HasTheOperatorsOfFlux) {
+  const Variables variables{{{"v", "eu-west-1"}, {"empty", ""}}};
+  for (const auto& [text, expected] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"$v ${v} $${v} ${none}.", "$v eu-west-1 ${v} ."},
+           {"${empty:=a} ${none:-${v}} ${v=b} ${none:+c}", "a eu-west-1 eu-west-1 c"},
+           {"${#v} ${v^} ${v^^}", "9 Eu-west-1 EU-WEST-1"},
+           {"${v:3} ${v:3:4} ${v:99}.", "west-1 west ."},
+           {"${v#*-} ${v##*-} ${v%-*} ${v%%-*}", "west-1 1 eu-west eu"},
+           {"${v/-/_} ${v//-/} ${v/#eu/us} ${v/%eu/us}",
+            "eu_west-1 euwest1 us-west-1 eu-west-1"}}) {
+    EXPECT_EQ(Must(Substitute(text, variables)), expected);
+  }
+  for (const char* text : {"${", "${}", "${v", "${a-b}", "${v/a}"}) {
+    EXPECT_TRUE(test::Fails(Substitute(text, variables), ErrorCode::kInvalid, "malformed")) << text;
+  }
+}
+
+}  // namespace
+}  // namespace flux::forecast
