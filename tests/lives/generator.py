@@ -140,10 +140,10 @@ class _Proposer:
             options.append((6, {"env": self._other(ENVS, now.env)}))
         if now.extras is not None:
             extras = {*now.extras} ^ {dice.choice(list(EXTRAS))}
-            options.append((10, {"extras": tuple(sorted(extras))}))
+            options.append((25, {"extras": tuple(sorted(extras))}))
         weights, candidates = zip(*options, strict=True)
         changes = dice.choices(candidates, weights)[0]
-        has_guest = "extras" in changes and dice.random() < 0.5
+        has_guest = "extras" in changes and dice.random() < 0.85
         return self._apply("change", changes, *[ByHand(now.cluster, _GUEST)] * has_guest)
 
     def _move(self) -> list[Step]:
