@@ -42,6 +42,8 @@ std::string CommitMessage(const Request& request, const Proposal& proposal) {
 bool NeedsHold(const CheckedChange& change) {
   const Proposal& proposal = change.proposal;
   return IsMove(change.installation, proposal.goal) ||
+         (!proposal.changes.empty() && proposal.goal.followed.is_our_branch &&
+          ChangesHowRootBuilds(change.installation, proposal.goal)) ||
          (!change.installation.root.is_null() && proposal.route.from != proposal.route.to);
 }
 

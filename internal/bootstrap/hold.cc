@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "internal/base/log.h"
+#include "internal/base/strings.h"
 #include "internal/cluster/objects.h"
 #include "internal/readiness/wait.h"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr std::string_view kHoldManager = "flux-move";
 constexpr std::string_view kFromAnnotation = "flux-move/from";
 constexpr std::string_view kToAnnotation = "flux-move/to";
+constexpr std::string_view kParkingDirectory = "./terraform-apply-must-finish-a-move/";
 // A reconcile shows in the status within this time of its start.
 constexpr Duration kTimeToShow = std::chrono::seconds(5);
 
@@ -73,10 +75,19 @@ Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route r
   return live;
 }
 
-Status Park(const Task& task, const std::string& namespace_name) {
+Status Park(const Task& task, const Node& root) {
   Node patch;
-  patch.Ensure({"spec", "path"}) = "./terraform-apply-must-finish-a-move";
-  return cluster::PatchIfPresent(task, cluster::RootRef(namespace_name), patch);
+  patch.Ensure({"spec", "path"}) =
+      std::string(kParkingDirectory) +
+      CleanPath(Unparked(root)["spec"]["path"].AsString()).value_or("");
+  return cluster::PatchIfPresent(task, ObjectRef::Of(root), patch);
+}
+
+Node Unparked(Node root) {
+  std::string_view path = root["spec"]["path"].AsString();
+  if (ConsumePrefix(path, kParkingDirectory))
+    root.Ensure({"spec", "path"}) = fmt::format("./{}", path);
+  return root;
 }
 
 Status Release(const Task& task, const std::string& namespace_name) {

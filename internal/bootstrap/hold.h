@@ -24,9 +24,12 @@ Route RouteOf(const Node& root);
 // Suspends a live Kustomization. If kustomize-controller `is_running`, also waits until no
 // reconcile that began earlier can write any more. Returns the Kustomization as it then is.
 Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route route = {});
-// Points the root at a path that does not exist, until it is next applied. Someone who then resumes
-// it in mid-move gets an error, and not a build of the new source with the old settings.
-Status Park(const Task& task, const std::string& namespace_name);
+// Points the live root at a path that does not exist, until it is next applied. Someone who then
+// resumes it in mid-move gets an error. Otherwise it could build the new source with its old
+// settings, or swing between two refs whose files each point back at their own.
+Status Park(const Task& task, const Node& root);
+// The root, which may be null, with the path that it had before it was parked.
+Node Unparked(Node root);
 Status Release(const Task& task, const std::string& namespace_name);
 
 }  // namespace flux::bootstrap

@@ -5,6 +5,7 @@
 #include "internal/base/encoding.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/repository.h"
 #include "internal/bootstrap/standing.h"
@@ -93,7 +94,8 @@ Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
 
   Record record;
   FilesSpec& files = record.spec.files;
-  files.sync = TRY(manifests::RecoverSync(std::vector{installation.source, installation.root}));
+  files.sync =
+      TRY(manifests::RecoverSync(std::vector{installation.source, Unparked(installation.root)}));
   const std::string secret_name = files.sync.secret_name.empty() ? ns : files.sync.secret_name;
   const git::BranchTip tip = TRY(TRY(Repository::Open(task, ns, secret_name)).ReadTip(task));
   const manifests::FilePaths paths = TRY(PathsOf(files));

@@ -9,7 +9,6 @@
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/checks/wording.h"
 #include "internal/cluster/marking.h"
-#include "internal/forecast/path_build.h"
 #include "internal/kube/permissions.h"
 
 namespace flux::bootstrap {
@@ -53,16 +52,6 @@ bool SecretMayBeForeign(const Request& request, const Proposal& proposal) {
   const Record* previous = request.previous;
   return previous == nullptr || proposal.is_new_cluster || previous->provenance.secret_is_foreign ||
          previous->spec.files.sync.secret_name != request.spec.files.sync.secret_name;
-}
-
-// Whether the root's present settings could build something else from the new source.
-bool ChangesSourceAndSettings(const Installation& installation, const FluxBuild& build) {
-  const Node& live = installation.root;
-  const Node& next = build.root();
-  return !FollowSameRef(installation.source, build.source()) && IsOursToApply(next, live, next) &&
-         (forecast::PathOf(live).value_or("") != forecast::PathOf(next).value_or("") ||
-          forecast::BuildSettingsOf(live) != forecast::BuildSettingsOf(next) ||
-          live["spec"]["postBuild"]["substitute"] != next["spec"]["postBuild"]["substitute"]);
 }
 
 }  // namespace
@@ -165,7 +154,9 @@ Status Install(const Task& task, const Installation& installation, const Goal& g
   const ObjectRef root = cluster::RootRef(build.namespace_name);
   const Delta last{.to_apply = Extract(root, delta.to_apply),
                    .to_apply_as_controller = Extract(root, delta.to_apply_as_controller)};
-  if (ChangesSourceAndSettings(installation, build)) TRY(Park(task, build.namespace_name));
+  if (!FollowSameRef(installation.source, build.source()) && !last.to_apply.empty()) {
+    TRY(Park(task, installation.root));
+  }
   TRY(Apply(task, delta, build));
   if (IsOursToApply(build.source(), installation.source, build.root())) {
     TRY(RemoveOtherRefs(task, installation.source, build.source()));

@@ -16,17 +16,16 @@ const std::string& UnfinishedDigest(const Installation& installation) {
   return installation.namespace_object["metadata"]["labels"][kUnfinishedLabel].AsString();
 }
 
-// Nothing unless the URL or the branch has changed, and Git owned the file.
+// Nothing unless Git owned the file.
 Result<std::optional<std::string>> ReadAtFormerBranch(const Task& task,
                                                       const Repository& repository,
                                                       const FilesSpec& spec,
                                                       const Record& previous) {
   const Provenance& last = previous.provenance;
   const std::string path = TRY(PathsOf(previous.spec.files)).kustomization;
-  if (last.url.empty() || last.IsAt(spec.sync) ||
-      (previous.files.contains(path) && !last.kustomization_is_foreign)) {
-    return std::nullopt;
-  }
+  const bool was_imported =
+      last.kustomization_is_foreign && !previous.spec.files.kustomization_override.empty();
+  if (previous.files.contains(path) && !was_imported) return std::nullopt;
   Node source;
   source.Ensure({"spec", "url"}) = last.url;
   source.Ensure({"spec", "ref", "branch"}) = last.branch;
@@ -81,8 +80,10 @@ Result<std::optional<std::string>> FindGitOwnedKustomization(
   if (!spec.keep_kustomization && !spec.kustomization_override.empty()) return std::nullopt;
   std::optional<std::string> content = TRY(ReadIfPresent(tip, TRY(PathsOf(spec)).kustomization));
   if (!content && previous != nullptr) {
-    content = TRY(ReadIfPresent(tip, TRY(PathsOf(previous->spec.files)).kustomization));
-    if (!content) content = TRY(ReadAtFormerBranch(task, repository, spec, *previous));
+    const Provenance& last = previous->provenance;
+    content = TRY(last.url.empty() || last.IsAt(spec.sync)
+                      ? ReadIfPresent(tip, TRY(PathsOf(previous->spec.files)).kustomization)
+                      : ReadAtFormerBranch(task, repository, spec, *previous));
   }
   if (spec.keep_kustomization) return content.value_or(KustomizationText(spec));
   return content && !WeWroteKustomization(*content, previous, installation) ? content

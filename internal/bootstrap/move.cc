@@ -3,7 +3,9 @@
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/checks/wording.h"
+#include "internal/forecast/path_build.h"
 #include "internal/manifests/objects.h"
+#include "internal/readiness/status.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -26,6 +28,15 @@ bool RootMoves(const Node& live, const FluxBuild& build) {
          cluster::SourceOf(live) != cluster::SourceOf(build.root());
 }
 
+// Without `optional`, to which the API server gives a default.
+std::vector<std::string> VariableSources(const Node& root) {
+  std::vector<std::string> names;
+  for (const Node& from : root["spec"]["postBuild"]["substituteFrom"].items()) {
+    names.push_back(from["kind"].AsString() + "/" + from["name"].AsString());
+  }
+  return names;
+}
+
 std::unexpected<Error> CannotMove(const Node& object, std::string_view why) {
   return checks::Refuse(
       "Flux cannot be moved",
@@ -42,6 +53,19 @@ bool Repoints(const Installation& installation, const Goal& goal) {
 
 bool IsMove(const Installation& installation, const Goal& goal) {
   return IsHeld(installation.root) || Repoints(installation, goal);
+}
+
+bool ChangesHowRootBuilds(const Installation& installation, const Goal& goal) {
+  const Node& live = installation.root;
+  const Node& next = goal.build.root();
+  const bool is_syncing =
+      installation.IsRunning() && !live["spec"]["suspend"].AsBool() &&
+      readiness::StatusOf(installation.source).state == readiness::State::kReady;
+  return !live.is_null() && !installation.source.is_null() && is_syncing &&
+         IsOursToApply(next, live, next) &&
+         (forecast::BuildSettingsOf(live) != forecast::BuildSettingsOf(next) ||
+          live["spec"]["postBuild"]["substitute"] != next["spec"]["postBuild"]["substitute"] ||
+          VariableSources(live) != VariableSources(next));
 }
 
 Status CheckMayMove(const Installation& installation, const Goal& goal) {

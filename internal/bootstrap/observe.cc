@@ -70,13 +70,19 @@ Result<std::string> FindDisownedFile(const Record& record, const Installation& i
   return in_git && !WeWroteKustomization(*in_git, &record, installation) ? path : "";
 }
 
-// An installation from before there were marks has no list, and so no such drift.
+// An installation from before there were marks has no claim, and no such drift.
 void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& live,
                    std::vector<std::string>& drift) {
   const FluxBuild& build = goal.build;
   const Node& root = cluster::FindObject(live, cluster::RootRef(build.namespace_name));
   const ObjectRefs owned = OwnedObjects(build, PathsIn(record.files));
-  for (const ObjectRef& ref : cluster::ListedAsOwned(root)) {
+  const ObjectRefs listed = cluster::ListedAsOwned(root);
+  const Node& live_namespace =
+      cluster::FindObject(live, cluster::NamespaceRef(build.namespace_name));
+  if (listed.empty() && !root.is_null() && !cluster::Claim::Of(live_namespace).owner.empty()) {
+    drift.emplace_back("Flux's objects have lost the marks that keep Flux from pruning them");
+  }
+  for (const ObjectRef& ref : listed) {
     const Node& found = cluster::FindObject(live, ref);
     if (!owned.contains(ref)) {
       if (goal.standing != Goal::Standing::kRedirected)

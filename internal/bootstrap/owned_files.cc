@@ -37,11 +37,13 @@ Result<std::optional<Record>> LocateOwnedFiles(const Record& record, const Node&
   const Route route = RouteOf(live_root);
   std::vector<std::string> places;
   if (route.from != route.to) places = {route.from, route.to};
-  if (!live_root.is_null()) places.push_back(live_root["spec"]["path"].AsString());
+  if (!live_root.is_null()) places.push_back(Unparked(live_root)["spec"]["path"].AsString());
   for (const std::string& place : places) {
     const Result<manifests::FilePaths> paths = manifests::PathsFor(place, ns);
     if (paths && TRY(ReadIfPresent(tip, paths->sync))) return TRY(MovedTo(place, record));
   }
+  if (!record.provenance.url.empty() && !record.provenance.IsAt(record.spec.files.sync))
+    return std::nullopt;
   return record;
 }
 

@@ -80,9 +80,9 @@ class Guard {
       after_ = TRY(
           outlook_.Forecast({source, goal_.build.root(), directory, followed, &proposal_.after}));
       if (live_.empty()) return {};
-      before_ = TRY(
-          outlook_.Forecast({installation_.source, installation_.root, proposal_.former_directory,
-                             present_, proposal_.tip.exists ? &proposal_.tip.snapshot : nullptr}));
+      before_ = TRY(outlook_.Forecast({installation_.source, Unparked(installation_.root),
+                                       proposal_.former_directory, present_,
+                                       proposal_.tip.exists ? &proposal_.tip.snapshot : nullptr}));
       if (round == kMaxFetchRounds || !FetchAffectedSources()) return {};
     }
   }
@@ -194,13 +194,22 @@ class Guard {
   }
 
   Status CheckLosses(const Prospect& prospect) {
+    if (installation_.root.is_null()) TRY(CheckUnseenFollowers());
     if (live_.empty() && prospect.dropped.empty()) return {};
     const ObjectRefs asked = TRY(AskedToRemove());
+    forecast::Passages passages = TRY(forecast::ForecastPassages(
+        task_.context, {.live = live_,
+                        .before = before_,
+                        .after = after_,
+                        .root = root_,
+                        .root_is_suspended = IsMove(installation_, goal_),
+                        .files_change = !proposal_.tip.exists,
+                        .remote = task_.sources().remote_resources.get()}));
     checks::Transition transition{
         live_,
         before_,
         after_,
-        TRY(ForecastOnTheWay()),
+        std::move(passages),
         root_,
         IsHeld(installation_.root) && installation_.root["spec"]["suspend"].AsBool(),
         proposal_.owned};
@@ -214,6 +223,23 @@ class Guard {
                       .was_ours = request_.previous != nullptr && !proposal_.is_new_cluster};
     TRY(ConfirmLosses(task_, live_, removals, risks));
     task_.Warn(TRY(checks::CheckRisks(risks, request_.spec.allow_prune)));
+    return {};
+  }
+
+  // Flux's files are in Git, and this cluster does not follow them yet. Another one may, and it
+  // would take on our settings.
+  Status CheckUnseenFollowers() {
+    const std::optional<FluxBuild>& present = proposal_.before;
+    if (!present || request_.spec.read_only || proposal_.changes.empty() || !proposal_.tip.exists ||
+        !FollowSameRef(present->source(), goal_.build.source())) {
+      return {};
+    }
+    const Forecast theirs =
+        TRY(outlook_.Forecast({present->source(), present->root(), proposal_.former_directory,
+                               proposal_.tip.snapshot, &proposal_.tip.snapshot}));
+    task_.Warn(
+        TRY(checks::CheckRisks(checks::FindRisksToFollowers(theirs, after_, proposal_.owned_before),
+                               request_.spec.allow_prune)));
     return {};
   }
 
@@ -231,31 +257,6 @@ class Guard {
       return !cluster::FindObject(goal_.build.objects, ref).is_null();
     });
     return asked;
-  }
-
-  Result<std::multimap<ObjectRef, ObjectRefs>> ForecastOnTheWay() const {
-    std::multimap<ObjectRef, ObjectRefs> held;
-    for (const auto& [ref, after] : after_.holdings) {
-      const Holding* before = before_.Find(ref);
-      if (before == nullptr || after.unknown || before->source->ref != after.source->ref ||
-          HaveSameSettings(*before, after)) {
-        continue;
-      }
-      // The root is suspended for a move, and only Flux's own directory changes otherwise.
-      const bool files_change =
-          before->source->identity != after.source->identity || !proposal_.tip.exists;
-      if (ref == root_ ? IsMove(installation_, goal_) : !files_change) continue;
-      for (const auto& [settings, files] : {std::pair(before, &after), std::pair(&after, before)}) {
-        // A child gets its new settings from a parent that already has the new files.
-        if (ref != root_ && files == before &&
-            after.source->ref == ObjectRef::Of(goal_.build.source()))
-          continue;
-        std::optional<ObjectRefs> objects = TRY(ForecastMixture(
-            task_.context, *settings, *files, task_.sources().remote_resources.get()));
-        if (objects) held.emplace(ref, *std::move(objects));
-      }
-    }
-    return held;
   }
 
   const Task& task_;

@@ -2,6 +2,7 @@
 
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/followed_ref.h"
+#include "internal/bootstrap/hold.h"
 #include "internal/forecast/path_build.h"
 #include "internal/manifests/recover.h"
 
@@ -64,7 +65,7 @@ Place PlaceOf(const Node& source, const Node& root) {
     place.repository = RepositoryKey(source["spec"]["url"].AsString());
     place.ref = RefChoice::Of(source).ToString();
   }
-  if (!root.is_null()) place.path = forecast::PathOf(root).value_or("");
+  if (!root.is_null()) place.path = forecast::PathOf(Unparked(root)).value_or("");
   return place;
 }
 

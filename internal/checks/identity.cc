@@ -79,10 +79,8 @@ Standing StandingOf(const Identity& recorded, const FoundFlux& found, std::span<
   }
   if (!found.manager.empty()) return Standing::kOtherFlux;
   if (has_our_claim || FollowsAny(found, wanted)) return Standing::kSamePlace;
-  // With no cluster on record, controllers that sync nothing may be all that is left of our own.
-  const bool has_flux = !found.follows.empty() || !found.other_namespace.empty() ||
-                        IsBeingInstalled(found) ||
-                        (found.has_controllers && is_recorded.has_value());
+  const bool has_flux = found.has_controllers || !found.follows.empty() ||
+                        !found.other_namespace.empty() || IsBeingInstalled(found);
   return has_flux ? Standing::kOtherFlux : Standing::kNoFlux;
 }
 

@@ -1,6 +1,8 @@
 #include "internal/checks/pruning.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 
 #include "internal/base/strings.h"
 #include "internal/checks/wording.h"
@@ -66,8 +68,7 @@ class Comparison {
       return;
     }
     for (const ObjectRef& object : inventory_) {
-      if (!IsOursToBlame(object)) continue;
-      if (!Holds(after_.objects, object)) {
+      if (!Holds(after_.objects, object) && IsOursToBlame(object)) {
         risks.losses.push_back({object, ref_, LeavesCause()});
       } else if (IsLostOnTheWay(object)) {
         risks.losses.push_back({object, ref_, OnTheWayCause()});
@@ -111,8 +112,8 @@ class Comparison {
   }
 
   bool IsLostOnTheWay(const ObjectRef& object) const {
-    const auto [first, last] = transition_.on_the_way.equal_range(ref_);
-    return std::any_of(first, last, [&](const auto& held) { return !Holds(held.second, object); });
+    const auto found = transition_.passages.find(ref_);
+    return found != transition_.passages.end() && Holds(found->second, object);
   }
 
   std::string LeavesCause() const {
@@ -171,6 +172,25 @@ Risks FindRisks(const Transition& transition) {
   compare(cluster::FindObject(transition.live, transition.root));
   for (const auto& [ref, live] : transition.live) {
     if (ref != transition.root) compare(live);
+  }
+  return risks;
+}
+
+Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::Forecast& after,
+                           const ObjectRefs& marked) {
+  Risks risks;
+  for (const auto& [ref, holding] : before.holdings) {
+    const Holding* next = after.Find(ref);
+    if (next == nullptr || next->unknown || !holding.kustomization["spec"]["prune"].AsBool())
+      continue;
+    for (const ObjectRef& object : holding.objects) {
+      if (next->objects.contains(object) || marked.contains(object)) continue;
+      risks.losses.push_back({object, ref,
+                              fmt::format("Git already has Flux's files at this path, with other "
+                                          "settings. In any cluster that "
+                                          "follows them, {} would prune these after {}",
+                                          ref.ToString(), DescribeChange(&holding, *next))});
+    }
   }
   return risks;
 }

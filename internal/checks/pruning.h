@@ -2,12 +2,10 @@
 // inventory of every Kustomization in the cluster.
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "internal/forecast/forecast.h"
+#include "internal/forecast/passages.h"
 #include "internal/readiness/warning.h"
 
 namespace flux::checks {
@@ -16,8 +14,7 @@ struct Transition {
   const cluster::LiveObjects& live;  // the Kustomizations
   const forecast::Forecast& before;  // what Flux would come to if nothing were changed
   const forecast::Forecast& after;
-  // What a Kustomization may hold in between, since its settings and files do not change at once.
-  std::multimap<kube::ObjectRef, cluster::ObjectRefs> on_the_way;
+  forecast::Passages passages;
 
   kube::ObjectRef root;
   // An unfinished move has suspended the root, so it prunes nothing unless we resume it.
@@ -44,6 +41,11 @@ struct Risks {
 // The losses are candidates: see WouldBeDeleted(). What would leave anyway, because of an earlier
 // commit, is not among them.
 Risks FindRisks(const Transition& transition);
+
+// The same for a cluster that cannot be seen, and is taken to hold what `before` says. It does not
+// prune what is `marked`.
+Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::Forecast& after,
+                           const cluster::ObjectRefs& marked);
 
 // Whether a candidate, given its live metadata or null, would really go.
 bool WouldBeDeleted(const Loss& loss, const document::Node& live);

@@ -67,10 +67,17 @@ void Artifact::AddRules(std::string_view text, std::string_view directory, Rules
   }
 }
 
-Artifact::Rules Artifact::RulesIn(std::string_view directory) const {
+const Artifact::Rules& Artifact::RulesIn(std::string_view directory) const {
+  while (!directory.empty() &&
+         commit_.with_links->Stat(JoinPath(directory, ".sourceignore")) != Kind::kFile) {
+    directory = ParentPath(directory);
+  }
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = rules_.try_emplace(std::string(directory));
+  Rules& rules = entry->second;
+  if (!is_new) return rules;
   std::vector<std::string_view> ancestry{directory};
   while (!ancestry.back().empty()) ancestry.push_back(ParentPath(ancestry.back()));
-  Rules rules;
   // The rules are read before the links are left out.
   for (size_t i = ancestry.size(); i-- > 0;) {
     AddRules(commit_.with_links->Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""),
@@ -117,7 +124,7 @@ Result<std::string> Artifact::Read(std::string_view path) const {
 }
 
 Result<std::vector<std::string>> Artifact::List(std::string_view path) const {
-  const Rules rules = RulesIn(path);
+  const Rules& rules = RulesIn(path);
   TRY(StatUnder(rules, path));
   std::vector<std::string> names = IncludesIn(path);
   if (names.empty() || commit_.files->Stat(path) == Kind::kDirectory) {

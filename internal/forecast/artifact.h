@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -50,7 +51,7 @@ class Artifact final : public FileView {
   using Rules = std::vector<Rule>;
 
   static void AddRules(std::string_view text, std::string_view directory, Rules& rules);
-  Rules RulesIn(std::string_view directory) const;
+  const Rules& RulesIn(std::string_view directory) const;
   Result<Kind> StatUnder(const Rules& rules, std::string_view path) const;
   std::vector<std::string> IncludesIn(std::string_view directory) const;
 
@@ -59,6 +60,9 @@ class Artifact final : public FileView {
   bool has_submodules_;
   std::string spec_ignore_;
   std::vector<std::string> sparse_directories_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, Rules, std::less<>>
+      rules_;  // by the nearest .sourceignore's directory
 };
 
 // Whether the clean `path` is `directory`, or lies below it.

@@ -231,22 +231,4 @@ bool HaveSameSettings(const Holding& a, const Holding& b) {
          (!a.variables || !b.variables || a.variables == b.variables);
 }
 
-Result<std::optional<ObjectRefs>> ForecastMixture(const Context& context, const Holding& settings,
-                                                  const Holding& files,
-                                                  kustomize::RemoteLoader* remote) {
-  Holding mixture{.kustomization = settings.kustomization, .source = files.source};
-  const auto variables = [&] {
-    if (settings.variables) return *settings.variables;
-    // They were not loaded, since the other files use none.
-    const Node& post_build = settings.kustomization["spec"]["postBuild"];
-    Variables assumed;
-    if (post_build["substituteFrom"].is_list()) assumed = files.variables.value_or(Variables());
-    assumed.Add(post_build["substitute"]);
-    return assumed;
-  };
-  TRY(FillHolding(context, {variables, remote}, mixture));
-  if (mixture.unknown) return std::nullopt;
-  return std::move(mixture.objects);
-}
-
 }  // namespace flux::forecast

@@ -85,10 +85,4 @@ Result<Forecast> ForecastTree(const Context& context, const World& world);
 // Whether two holdings are built with the same path, settings and variables.
 bool HaveSameSettings(const Holding& a, const Holding& b);
 
-// What a Kustomization holds while its settings and its source change at different times: those of
-// `settings`, with the files of `files`. Nothing if that does not build.
-Result<std::optional<ObjectRefs>> ForecastMixture(const Context& context, const Holding& settings,
-                                                  const Holding& files,
-                                                  kustomize::RemoteLoader* remote);
-
 }  // namespace flux::forecast

@@ -277,6 +277,15 @@ def test_either_of_two_states_that_share_a_path_outlives_the_other(site, other):
         staying.assert_plan_is_empty()
 
 
+def test_second_state_may_not_give_a_shared_path_settings_that_prune_in_the_first(site, other):
+    def with_env(env):
+        return {"kustomization_spec": {"postBuild": {"substitute": {"env": env}}}}
+
+    deploy(site, {f"{PATH}/team.yaml": config_map("team-${env}")}, **with_env("prod"))
+
+    assert "ConfigMap default/team-prod" in other.refusal(**LEAN, **with_env("dev"))
+
+
 def test_writer_and_read_only_follower_both_move_to_a_new_path(site, other):
     def sync_follower(request):
         if request.kind == "pushes":

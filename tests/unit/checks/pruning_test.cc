@@ -136,16 +136,35 @@ TEST(FindRisks, SeesWhatOldSettingsWouldPruneFromNewFiles) {
   Edit(after, "prod/apps.yaml", "path: apps", "path: v2");
   const forecast::Forecast old_forecast = before.Run();
   const forecast::Forecast new_forecast = after.Run();
-  const kube::ObjectRef apps = test::KustomizationRef("apps");
-  const auto mixture = test::Must(
-      ForecastMixture(Context(), *old_forecast.Find(apps), *new_forecast.Find(apps), nullptr));
+  const auto passages =
+      test::Must(forecast::ForecastPassages(Context(), {.live = before.kustomizations,
+                                                        .before = old_forecast,
+                                                        .after = new_forecast,
+                                                        .root = test::KustomizationRef("ns"),
+                                                        .files_change = true}));
 
-  const Risks risks =
-      FindRisks({before.kustomizations, old_forecast, new_forecast, {{apps, mixture.value()}}});
+  const Risks risks = FindRisks({before.kustomizations, old_forecast, new_forecast, passages});
 
   ASSERT_EQ(risks.losses.size(), 1U);
   EXPECT_EQ(risks.losses[0].object.name, "db");
   EXPECT_THAT(risks.losses[0].cause, HasSubstr("Kustomization ns/apps could prune these"));
+}
+
+TEST(FindRisks, SeesWhatALiveSpecThatGitLacksWouldPrune) {
+  ForecastWorld before = Fleet();
+  Edit(before, "prod/apps.yaml", "path: apps", "path: base");  // the root has failed to apply this
+  ForecastWorld after = before;
+  after.source_spec += ", ignore: db.yaml";
+  const forecast::Forecast old_forecast = before.Run();
+  const forecast::Forecast new_forecast = after.Run();
+  const auto passages = test::Must(forecast::ForecastPassages(
+      Context(),
+      {before.kustomizations, old_forecast, new_forecast, test::KustomizationRef("ns")}));
+
+  const Risks risks = FindRisks({before.kustomizations, old_forecast, new_forecast, passages});
+
+  ASSERT_EQ(risks.losses.size(), 1U);
+  EXPECT_EQ(risks.losses[0].object.name, "db");
 }
 
 TEST(WouldBeDeleted, HonoursMarksAndTheKustomizationThatHasTheObjectNow) {

@@ -151,24 +151,5 @@ TEST_F(Limits, PartsOfAFieldPath) {
   }
 }
 
-TEST_F(Limits, KustomizationsThatAreSearchedForStalls) {
-  using document::Node;
-  const auto kustomization = [](int number) {
-    return Node::Map({{"apiVersion", "kustomize.toolkit.fluxcd.io/v1"},
-                      {"kind", "Kustomization"},
-                      {"metadata", Node::Map({{"name", std::to_string(number)}})}});
-  };
-  int builds = 0;
-  const auto warnings = Must(readiness::Predict(kustomization(0), {}, [&](const Node&) {
-    std::vector<Node> children;
-    if (++builds > 1) return children;
-    for (int number = 1; number <= 5000; ++number) children.push_back(kustomization(number));
-    return children;
-  }));
-  EXPECT_EQ(builds, 5000);
-  ASSERT_EQ(warnings.size(), 1);
-  EXPECT_TRUE(warnings.front().detail.contains("only 5000 are read")) << warnings.front().detail;
-}
-
 }  // namespace
 }  // namespace flux

@@ -1,0 +1,70 @@
+#include "internal/forecast/passages.h"
+
+#include "internal/forecast/holding.h"
+
+namespace flux::forecast {
+namespace {
+
+// The settings of one holding, with the files of another. Nothing if that does not build, since
+// Flux then prunes nothing.
+Result<std::optional<ObjectRefs>> BuildMixture(const Context& context, const Holding& settings,
+                                               const Holding& files,
+                                               kustomize::RemoteLoader* remote) {
+  Holding mixture{.kustomization = settings.kustomization, .source = files.source};
+  const auto variables = [&] {
+    const Node& post_build = settings.kustomization["spec"]["postBuild"];
+    Variables assumed;
+    // A holding whose own files use no variable has not loaded any.
+    if (post_build["substituteFrom"].is_list()) {
+      assumed = settings.variables.value_or(files.variables.value_or(Variables()));
+    }
+    assumed.Add(post_build["substitute"]);
+    return assumed;
+  };
+  TRY(FillHolding(context, {variables, remote}, mixture));
+  if (mixture.unknown) return std::nullopt;
+  return std::move(mixture.objects);
+}
+
+}  // namespace
+
+Result<Passages> ForecastPassages(const Context& context, const Change& change) {
+  Passages passages;
+  const Holding* root = change.after.Find(change.root);
+  for (const auto& entry : change.live) {
+    const ObjectRef& ref = entry.first;
+    const Holding* before = change.before.Find(ref);
+    const Holding* after = change.after.Find(ref);
+    if (before == nullptr || after == nullptr || before->source->ref != after->source->ref)
+      continue;
+    const bool is_root = ref == change.root;
+    const bool shares_root_source = root != nullptr && after->source->ref == root->source->ref;
+    // Our commit changes only Flux's own directory, which only the root builds.
+    const bool files_change = before->source->identity != after->source->identity ||
+                              (change.files_change && shares_root_source);
+    if (is_root ? change.root_is_suspended : !files_change) continue;
+
+    const auto add = [&](const ObjectRefs& held, const Holding& settings,
+                         const Holding& files) -> Status {
+      const std::optional<ObjectRefs> built =
+          TRY(BuildMixture(context, settings, files, change.remote));
+      for (const ObjectRef& object : held) {
+        if (built && !built->contains(object)) passages[ref].insert(object);
+      }
+      return {};
+    };
+    if (!HaveSameSettings(*before, *after)) {
+      TRY(add(before->objects, *before, *after));
+      // A child of the same source gets its new settings from a parent that has the new files.
+      if (is_root || !shares_root_source) TRY(add(before->objects, *after, *before));
+    }
+    // Its parent may be failing, or may have been told to leave it as it is.
+    const Holding live{.kustomization = entry.second, .variables = before->variables};
+    if (HaveSameSettings(live, *before)) continue;
+    const std::optional<ObjectRefs> held = TRY(BuildMixture(context, live, *before, change.remote));
+    if (held) TRY(add(*held, live, *after));
+  }
+  return passages;
+}
+
+}  // namespace flux::forecast
