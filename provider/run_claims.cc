@@ -39,10 +39,25 @@ Status RunClaims::ClaimFlux(const std::string& address, const std::string& names
       "A renamed resource would uninstall its own Flux"});
 }
 
+Status RunClaims::ClaimReadFiles(const std::string& place, Use use) {
+  const std::scoped_lock lock(mutex_);
+  if (read_files_.try_emplace(place, use).first->second == use) return {};
+  return std::unexpected(Error{
+      ErrorCode::kInvalid,
+      fmt::format(
+          "This plan takes {} out of Git. A resource with git_mode = \"read_only\" follows those "
+          "files, "
+          "and its Flux is not yet protected from pruning itself. First apply any change to that "
+          "resource, such as to `timeouts`, by itself.",
+          place),
+      "A follower would delete its own Flux"});
+}
+
 void RunClaims::Clear() {
   const std::scoped_lock lock(mutex_);
   writers_.clear();
   uses_.clear();
+  read_files_.clear();
 }
 
 }  // namespace flux::provider

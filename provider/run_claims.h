@@ -29,12 +29,17 @@ class RunClaims {
   // A resource that is renamed with no `moved` block is a create and a destroy of the same Flux.
   Status ClaimFlux(const std::string& address, const std::string& namespace_name, Use use);
 
+  // A Flux from before there were marks would prune itself if its writer took the files away.
+  // kManages is for such a reader, and kUninstalls for a writer that is destroyed or moved.
+  Status ClaimReadFiles(const std::string& place, Use use);
+
   void Clear();
 
  private:
   std::mutex mutex_;
   std::map<std::string, std::vector<Writer>> writers_;
   std::map<std::pair<std::string, std::string>, Use> uses_;
+  std::map<std::string, Use> read_files_;
 };
 
 }  // namespace flux::provider

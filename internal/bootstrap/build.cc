@@ -81,25 +81,49 @@ Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, cons
 
 ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& owned_paths) {
   const auto is_remote = [](const std::string& origin) { return origin.contains("//"); };
-  const auto is_owned = [&](const std::string& origin) {
-    return owned_paths.contains(origin) || origin.ends_with(manifests::kComponentsFile) ||
-           origin.ends_with(manifests::kSyncFile);
+  const auto is_generated = [](const std::string& origin) {
+    return origin.ends_with(manifests::kComponentsFile) || origin.ends_with(manifests::kSyncFile);
   };
+  const auto is_owned = [&](const std::string& origin) { return owned_paths.contains(origin); };
   // A remote resource is ours only if nothing but our own kustomization.yaml can have named it.
   const bool owns_remote =
       std::ranges::any_of(
           owned_paths,
           [](const std::string& path) { return path.ends_with(manifests::kKustomizationFile); }) &&
       std::ranges::all_of(build.origins, [&](const std::string& origin) {
-        return is_owned(origin) || is_remote(origin);
+        return is_owned(origin) || is_generated(origin) || is_remote(origin);
       });
   ObjectRefs owned;
   for (size_t i = 0; i < build.objects.size(); ++i) {
     const ObjectRef ref = ObjectRef::Of(build.objects[i]);
-    if ((is_owned(build.origins[i]) || owns_remote) && !ref.ToString().contains("${"))
+    const std::string& origin = build.origins[i];
+    const bool is_part_of_flux = cluster::IsPartOfFlux(build.objects[i]) ||
+                                 ref == cluster::SourceRef(build.namespace_name) ||
+                                 ref == cluster::RootRef(build.namespace_name);
+    if ((is_owned(origin) || (is_generated(origin) && is_part_of_flux) ||
+         (is_remote(origin) && owns_remote)) &&
+        !ref.ToString().contains("${")) {
       owned.insert(ref);
+    }
   }
   return owned;
+}
+
+void DropStrayNamespaces(const Task& task, FluxBuild& build) {
+  task.cluster().LearnKinds(build.objects);
+  std::map<std::string, bool>
+      is_cluster_wide;  // a kind that is not served would be asked each time
+  for (Node& object : build.objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (ref.ns.empty()) continue;
+    const auto [kind, is_new] = is_cluster_wide.try_emplace(ref.api_version + ref.kind);
+    if (is_new) {
+      const Result<kube::Resource> resource =
+          task.cluster().Resolve(task.context, ref.api_version, ref.kind);
+      kind->second = resource && !resource->namespaced;
+    }
+    if (kind->second) object.Ensure("metadata").Erase("namespace");
+  }
 }
 
 ObjectDigests DigestObjects(std::span<const Node> objects) {

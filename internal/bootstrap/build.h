@@ -30,9 +30,14 @@ struct FluxBuild {
 Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, const FileView& files,
                             const FilesSpec& spec);
 
-// The objects that come from `owned_paths`, and not from the user's own files in Git. One whose
-// name has a variable is left out, since the cluster knows it by another.
+// The objects that come from `owned_paths`, which hold only what we wrote, and Flux's own parts
+// from the generated files, whoever wrote those. One whose name has a variable is left out, since
+// the cluster knows it by another.
 ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& owned_paths);
+
+// Takes the namespace off objects of cluster-wide kinds, as the API server does, so that a built
+// object has the name of the live one.
+void DropStrayNamespaces(const Task& task, FluxBuild& build);
 
 ObjectDigests DigestObjects(std::span<const Node> objects);
 

@@ -56,7 +56,8 @@ Result<Provenance> ClaimAndProtect(const Task& task, const Record& record) {
     return record.provenance;
 
   Provenance provenance = TRY(WithLastAddress(record, installation.source));
-  const ObjectRefs owned = OwnedObjects(goal.build, PathsIn(record.files));
+  const ObjectRefs owned =
+      OwnedObjects(goal.build, TRY(UneditedPaths(record, *tip.snapshot.files)));
   ObjectRefs listed = cluster::ListedAsOwned(installation.root);
   listed.insert(owned.begin(), owned.end());
   provenance.identity = TRY(TakeClaim(task, installation, recognition, goal.build));

@@ -213,13 +213,17 @@ Status RemoveWhatIsLeft(const Task& task, const Request& request, const CheckedC
 // Those that only Flux can apply, such as encrypted ones, exist once it has synced.
 Status MarkWhatFluxApplied(const Task& task, const Proposal& proposal) {
   const FluxBuild& build = proposal.goal.build;
-  ObjectRefs refs;
+  std::vector<ObjectRef> refs;
   for (const Node& object : build.objects) {
     const ObjectRef ref = ObjectRef::Of(object);
     if (proposal.owned.contains(ref) && !IsOursToApply(object, Node(), build.root()))
-      refs.insert(ref);
+      refs.push_back(ref);
   }
-  return cluster::Mark(task, refs);
+  ObjectRefs unmarked;
+  for (const auto& [ref, live] : TRY(cluster::ReadLive(task, refs, cluster::Detail::kMetadata))) {
+    if (!cluster::IsProtected(live)) unmarked.insert(ref);
+  }
+  return cluster::Mark(task, unmarked);
 }
 
 // All that follows the claim. Returns whether a login that was found in the cluster is kept.

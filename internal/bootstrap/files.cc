@@ -166,6 +166,20 @@ Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files) {
   return changes;
 }
 
+Result<std::set<std::string>> UneditedPaths(const Record& record, const FileView& tip) {
+  const manifests::FilePaths generated = TRY(PathsOf(record.spec.files));
+  std::set<std::string> paths;
+  for (const auto& [path, recorded] : record.files) {
+    if (path == generated.components || path == generated.sync ||
+        (path == generated.kustomization && record.provenance.kustomization_is_foreign)) {
+      continue;
+    }
+    const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
+    if (in_git && FileDigest(*in_git) == recorded.digest) paths.insert(path);
+  }
+  return paths;
+}
+
 Result<FileChanges> RemovalsOf(const Record& record, const FileView& tip) {
   const FilesSpec& spec = record.spec.files;
   FileChanges removals;

@@ -37,6 +37,10 @@ Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files);
 // did not write stays.
 Result<FileChanges> RemovalsOf(const Record& record, const FileView& tip);
 
+// The paths of the record's files that `tip` holds just as we wrote them. The generated files are
+// not among them, since an import records whatever Git has.
+Result<std::set<std::string>> UneditedPaths(const Record& record, const FileView& tip);
+
 template <typename Files>
 std::set<std::string> PathsIn(const Files& files) {
   std::set<std::string> paths;

@@ -26,7 +26,7 @@ void YieldTo(FluxBuild theirs, Goal& goal) {
     }
   }
   theirs.warnings = std::move(goal.build.warnings);
-  goal.build = std::move(theirs);
+  goal.ours = std::exchange(goal.build, std::move(theirs));
 }
 
 // source-controller fails the whole fetch for one directory that is missing.
@@ -61,12 +61,14 @@ Result<Goal> FindGoal(const Task& task, const Repository& repository, const Spec
   Goal goal;
   goal.build = TRY(BuildAsFluxDoes(task, ours, spec.files));
   goal.digests = DigestObjects(goal.build.objects);
+  DropStrayNamespaces(task, goal.build);
   goal.followed = TRY(FindFollowedRef(task, repository, spec, goal.build.source(), ours));
   TRY(CheckSparseDirectories(goal));
   if (goal.followed.is_our_branch || !goal.followed.remote) return goal;
 
   std::optional<FluxBuild> theirs =
       TRY(IfItBuilds(BuildAsFluxDoes(task, goal.followed.snapshot, spec.files)));
+  if (theirs) DropStrayNamespaces(task, *theirs);
   if (theirs && theirs->objects == goal.build.objects) return goal;
   goal.standing = Goal::Standing::kAbsent;
   if (theirs) YieldTo(*std::move(theirs), goal);

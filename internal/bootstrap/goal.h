@@ -18,6 +18,8 @@ struct Goal {
   FollowedRef followed;
   Standing standing = Standing::kSame;
   FluxBuild build;
+  // What our own branch builds, if `build` is something else.
+  std::optional<FluxBuild> ours;
   // Of what our own branch builds.
   ObjectDigests digests;
 

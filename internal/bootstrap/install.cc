@@ -70,7 +70,7 @@ Result<Delta> FindDelta(const Task& task, const Request& request, const Reposito
   // A CRD is compared without its schema, and a list without the entries that only the cluster
   // has. So an object is also sent unless Git already held it as it is.
   std::map<ObjectRef, const Node*> before;
-  if (proposal.before) {
+  if (proposal.before && proposal.goal.followed.is_our_branch) {
     for (const Node& object : proposal.before->objects) before[ObjectRef::Of(object)] = &object;
   }
   const Node& root = build.root();

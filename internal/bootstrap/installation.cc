@@ -40,8 +40,7 @@ Result<std::vector<std::vector<Node>>> ReadParts(const Task& task,
 
 // Add-ons borrow the part-of label.
 std::vector<Node> WithoutAddOns(std::vector<Node> crds) {
-  std::erase_if(crds,
-                [](const Node& crd) { return !cluster::NameOf(crd).ends_with(".fluxcd.io"); });
+  std::erase_if(crds, [](const Node& crd) { return !cluster::IsFluxCrd(ObjectRef::Of(crd)); });
   return crds;
 }
 

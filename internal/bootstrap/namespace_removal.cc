@@ -25,7 +25,7 @@ Result<bool> NamespaceMayGo(const Task& task, const Record& record, const Object
     const ObjectRef ref = ObjectRef::Of(object);
     // Objects of Flux's kinds go with their CRDs.
     if (!cluster::IsPartOfInstance(object, ns) && !owned.contains(ref) &&
-        !ref.group().ends_with(".fluxcd.io")) {
+        !cluster::IsFluxGroup(ref.group())) {
       foreign.push_back(ref.ToString());
     }
   }

@@ -78,15 +78,18 @@ Status CheckNoOtherClusterBuilds(const Task& task, const std::string& directory,
 
 Result<ObjectRefs> FindStranded(const Task& task, const FluxBuild& build, const ObjectRefs& owned,
                                 const git::Snapshot& before, const git::Snapshot& after) {
-  if (owned.size() >= build.objects.size()) return {};
+  if (std::ranges::includes(owned, cluster::RefsOf(build.objects))) return {};
   // A path that does not build prunes nothing.
   const auto left = TRY(IfItBuilds(BuildPath(task, after, build.source(), build.root())));
   if (!left) return {};
   const auto present = TRY(IfItBuilds(BuildPath(task, before, build.source(), build.root())));
   const ObjectRefs staying = cluster::RefsOf(*left);
   ObjectRefs stranded = cluster::RefsOf(present.value_or(build.objects));
-  std::erase_if(stranded,
-                [&](const ObjectRef& ref) { return owned.contains(ref) || staying.contains(ref); });
+  std::erase_if(stranded, [&](const ObjectRef& ref) {
+    ObjectRef cluster_wide = ref;
+    cluster_wide.ns.clear();
+    return owned.contains(ref) || owned.contains(cluster_wide) || staying.contains(ref);
+  });
   return stranded;
 }
 

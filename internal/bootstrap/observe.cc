@@ -84,7 +84,8 @@ void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& li
   }
   for (const ObjectRef& ref : listed) {
     const Node& found = cluster::FindObject(live, ref);
-    if (!owned.contains(ref)) {
+    const bool awaits_merge = goal.ours && !cluster::FindObject(build.objects, ref).is_null();
+    if (!cluster::Holds(owned, ref) && !awaits_merge) {
       if (goal.standing != Goal::Standing::kRedirected)
         drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
     } else if (!found.is_null() && !cluster::IsProtected(found) &&

@@ -155,6 +155,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   });
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
   const Result<Installation> installation = Titled(kCannotReadCluster, reading.Await());
+  if (!installation && IsContextEnd(installation.error())) TRY(installation);
   change.installation = installation.value_or(Installation());
   change.proposal =
       TRY(Propose(task, change.repository, request, change.installation, std::move(tip)));

@@ -6,6 +6,7 @@
 #include "internal/bootstrap/owned_files.h"
 #include "internal/bootstrap/standing.h"
 #include "internal/checks/wording.h"
+#include "internal/cluster/marks.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -63,6 +64,21 @@ Status PlanFiles(const Task& task, const Repository& repository, const Request& 
   return {};
 }
 
+// The objects of the user's own files that the override no longer lists at all. One that a setting
+// renames or moves was not asked to go.
+ObjectRefs FindDelisted(const FluxBuild& before, const FluxBuild& after, const Record& former) {
+  const std::set<std::string> listed(after.origins.begin(), after.origins.end());
+  ObjectRefs delisted;
+  for (size_t i = 0; i < before.objects.size(); ++i) {
+    const ObjectRef ref = ObjectRef::Of(before.objects[i]);
+    if (!former.files.contains(before.origins[i]) && !listed.contains(before.origins[i]) &&
+        cluster::FindObject(after.objects, ref).is_null()) {
+      delisted.insert(ref);
+    }
+  }
+  return delisted;
+}
+
 // Every commit must be safe to sync for a Flux that is still at the old path.
 Status KeepFormerFilesIfNeeded(const Task& task, Proposal& proposal) {
   if (!proposal.before || proposal.route.from == proposal.route.to) return {};
@@ -114,9 +130,14 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
       TRY(PathsOf(previous && !is_new_cluster ? previous->spec.files : former_files)).directory;
   proposal.before =
       TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *base.files, former_files)));
+  const ObjectRefs listed =
+      is_new_cluster ? ObjectRefs() : cluster::ListedAsOwned(installation.root);
   if (proposal.before) {
-    proposal.owned_before = OwnedObjects(
-        *proposal.before, starts_here ? PathsIn(proposal.files) : PathsIn(former->files));
+    DropStrayNamespaces(task, *proposal.before);
+    std::set<std::string> unedited;
+    if (!starts_here) unedited = TRY(UneditedPaths(*former, *base.files));
+    proposal.owned_before = OwnedObjects(*proposal.before, unedited);
+    proposal.owned_before.insert(listed.begin(), listed.end());
   }
   if (!request.spec.read_only) TRY(KeepFormerFilesIfNeeded(task, proposal));
 
@@ -124,10 +145,15 @@ Result<Proposal> Propose(const Task& task, const Repository& repository, const R
   proposal.after = WithChanges(base, proposal.changes);
   proposal.goal = TRY(FindGoal(task, repository, request.spec, proposal.after));
   proposal.owned = OwnedObjects(proposal.goal.build, PathsIn(proposal.files));
-  task.cluster().LearnKinds(proposal.goal.build.objects);
-  if (!proposal.goal.followed.is_our_branch) {
-    proposal.before.reset();
-    proposal.owned_before.clear();
+  const Goal& goal = proposal.goal;
+  // What the followed ref still has stays marked, until our commit has been merged into it.
+  for (const ObjectRef& ref : listed) {
+    if (goal.ours && !cluster::FindObject(goal.build.objects, ref).is_null())
+      proposal.owned.insert(ref);
+  }
+  if (!starts_here && proposal.before && proposal.wrote_former_kustomization) {
+    proposal.delisted =
+        FindDelisted(*proposal.before, goal.ours ? *goal.ours : goal.build, *former);
   }
   return proposal;
 }

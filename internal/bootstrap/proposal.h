@@ -36,9 +36,11 @@ struct Proposal {
   // The cluster is not the one on record, whose files therefore stay.
   bool is_new_cluster = false;
   std::string former_directory;
-  // What that directory builds at `tip`, if Flux follows our branch and it builds at all.
+  // What that directory builds at `tip`, if it builds at all.
   std::optional<FluxBuild> before;
+  // Those of its objects that we wrote, and those that the change takes out at the user's request.
   ObjectRefs owned_before;
+  ObjectRefs delisted;
   bool wrote_former_kustomization = false;
 };
 

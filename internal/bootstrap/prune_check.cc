@@ -1,8 +1,7 @@
 #include "internal/bootstrap/prune_check.h"
 
-#include <algorithm>
-
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/former_objects.h"
 #include "internal/bootstrap/losses.h"
 #include "internal/bootstrap/move.h"
 #include "internal/bootstrap/outlook.h"
@@ -101,35 +100,16 @@ class Guard {
     return fetched;
   }
 
-  bool IsStillInGit(const ObjectRef& ref) const {
-    return !cluster::FindObject(goal_.build.objects, ref).is_null() ||
-           std::ranges::any_of(after_.holdings, [&](const auto& entry) {
-             return entry.second.objects.contains(ref);
-           });
-  }
-
-  Status SortFormerObjects(Prospect& prospect) {
+  Status SortFormerObjects(Prospect& prospect) const {
     ObjectRefs former = cluster::ListedAsOwned(installation_.root);
     if (former.empty() && !installation_.empty()) former = TRY(UnlistedFormerObjects());
-    std::optional<bool> shares_crds;
-    for (ObjectRef ref : former) {
-      if (proposal_.owned.contains(ref)) continue;
-      bool stays = IsStillInGit(ref) || ref == cluster::NamespaceRef(root_.ns);
-      if (!stays && ref.kind == cluster::kCrdKind) {
-        if (!shares_crds)
-          shares_crds = !TRY(cluster::ListOtherControllers(task_, root_.ns)).empty();
-        stays = *shares_crds;
-      }
-      // A root that does not prune leaves all but Flux's own parts.
-      if (!stays && !goal_.build.root()["spec"]["prune"].AsBool()) {
-        stays = !cluster::IsPartOfFlux(TRY(cluster::GetOrNull(task_, ref, /*metadata_only=*/true)));
-      }
-      // Flux then alternates between two sets of files, and either may have it.
-      if (goal_.standing == Goal::Standing::kRedirected) stays = true;
-      const auto kind = task_.cluster().Resolve(task_.context, ref.api_version, ref.kind);
-      if (kind && !kind->namespaced) ref.ns.clear();
-      (stays ? prospect.released : prospect.dropped).insert(std::move(ref));
-    }
+    std::erase_if(former, [&](const ObjectRef& ref) { return proposal_.owned.contains(ref); });
+    const FormerObjects sorted =
+        TRY(bootstrap::SortFormerObjects(task_, former, goal_, after_, live_));
+    prospect.dropped = sorted.dropped;
+    prospect.released = sorted.released;
+    std::erase_if(prospect.released,
+                  [&](const ObjectRef& ref) { return cluster::Holds(proposal_.owned, ref); });
     return {};
   }
 
@@ -137,18 +117,22 @@ class Guard {
   Result<ObjectRefs> UnlistedFormerObjects() const {
     if (request_.previous == nullptr || !present_ ||
         FollowSameRef(installation_.source, goal_.build.source())) {
-      return proposal_.owned_before;
+      return goal_.followed.is_our_branch ? proposal_.owned_before : ObjectRefs();
     }
-    const auto build = TRY(IfItBuilds(BuildFlux(task_.context, task_.sources(), *present_->files,
-                                                request_.previous->spec.files)));
-    return build ? OwnedObjects(*build, PathsIn(request_.previous->files)) : ObjectRefs();
+    const Record& record = *request_.previous;
+    const auto build = TRY(
+        IfItBuilds(BuildFlux(task_.context, task_.sources(), *present_->files, record.spec.files)));
+    return build ? OwnedObjects(*build, TRY(UneditedPaths(record, *present_->files)))
+                 : ObjectRefs();
   }
 
   Status Check(const Prospect& prospect) {
     TRY(CheckMayMove(installation_, goal_));
     TRY(CheckPathStillBuilds());
     TRY(CheckStillManagesItself());
-    return CheckLosses(prospect);
+    TRY(CheckUnseenFollowers());
+    TRY(CheckLosses(prospect));
+    return CheckLossesOnceMerged();
   }
 
   Status CheckPathStillBuilds() {
@@ -193,70 +177,71 @@ class Guard {
             root_.ToString()));
   }
 
-  Status CheckLosses(const Prospect& prospect) {
-    if (installation_.root.is_null()) TRY(CheckUnseenFollowers());
+  Status CheckLosses(const Prospect& prospect) const {
     if (live_.empty() && prospect.dropped.empty()) return {};
-    const ObjectRefs asked = TRY(AskedToRemove());
-    forecast::Passages passages = TRY(forecast::ForecastPassages(
-        task_.context, {.live = live_,
-                        .before = before_,
-                        .after = after_,
-                        .root = root_,
-                        .root_is_suspended = IsMove(installation_, goal_),
-                        .files_change = !proposal_.tip.exists,
-                        .remote = task_.sources().remote_resources.get()}));
-    checks::Transition transition{
-        live_,
-        before_,
-        after_,
-        std::move(passages),
-        root_,
-        IsHeld(installation_.root) && installation_.root["spec"]["suspend"].AsBool(),
-        proposal_.owned};
-    for (const ObjectRefs* refs : {&asked, &prospect.dropped}) {
-      transition.exempt.insert(refs->begin(), refs->end());
-    }
+    const bool is_move = IsMove(installation_, goal_);
+    forecast::Passages passages =
+        TRY(forecast::ForecastPassages(task_.context, {live_, before_, after_, root_, is_move,
+                                                       /*files_change=*/!proposal_.tip.exists,
+                                                       task_.sources().remote_resources.get()}));
+    const bool is_held =
+        IsHeld(installation_.root) && installation_.root["spec"]["suspend"].AsBool();
+    // In a move, the same override may find other files.
+    const bool may_delist = !is_move && proposal_.tip.exists && goal_.followed.is_our_branch;
+    return Judge({live_, before_, after_, std::move(passages), root_, is_held, proposal_.owned},
+                 prospect.dropped, may_delist ? proposal_.delisted : ObjectRefs());
+  }
+
+  // Where Flux follows a tag or another branch, our commit takes effect later, with no one to ask.
+  Status CheckLossesOnceMerged() {
+    if (!goal_.ours || !proposal_.before || proposal_.changes.empty() || live_.empty()) return {};
+    const FluxBuild& ours = *goal_.ours;
+    const Forecast before = TRY(ForecastOurTip());
+    const Forecast after =
+        TRY(outlook_.Forecast({ours.source(), ours.root(), proposal_.former_directory,
+                               proposal_.after, &proposal_.after}));
+    ObjectRefs dropped = proposal_.owned_before;
+    std::erase_if(dropped, [&](const ObjectRef& ref) {
+      return cluster::Holds(after.Find(root_)->objects, ref) ||
+             !cluster::Holds(before.Find(root_)->objects, ref);
+    });
+    return Judge({live_, before, after, {}, root_, false, proposal_.owned}, dropped,
+                 proposal_.delisted);
+  }
+
+  Status Judge(checks::Transition transition, const ObjectRefs& dropped,
+               const ObjectRefs& asked) const {
+    transition.exempt.insert(dropped.begin(), dropped.end());
+    transition.exempt.insert(asked.begin(), asked.end());
     checks::Risks risks = checks::FindRisks(transition);
-    Removals removals{.dropped = prospect.dropped,
-                      .asked = asked,
-                      .root = root_,
-                      .was_ours = request_.previous != nullptr && !proposal_.is_new_cluster};
-    TRY(ConfirmLosses(task_, live_, removals, risks));
+    const bool was_ours = request_.previous != nullptr && !proposal_.is_new_cluster;
+    TRY(ConfirmLosses(task_, live_, {dropped, asked, root_, was_ours}, risks));
     task_.Warn(TRY(checks::CheckRisks(risks, request_.spec.allow_prune)));
     return {};
   }
 
-  // Flux's files are in Git, and this cluster does not follow them yet. Another one may, and it
-  // would take on our settings.
-  Status CheckUnseenFollowers() {
-    const std::optional<FluxBuild>& present = proposal_.before;
-    if (!present || request_.spec.read_only || proposal_.changes.empty() || !proposal_.tip.exists ||
-        !FollowSameRef(present->source(), goal_.build.source())) {
-      return {};
-    }
-    const Forecast theirs =
-        TRY(outlook_.Forecast({present->source(), present->root(), proposal_.former_directory,
-                               proposal_.tip.snapshot, &proposal_.tip.snapshot}));
-    task_.Warn(
-        TRY(checks::CheckRisks(checks::FindRisksToFollowers(theirs, after_, proposal_.owned_before),
-                               request_.spec.allow_prune)));
-    return {};
+  // For a cluster that follows Flux's files as our branch has them now.
+  Result<Forecast> ForecastOurTip() {
+    const git::Snapshot& tip = proposal_.tip.snapshot;
+    return outlook_.Forecast({proposal_.before->source(), proposal_.before->root(),
+                              proposal_.former_directory, tip, &tip});
   }
 
-  // The objects that leave Flux's directory because the override no longer lists them, rather than
-  // because someone edited kustomization.yaml in Git. In a move, the same override may find other
-  // files.
-  Result<ObjectRefs> AskedToRemove() const {
-    if (request_.previous == nullptr || !proposal_.before || proposal_.is_new_cluster ||
-        !proposal_.wrote_former_kustomization || !proposal_.tip.exists ||
-        IsMove(installation_, goal_)) {
+  // Flux's files are in Git, and no earlier attempt in this cluster put them there. Another cluster
+  // may follow them, and it would take on our settings.
+  Status CheckUnseenFollowers() {
+    const bool was_tried_here =
+        !installation_.crds.empty() && cluster::IsPartOfFlux(installation_.namespace_object);
+    if (was_tried_here || !installation_.root.is_null() || !proposal_.before ||
+        request_.spec.read_only || proposal_.changes.empty() || !proposal_.tip.exists ||
+        !goal_.followed.is_our_branch ||
+        !FollowSameRef(proposal_.before->source(), goal_.build.source())) {
       return {};
     }
-    ObjectRefs asked = cluster::RefsOf(proposal_.before->objects);
-    std::erase_if(asked, [&](const ObjectRef& ref) {
-      return !cluster::FindObject(goal_.build.objects, ref).is_null();
-    });
-    return asked;
+    const checks::Risks risks =
+        checks::FindRisksToFollowers(TRY(ForecastOurTip()), after_, proposal_.owned_before);
+    task_.Warn(TRY(checks::CheckRisks(risks, request_.spec.allow_prune)));
+    return {};
   }
 
   const Task& task_;

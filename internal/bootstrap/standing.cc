@@ -35,9 +35,9 @@ Result<std::vector<Place>> FormerPlaces(const Task& task, const Record& record,
     files.sync.url = provenance.url;
     files.sync.branch = provenance.branch;
   }
-  std::vector<Place> places{{RepositoryKey(files.sync.url),
-                             RefChoice{.value = files.sync.branch}.ToString(),
-                             TRY(CleanPath(files.sync.path))}};
+  const std::string path = TRY(CleanPath(files.sync.path));
+  std::vector<Place> places{
+      {RepositoryKey(files.sync.url), RefChoice{.value = files.sync.branch}.ToString(), path}};
   const auto add_built = [&](const FileView& view) -> Status {
     const auto build = TRY(IfItBuilds(BuildFlux(task.context, task.sources(), view, files)));
     if (build) places.push_back(PlaceOf(build->source(), build->root()));

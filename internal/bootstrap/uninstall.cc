@@ -156,8 +156,8 @@ Result<bool> RemoveFromCluster(const Task& task, const Spec& spec, const Target&
   // What the configuration added stays as any workload does, for a later Flux to manage.
   ObjectRefs staying = target.owned;
   std::erase_if(staying, [&](const ObjectRef& ref) {
-    return std::ranges::count(parts, ref) > 0 || ref.group().ends_with(".fluxcd.io") ||
-           ref.name.ends_with(".fluxcd.io") || ref == cluster::NamespaceRef(ns) ||
+    return std::ranges::count(parts, ref) > 0 || cluster::IsFluxGroup(ref.group()) ||
+           cluster::IsFluxCrd(ref) || ref == cluster::NamespaceRef(ns) ||
            (ref.ns == ns && controllers.contains(ref.name));
   });
   if (others.empty()) {
@@ -187,9 +187,10 @@ Result<FileChanges> FindFilesToRemove(const Task& task, const Repository& reposi
   const FilesSpec& files = owned->spec.files;
   const auto build = TRY(IfItBuilds(BuildFlux(task.context, task.sources(), *commit.files, files)));
   if (!build) return removals;
+  ObjectRefs marked = OwnedObjects(*build, TRY(UneditedPaths(*owned, *commit.files)));
+  marked.merge(cluster::ListedAsOwned(installation.root));
   const ObjectRefs stranded =
-      TRY(FindStranded(task, *build, OwnedObjects(*build, PathsIn(removals)), commit,
-                       WithChanges(commit, removals)));
+      TRY(FindStranded(task, *build, marked, commit, WithChanges(commit, removals)));
   if (stranded.empty()) return removals;
   WarnOfStranded(task, TRY(PathsOf(files)).directory, stranded);
   return {};

@@ -44,11 +44,9 @@ Result<LiveObjects> ReadPrunable(const Task& task, const Node& kustomization,
   std::erase_if(live, [&](const auto& entry) {
     const auto& [ref, object] = entry;
     return cluster::IsPartOfInstance(object, flux_namespace) || cluster::IsKeptByUser(object) ||
-           (kube::IsCrd(object) && cluster::IsPartOfFlux(object) &&
-            ref.name.ends_with(".fluxcd.io")) ||
-           cluster::AppliedBy(object) != ObjectRef::Of(kustomization) || IsSystemNamespace(ref) ||
-           ref == cluster::SourceRef(flux_namespace) || ref == cluster::RootRef(flux_namespace) ||
-           ref == cluster::NamespaceRef(flux_namespace);
+           cluster::IsFluxCrd(ref) || cluster::AppliedBy(object) != ObjectRef::Of(kustomization) ||
+           IsSystemNamespace(ref) || ref == cluster::SourceRef(flux_namespace) ||
+           ref == cluster::RootRef(flux_namespace) || ref == cluster::NamespaceRef(flux_namespace);
   });
   return live;
 }

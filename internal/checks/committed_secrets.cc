@@ -22,7 +22,8 @@ constexpr size_t kShortestSought = 8;
 // What stands in for a secret, or hides it.
 bool IsHarmless(std::string_view value) {
   return Trim(value).empty() || value.contains("ENC[") || value.contains("${") ||
-         value.contains("$(");
+         value.contains("$(") || value.contains("{{") || value.starts_with('$') ||
+         value.starts_with('<') || value.starts_with("%s");
 }
 
 class Scanner {

@@ -68,7 +68,7 @@ class Comparison {
       return;
     }
     for (const ObjectRef& object : inventory_) {
-      if (!Holds(after_.objects, object) && IsOursToBlame(object)) {
+      if (!forecast::HoldsOrReplaces(after_.objects, object) && IsOursToBlame(object)) {
         risks.losses.push_back({object, ref_, LeavesCause()});
       } else if (IsLostOnTheWay(object)) {
         risks.losses.push_back({object, ref_, OnTheWayCause()});
@@ -90,11 +90,11 @@ class Comparison {
     if (before_ == nullptr) return std::nullopt;
     const auto has_other_names = [&](const Holding& holding, const Holding& other) {
       return std::ranges::any_of(holding.unnamed, [&](const ObjectRef& object) {
-        return !other.objects.contains(object) && !IsExempt(object);
+        return !forecast::HoldsOrReplaces(other.objects, object) && !IsExempt(object);
       });
     };
     const auto leaves = [&](const ObjectRef& object) {
-      return !Holds(after_.objects, object) && IsOursToBlame(object);
+      return !forecast::HoldsOrReplaces(after_.objects, object) && IsOursToBlame(object);
     };
     if (has_other_names(*before_, after_) ||
         (has_other_names(after_, *before_) && std::ranges::any_of(inventory_, leaves))) {
@@ -184,7 +184,7 @@ Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::For
     if (next == nullptr || next->unknown || !holding.kustomization["spec"]["prune"].AsBool())
       continue;
     for (const ObjectRef& object : holding.objects) {
-      if (next->objects.contains(object) || marked.contains(object)) continue;
+      if (forecast::HoldsOrReplaces(next->objects, object) || marked.contains(object)) continue;
       risks.losses.push_back({object, ref,
                               fmt::format("Git already has Flux's files at this path, with other "
                                           "settings. In any cluster that "

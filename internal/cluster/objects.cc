@@ -52,6 +52,15 @@ const std::string& AppLabel(const Node& object, std::string_view name) {
   return object["metadata"]["labels"][fmt::format("app.kubernetes.io/{}", name)].AsString();
 }
 
+bool IsFluxGroup(std::string_view group) {
+  return group.ends_with(".toolkit.fluxcd.io") || group == "source.extensions.fluxcd.io";
+}
+
+bool IsFluxCrd(const ObjectRef& ref) {
+  return ref.kind == kCrdKind &&
+         IsFluxGroup(std::string_view(ref.name).substr(ref.name.find('.') + 1));
+}
+
 bool IsPartOfFlux(const Node& object) { return AppLabel(object, "part-of") == "flux"; }
 
 bool IsPartOfInstance(const Node& object, std::string_view namespace_name) {

@@ -40,6 +40,9 @@ ObjectRefs RefsOf(std::span<const Node> objects);
 const std::string& NameOf(const Node& object);
 // The value of the label app.kubernetes.io/`name`.
 const std::string& AppLabel(const Node& object, std::string_view name);
+// Add-ons have groups under fluxcd.io too.
+bool IsFluxGroup(std::string_view group);
+bool IsFluxCrd(const ObjectRef& ref);
 bool IsPartOfFlux(const Node& object);
 // Of the Flux in that namespace. Add-ons borrow the part-of label alone.
 bool IsPartOfInstance(const Node& object, std::string_view namespace_name);

@@ -224,6 +224,29 @@ Result<Forecast> ForecastTree(const Context& context, const World& world) {
   }
 }
 
+std::string_view GeneratorNameOf(const ObjectRef& ref) {
+  constexpr size_t kHashLength = 10;
+  const size_t dash = ref.name.find_last_not_of("2456789bcdfghkmt");
+  const bool is_generated = ref.group().empty() &&
+                            (ref.kind == "ConfigMap" || ref.kind == "Secret") &&
+                            dash != std::string::npos && ref.name[dash] == '-' &&
+                            dash + 1 + kHashLength == ref.name.size();
+  return is_generated ? std::string_view(ref.name).substr(0, dash) : "";
+}
+
+bool HoldsOrReplaces(const ObjectRefs& built, const ObjectRef& ref) {
+  if (cluster::Holds(built, ref)) return true;
+  ObjectRef first = ref;
+  first.name = GeneratorNameOf(ref);
+  if (first.name.empty()) return false;
+  for (auto it = built.lower_bound(first); it != built.end() && it->kind == ref.kind &&
+                                           it->ns == ref.ns && it->name.starts_with(first.name);
+       ++it) {
+    if (GeneratorNameOf(*it) == first.name) return true;
+  }
+  return false;
+}
+
 bool HaveSameSettings(const Holding& a, const Holding& b) {
   return PathOf(a.kustomization).value_or("") == PathOf(b.kustomization).value_or("") &&
          BuildSettingsOf(a.kustomization) == BuildSettingsOf(b.kustomization) &&

@@ -82,6 +82,11 @@ struct Forecast {
 // Fails only if the context ends.
 Result<Forecast> ForecastTree(const Context& context, const World& world);
 
+// The name of a generated ConfigMap or Secret without its hash, or "" for any other object.
+std::string_view GeneratorNameOf(const ObjectRef& ref);
+// Whether `built` has the object or, if it is generated, its successor under another hash.
+bool HoldsOrReplaces(const ObjectRefs& built, const ObjectRef& ref);
+
 // Whether two holdings are built with the same path, settings and variables.
 bool HaveSameSettings(const Holding& a, const Holding& b);
 

@@ -19,12 +19,10 @@ bool SteersFlux(const Node& object) {
          (ref.group().empty() && (ref.kind == "ConfigMap" || ref.kind == "Secret"));
 }
 
-// A generator puts ten characters of a hash after the name. Of encrypted content, ours is not
-// Flux's.
+// Flux takes the hash of the plain text.
 bool HasHashOfCiphertext(const Node& object) {
-  const std::string& name = cluster::NameOf(object);
-  return object["kind"].AsString() == "Secret" && object["sops"].is_null() && name.size() > 11 &&
-         name.rfind('-') == name.size() - 11 && manifests::IsSopsEncrypted(object);
+  return !GeneratorNameOf(ObjectRef::Of(object)).empty() && object["sops"].is_null() &&
+         manifests::IsSopsEncrypted(object);
 }
 
 bool IsUnnamed(const Node& object) {

@@ -49,7 +49,7 @@ Result<Passages> ForecastPassages(const Context& context, const Change& change) 
       const std::optional<ObjectRefs> built =
           TRY(BuildMixture(context, settings, files, change.remote));
       for (const ObjectRef& object : held) {
-        if (built && !built->contains(object)) passages[ref].insert(object);
+        if (built && !HoldsOrReplaces(*built, object)) passages[ref].insert(object);
       }
       return {};
     };

@@ -67,6 +67,7 @@ class Planner {
         bootstrap::PreviewUninstall({context_, *environment, warnings_}, record);
     if (!uninstalls) return OnlyIfRefusal(uninstalls.error());
     if (!*uninstalls) return {};
+    if (record.spec.delete_git_manifests) TRY(ClaimFormerFiles(/*leaves_them=*/true));
     return services_.claims().ClaimFlux(environment->cluster->address(),
                                         record.spec.namespace_name(), RunClaims::Use::kUninstalls);
   }
@@ -143,6 +144,7 @@ class Planner {
           TRY(services_.claims().ClaimFlux(address, ns.AsString(), RunClaims::Use::kManages));
       }
     }
+    if (!change_.creates()) TRY(ClaimFormerFiles(change_.planned["path"] != change_.prior["path"]));
     const Value& mode = change_.planned["git_mode"];
     const Value& branch = services_.git()["branch"];
     if (!Value::List({change_.planned["path"], ns, mode, branch}).IsWhollyKnown() ||
@@ -154,6 +156,14 @@ class Planner {
   }
 
  private:
+  Status ClaimFormerFiles(bool leaves_them) {
+    const bool reads = change_.prior["git_mode"].AsString() == "read_only";
+    if (reads ? change_.destroys() || !notes_.Get(note::kMarked).empty() : !leaves_them) return {};
+    return services_.claims().ClaimReadFiles(
+        TRY(PlaceOfFiles(change_.prior, services_.git()["branch"].AsString())),
+        reads ? RunClaims::Use::kManages : RunClaims::Use::kUninstalls);
+  }
+
   static Status OnlyIfRefusal(const Error& error) {
     if (error.code != ErrorCode::kInvalid && error.code != ErrorCode::kCancelled) return {};
     return std::unexpected(error);

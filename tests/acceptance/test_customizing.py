@@ -48,7 +48,9 @@ def listing(*resources):
 
 
 def written_by_provider(site, resource):
-    return {r.name for r in site.cluster.audit.writes() if r.resource == resource}
+    """By server-side apply. The provider also labels the objects that it leaves to Flux."""
+    writes = site.cluster.audit.writes()
+    return {r.name for r in writes if r.resource == resource and "force=true" in r.uri}
 
 
 def test_additional_files_share_the_commit_and_go_with_their_entries(site):
@@ -73,7 +75,7 @@ def test_additional_files_share_the_commit_and_go_with_their_entries(site):
 
     assert "notes.txt has an edit that adds `a colleague's`" in result.warning_text
     assert f"{FLUX_DIRECTORY}/extra.yaml" not in site.repository.paths()
-    assert site.flux.pruned == ["ConfigMap/default/extra"]
+    assert site.cluster.api.get("ConfigMap", "extra", "default") is None
     assert (memory_limit(site), controller(site)["metadata"]["generation"]) == ("2Gi", 1)
 
     site.terraform.destroy()
@@ -100,6 +102,8 @@ def test_kustomization_that_git_owns_is_built_and_never_rewritten(site):
     assert memory_limit(site) == "3Gi"
 
     site.configure(log_level="debug")
+    assert site.terraform.plan().warnings == []
+    site.configure(log_level="debug", kustomization_override=PLAIN_OVERRIDE)
     warning = site.terraform.plan().warning_text
 
     assert f"{KUSTOMIZATION} has an edit that adds `# Tuned by hand`" in warning

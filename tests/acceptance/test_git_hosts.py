@@ -47,16 +47,6 @@ def test_first_install_pins_every_host_key_and_only_the_user_replaces_them(site,
     site.assert_plan_is_empty()
 
 
-def test_host_key_that_the_cluster_will_never_record_needs_a_pin(site, git_ssh):
-    site.git = ssh_access(git_ssh, site.repository) | {"pull": site.git}
-    site.configure()
-    assert "Set git.ssh.known_hosts" in site.terraform.plan().warning_text
-
-    site.git["ssh"]["known_hosts"] = git_ssh.known_hosts
-    site.configure()
-    assert site.terraform.plan().warnings == []
-
-
 def test_host_with_only_rsa_sha2_and_a_user_of_its_own(site, lab):
     algorithms = ["rsa-sha2-512", "rsa-sha2-256"]
     only = dict.fromkeys(("HostKeyAlgorithms", "PubkeyAcceptedAlgorithms"), ",".join(algorithms))

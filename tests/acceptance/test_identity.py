@@ -1,5 +1,6 @@
 """A resource changes and removes only its own Flux, on its own cluster."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -302,6 +303,26 @@ def test_writer_and_read_only_follower_both_move_to_a_new_path(site, other):
     for each in site, other:
         assert each.get("Kustomization")["spec"]["path"] == f"./{OTHER_PATH}"
         each.assert_plan_is_empty()
+
+
+def test_writer_may_not_take_its_files_from_a_follower_that_has_no_marks(site, other):
+    follower = hcl.block(
+        'resource "flux_bootstrap_git" "follower"',
+        **LEAN | {"path": PATH, "kubernetes": other.kubernetes, "git_mode": "read_only"},
+    )
+    site.apply(**LEAN)
+    site.apply(follower, **LEAN)
+    site.terraform.write(
+        hcl.block('provider "flux"', kubernetes=site.kubernetes, git=site.git) + follower
+    )
+    assert site.terraform.plan().changes == {ADDRESS: "delete"}
+
+    state = site.terraform.state()
+    for resource in state["resources"]:
+        del resource["instances"][0]["private"]  # as in state from before there were marks
+    site.terraform.state_path.write_text(json.dumps(state))
+
+    assert "A follower would delete its own Flux" in site.terraform.plan(check=False).error_text
 
 
 def test_crds_stay_for_a_second_flux_that_has_no_kustomize_controller(site):
