@@ -1,0 +1,40 @@
+// Getting a checked change into Git, with the writes to the cluster that must come first.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "internal/bootstrap/install.h"
+#include "internal/bootstrap/preflight.h"
+
+namespace flux::bootstrap {
+
+// Adds to an error what the operation has left behind.
+template <typename T>
+Result<T> Noting(std::string_view consequence, Result<T> result) {
+  if (!result) result.error().message.append("\n\n").append(consequence);
+  return result;
+}
+
+inline constexpr std::string_view kNothingChanged = "Nothing was changed.";
+inline constexpr std::string_view kStillHeld =
+    "Flux's root Kustomization stays suspended until the move is finished. Apply again to finish "
+    "it, or revert the change and apply.";
+
+// Whether PushSafely() writes to the cluster before it pushes.
+bool WritesBeforePush(const Request& request, const CheckedChange& change);
+
+// Flux may fetch the commit at any moment, so in a move the marks and the hold come first. After a
+// lost race, the change is worked out and checked again. Returns whether that changed the goal.
+Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange& change,
+                        Delta& delta);
+
+Status HoldRoot(const Task& task, CheckedChange& change);
+
+// The override that this apply commits or, if it commits the default, the one that it takes away.
+// Otherwise "".
+std::string ChangingOverride(const Request& request, const Proposal& proposal);
+// Whether PushSafely() notes that override as unfinished. A new install has nowhere to note it yet.
+bool NotesOverrideFirst(const Request& request, const CheckedChange& change);
+
+}  // namespace flux::bootstrap
