@@ -56,7 +56,7 @@ std::string Place::Digest() const {
 }
 
 std::string Place::ToString() const {
-  const std::string directory = path ? "./" + *path : "";
+  std::string directory = path ? "./" + *path : "";
   if (!repository) return directory;
   return fmt::format("{}{}{} of {}", directory, path ? " at " : "", ref.value_or(""), *repository);
 }

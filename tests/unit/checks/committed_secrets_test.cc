@@ -43,7 +43,8 @@ TEST(CheckNoSecretIsCommitted, LetsThroughWhatIsEncryptedPublicOrOnlyNamed) {
   for (const std::string& text :
        {SecretWith("stringData: {password: 'ENC[AES256_GCM,data:abc]'}"),
         SecretWith("stringData: {password: '${password}', known_hosts: host, ca.crt: pem}"),
-        std::string("url: ssh://git@host:22/a.git"), std::string("https://oauth2:$TOKEN@host db://{{.user}}:{{.password}}@host"),
+        std::string("url: ssh://git@host:22/a.git"),
+        std::string("https://oauth2:$TOKEN@host db://{{.user}}:{{.password}}@host"),
         std::string("url: https://me:${token}@host/a")}) {
     EXPECT_TRUE(
         CheckNoSecretIsCommitted({{{"a.yaml", text}}}, std::array{Secret("t0ps3cret-token")}))
