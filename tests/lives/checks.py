@@ -44,15 +44,24 @@ def _names(names: Iterable[str]) -> str:
     return ", ".join(sorted(set(names)))
 
 
-def check_deletions(cluster: int, deleted: list[Seen], expectation: Expectation) -> None:
+def check_deletions(
+    cluster: int, deleted: list[Seen], existed: set[str], expectation: Expectation
+) -> None:
+    """`existed` is what the cluster had before the step."""
     model = expectation.written
     flux, occupied = model.fluxes[cluster], model.occupied(cluster)
     allowed = expectation.may_delete.get(cluster, set())
     if flux:
         # These may have come through another writer's files, and may leave with them.
         allowed = allowed | (EXTRA_OBJECTS - flux.applied.extra_objects - occupied)
+    synced = expectation.synced().fluxes[cluster]
+    wanted = synced.held | synced.applied.extra_objects if synced else set()
 
     def is_allowed(seen: Seen) -> bool:
+        # A child may build its old path on the new branch before its parent tells it the new path.
+        # What that build alone makes comes and goes within the step, and was nobody's workload.
+        if not seen.is_flux and seen.id not in existed | wanted:
+            return True
         if seen.id in allowed or f"Namespace/{seen.namespace}" in allowed:
             return True
         if expectation.uninstalls == cluster:  # children go with their CRD

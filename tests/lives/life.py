@@ -30,12 +30,15 @@ class Life:
         self._expectation = self._nothing_happens()
         self._stage = Stage(lab, clusters, model, release, self._check_deletions)
         self._present = [watcher.catch_up() for watcher in self._stage.watchers]
+        self._before_step = self._present
 
     def take(self, step: Step) -> None:
         """Passes over a step that makes no sense now."""
         if not (expectation := expect(self.model, step.action)):
             return
         self.steps.append(step)
+        self._look()
+        self._before_step = self._present
         self._expectation = expectation
         action, outcome = step.action, "passed"
         if isinstance(action, Apply | Destroy):
@@ -62,7 +65,8 @@ class Life:
     def _check_deletions(self) -> None:
         for cluster, watcher in enumerate(self._stage.watchers):
             if deleted := watcher.deleted:
-                checks.check_deletions(cluster, deleted, self._expectation)
+                existed = self._before_step[cluster]
+                checks.check_deletions(cluster, deleted, existed, self._expectation)
 
     def _look(self) -> None:
         self._present = [watcher.catch_up() for watcher in self._stage.watchers]

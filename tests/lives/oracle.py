@@ -285,6 +285,9 @@ def _judge(
     old, new = ((live.place, live.env, live.ignore) for live in (before.live, after.live))
     if old != new and (before.broken | after.broken) - {ROOT}:
         return Verdict.EITHER, "it may change the input of a child that does not build"
+    has_others_policies = before.live.network_policy and not before.applied.network_policy
+    if has_others_policies and not settings.network_policy and before.live.place != settings.place:
+        return Verdict.EITHER, "it leaves behind the network policies that another writer added"
     is_plain_update = state.owner == after.owner and before.live.place == settings.place
     dropped = extras & state.settings.extra_objects if is_plain_update else set()
     if lost - dropped:
