@@ -143,6 +143,10 @@ Result<FileMap> RenderFiles(const Context& context, const Sources& sources, cons
 
 Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous) {
   if (TRY(StillValidComponents(spec.components, &previous)) == nullptr) return false;
+  return AllButComponentsAreUnchanged(spec, previous);
+}
+
+Result<bool> AllButComponentsAreUnchanged(const FilesSpec& spec, const Record& previous) {
   FilesSpec compared = spec;
   // A refresh takes a kustomization.yaml that Git has come to own off the record.
   if (spec.kustomization_override.empty() && !previous.spec.files.keep_kustomization &&

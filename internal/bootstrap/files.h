@@ -31,6 +31,10 @@ Result<FileMap> RenderFiles(const Context& context, const Sources& sources, cons
 // Whether RenderFiles() is sure to give the recorded files. Renders no components.
 Result<bool> FilesAreUnchanged(const FilesSpec& spec, const Record& previous);
 
+// The same, but for gotk-components.yaml, which the settings do not decide when the release is
+// "latest" or is in a local directory.
+Result<bool> AllButComponentsAreUnchanged(const FilesSpec& spec, const Record& previous);
+
 // What must change in `tip` for it to hold `files`.
 Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files);
 // What must change in `tip` for it to hold none of the record's files. A kustomization.yaml that we

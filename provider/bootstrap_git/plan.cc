@@ -118,9 +118,11 @@ class Planner {
     const bool observed = notes_.Get(note::kUnobserved).empty();
     if (observed && same_files && IsBookkeeping(change_)) return {};
 
-    const bootstrap::Request request{.spec = spec,
-                                     .previous = &record,
-                                     .may_precede_destroy = same_files && KeepsSettings(change_)};
+    // Only the files show a change to the provider's own settings, such as the branch.
+    const bool same_configuration =
+        KeepsSettings(change_) && TRY(bootstrap::AllButComponentsAreUnchanged(spec.files, record));
+    const bootstrap::Request request{
+        .spec = spec, .previous = &record, .may_precede_destroy = same_configuration};
     const bootstrap::Outcome outcome =
         TRY(bootstrap::Preflight({context_, environment, warnings_}, request));
     if (FollowsLatest(change_.planned) && spec.files.components.version == release::kLatest) {

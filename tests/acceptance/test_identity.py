@@ -17,6 +17,7 @@ from lab.layouts import (
     usual_layout,
 )
 from lab.site import ADDRESS, FLUX_DIRECTORY, PATH, config_map
+from lives.release import write_light_release
 
 OTHER_PATH = "clusters/other"
 OWNER = "terraform-provider-flux/owner"
@@ -93,6 +94,18 @@ def test_flux_that_another_resource_has_adopted_is_neither_updated_nor_uninstall
         assert_is_taken_over(site)
 
     rival.assert_plan_is_empty()
+
+
+def test_taken_over_resource_can_be_destroyed_whatever_its_release(site, rival, lab):
+    settings = LEAN | {"manifests_path": str(write_light_release(lab.folder("release")))}
+    site.apply(**settings)
+    rival.apply(**settings)
+
+    with site.unchanged():
+        assert "Something else manages this Flux" in site.terraform.apply(check=False).error_text
+        assert "Nothing was uninstalled" in site.terraform.destroy().warning_text
+
+    assert site.terraform.resources() == {}
 
 
 @pytest.mark.parametrize("manager", ["flux-operator", "Helm"])
