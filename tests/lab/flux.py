@@ -19,7 +19,7 @@ from lab.stand_in.sources import SourceController
 from lab.waiting import wait_until
 
 
-def _outcome(obj: Object) -> bool | None:
+def reconcile_outcome(obj: Object) -> bool | None:
     """Whether the current spec was reconciled with success; None if that is not known yet."""
     ready, generation = condition(obj, "Ready"), obj["metadata"]["generation"]
     if ready.get("status") == "True" and obj["status"]["observedGeneration"] == generation:
@@ -83,7 +83,7 @@ class Flux:
             if not obj or obj["status"].get("lastHandledReconcileAt") != token:
                 return None
             # A new object's first turn echoes the request and does nothing else.
-            return obj if obj["spec"].get("suspend") or _outcome(obj) is not None else None
+            return obj if obj["spec"].get("suspend") or reconcile_outcome(obj) is not None else None
 
         return wait_until(handled, f"{kind} {namespace}/{name} to be reconciled")
 
@@ -108,7 +108,7 @@ class Flux:
 
         def reached() -> Object | None:
             obj = self._api.get(kind, name, namespace)
-            return obj if obj and _outcome(obj) is ready else None
+            return obj if obj and reconcile_outcome(obj) is ready else None
 
         return wait_until(reached, f"{kind} {namespace}/{name} to have Ready={ready}", timeout)
 

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from lab.kube_api import Api, ApiError, Object, condition, is_terminating
+from lab.flux import reconcile_outcome
+from lab.kube_api import Api, ApiError, Object, is_terminating
 from lab.stand_in.controller import REQUESTED_AT
 from lab.waiting import wait_until
 
@@ -23,16 +24,6 @@ class Restless(Exception):
 def _revision(source: Object | None) -> str | None:
     artifact: dict[str, str] = (source or {}).get("status", {}).get("artifact", {})
     return artifact.get("revision")
-
-
-def _is_ready(obj: Object) -> bool | None:
-    """For its present spec. None while that is not known."""
-    ready, generation = condition(obj, "Ready"), obj["metadata"]["generation"]
-    if ready.get("status") == "True" and obj["status"]["observedGeneration"] == generation:
-        return True
-    if ready.get("status") == "False" and ready.get("observedGeneration") == generation:
-        return False
-    return None
 
 
 class Syncer:
@@ -96,7 +87,7 @@ class Syncer:
     def _at_rest(self) -> tuple[Object, dict[str, Object]] | None:
         source = self._api.get("GitRepository", _NAME, _NAME)
         found = self._api.items("Kustomization", _NAME)
-        if not source or _is_ready(source) is None:
+        if not source or reconcile_outcome(source) is None:
             return None
         if any(map(is_terminating, found + self._api.items("Namespace"))):
             return None
@@ -112,7 +103,7 @@ class Syncer:
 
         def outcome() -> tuple[bool] | None:
             obj = self._api.get("Kustomization", name, _NAME)
-            if not obj or (is_ready := _is_ready(obj)) is False:
+            if not obj or (is_ready := reconcile_outcome(obj)) is False:
                 return (False,)
             has_it = is_ready and obj["status"].get("lastAppliedRevision") == revision
             if has_it:
@@ -136,6 +127,6 @@ class Syncer:
             if not obj:
                 return True  # the watcher judges that
             is_heard = obj["status"].get("lastHandledReconcileAt") == token
-            return is_heard and _is_ready(obj) is not None
+            return is_heard and reconcile_outcome(obj) is not None
 
         self._wait(is_handled, f"{kind} {name} to be reconciled")
