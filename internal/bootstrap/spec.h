@@ -52,6 +52,7 @@ struct Spec {
   bool keep_namespace = false;
   bool delete_git_manifests = true;
   bool prune_on_destroy = false;
+  bool allow_unreachable_destroy = false;
 
   const std::string& namespace_name() const { return files.sync.namespace_name; }
   // The standard ones and the extra ones.

@@ -49,6 +49,7 @@ Result<bootstrap::Spec> SpecOf(const Value& attributes, const bootstrap::GitSett
   spec.keep_namespace = attributes["keep_namespace"].AsBool();
   spec.delete_git_manifests = attributes["delete_git_manifests"].AsBool();
   spec.prune_on_destroy = attributes["prune_on_destroy"].AsBool();
+  spec.allow_unreachable_destroy = attributes["allow_unreachable_destroy"].AsBool();
 
   const git::Access& reader = git.cluster_access();
   bootstrap::FilesSpec& files = spec.files;
@@ -167,8 +168,9 @@ Value FilesValue(const Value& attributes, const FileMap& files) {
 
 bool IsBookkeeping(const tf::Change& change) {
   Value rest = change.planned;
-  for (const char* name : {"allow_downgrade", "allow_prune", "delete_git_manifests",
-                           "keep_namespace", "prune_on_destroy", "timeouts"}) {
+  for (const char* name :
+       {"allow_downgrade", "allow_prune", "allow_unreachable_destroy", "delete_git_manifests",
+        "keep_namespace", "prune_on_destroy", "timeouts"}) {
     rest.Put(name, change.prior[name]);
   }
   return rest == change.prior;

@@ -2,13 +2,12 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/claiming.h"
-#include "internal/bootstrap/converge.h"
 #include "internal/bootstrap/inspect.h"
-#include "internal/bootstrap/observe.h"
 #include "internal/bootstrap/uninstall.h"
-#include "provider/bootstrap_git/latest.h"
+#include "provider/bootstrap_git/apply.h"
 #include "provider/bootstrap_git/model.h"
 #include "provider/bootstrap_git/plan.h"
+#include "provider/bootstrap_git/refresh.h"
 #include "provider/bootstrap_git/schema.h"
 #include "provider/rendering.h"
 #include "provider/timeouts.h"
@@ -18,39 +17,6 @@ namespace {
 
 using bootstrap::Task;
 using tf::Value;
-
-Result<Value> Apply(const Task& task, const tf::Change& change, tf::PrivateData& notes) {
-  const bootstrap::GitSettings& git = task.environment.git;
-  bootstrap::Spec spec = TRY(ToSpec(change, notes, git));
-  TRY(ResolveLatest(task, spec.files.components));
-  std::optional<bootstrap::Record> previous;
-  if (!change.creates()) previous = TRY(ToRecord(change.prior, notes, git));
-  const bootstrap::Outcome outcome =
-      TRY(bootstrap::Converge(task, {spec, previous ? &*previous : nullptr}));
-  NoteApplied(spec, git, outcome.provenance, notes);
-
-  Value state = change.planned.With("id", spec.namespace_name());
-  state.Put("repository_files", FilesValue(state, outcome.files));
-  // If someone's commit has changed the objects since the plan, the next refresh catches up.
-  if (state["objects"].is_unknown()) state.Put("objects", Value::StringMap(outcome.objects));
-  return state;
-}
-
-Result<Value> Refresh(const Task& task, Value state, tf::PrivateData& notes) {
-  TRY(NoteLatest(task, state, notes));
-  const bootstrap::Observation seen =
-      TRY(bootstrap::Observe(task, TRY(ToRecord(state, notes, task.environment.git))));
-  notes.Set(note::kUnobserved, "");
-  NoteProvenance(seen.provenance, notes);
-  state.Put("drift", Value::StringList(seen.drift));
-  if (!seen.disowned_file.empty()) {
-    Value::StringMembers files = state["repository_files"].AsStringMap();
-    files.erase(seen.disowned_file);
-    state.Put("repository_files", Value::StringMap(files));
-  }
-  if (seen.objects) state.Put("objects", Value::StringMap(*seen.objects));
-  return state;
-}
 
 Result<Value> Recover(const Task& task, const std::string& namespace_name, tf::PrivateData& notes) {
   const bootstrap::Record record = TRY(bootstrap::Inspect(task, namespace_name));

@@ -55,6 +55,9 @@ tf::Schema BootstrapGitSchema() {
             "tell. "
             "Without it, the plan lists them and refuses."),
        Bool("allow_downgrade", "Permit a lower `version`, where the stored API versions allow it."),
+       Bool("allow_unreachable_destroy",
+            "If the cluster no longer answers, a refresh only warns, and a destroy removes the "
+            "files from Git and succeeds. Apply this setting before the destroy."),
        Bool("delete_git_manifests", "On destroy, remove the files from Git.").Default(true),
        Bool("keep_namespace",
             "On destroy, leave the namespace. It is also left if it was there before Flux, or if "
