@@ -5,6 +5,7 @@
 #include "internal/base/retry.h"
 #include "internal/bootstrap/claiming.h"
 #include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/direct_writes.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/install.h"
 #include "internal/bootstrap/kustomization_file.h"
@@ -14,7 +15,6 @@
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/bootstrap/upgrade.h"
 #include "internal/cluster/marking.h"
-#include "internal/readiness/wait.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -32,24 +32,36 @@ Result<Delta> CheckWrites(const Task& task, const Request& request, const Checke
     TRY(TryPullCredential(task, change.repository));
   }
   // Probe write access only if a cluster write comes before the push.
-  if (!spec.read_only && (!change.crds_to_migrate.empty() || WritesBeforePush(request, change))) {
+  if (!spec.read_only &&
+      (!change.crds_to_migrate.empty() || WritesBeforePush(request, change, delta))) {
     TRY(change.repository.CheckWriteAccess(task));
   }
   return delta;
 }
 
-Status InstallAndWait(const Task& task, const Request& request, const CheckedChange& change,
-                      Delta delta) {
-  const Installation& installation = change.installation;
-  const bool is_held = IsHeld(installation.root);
-  if (!is_held && !installation.source.is_null() && !change.proposal.changes.empty()) {
-    // A controller that we restart must not find the old revision, and undo us from it.
-    TRY(readiness::RequestReconcile(task.context, task.cluster(),
-                                    ObjectRef::Of(installation.source)));
+// While Flux is paused, an apply that keeps its files writes only Secrets.
+Result<Outcome> ConvergeSecrets(const Task& task, const Request& request, CheckedChange change) {
+  Proposal& proposal = change.proposal;
+  const Delta delta =
+      TRY(FindSecretsDelta(task, request, change.repository, change.installation, proposal));
+  if (std::ranges::any_of(delta.secrets, &SecretChange::is_source))
+    TRY(TryPullCredential(task, change.repository));
+  TRY(ApplyDirectly(task, proposal.goal.build, {}, {}, delta.secrets));
+  Provenance provenance = request.previous->provenance;
+  provenance.secret_is_foreign = delta.keeps_found_login;
+  return Outcome{std::move(proposal.files), std::move(proposal.goal.digests), std::move(provenance),
+                 proposal.tip.snapshot.commit};
+}
+
+std::string_view WhatRemains(const Request& request) {
+  if (request.previous != nullptr) {
+    return "Git holds the change, and the state does not. Apply again to finish it, or revert it "
+           "and apply.";
   }
-  const Status installed = Install(task, installation, change.proposal.goal, std::move(delta));
-  TRY(is_held ? Noting(kStillHeld, installed) : installed);
-  return WaitForSync(task, request, installation, change.proposal);
+  return "Flux's files are in Git, and what was applied of Flux stays in the cluster, but none of "
+         "it is in the state. "
+         "Apply again to finish. To remove it instead, apply with wait_for = \"none\", and then "
+         "destroy.";
 }
 
 // Those that only Flux can apply, such as encrypted ones, exist once it has synced.
@@ -70,29 +82,38 @@ Status MarkWhatFluxApplied(const Task& task, const Proposal& proposal) {
 
 // All that follows the claim. Returns whether a login that was found in the cluster is kept.
 Result<bool> InstallAll(const Task& task, const Request& request, CheckedChange& change,
-                        std::optional<Delta> delta) {
+                        std::optional<Delta> delta, bool is_move) {
   const std::string& ns = request.spec.namespace_name();
-  if (const std::string text = ChangingOverride(request, change.proposal);
+  const Proposal& proposal = change.proposal;
+  if (const std::string text = ChangingOverride(request, proposal);
       !text.empty() && !NotesOverrideFirst(request, change)) {
     TRY(NoteUnfinishedOverride(task, ns, text));
   }
   bool keeps_found_login = false;
-  // A Flux that was already at work on the previous revision can undo the first try.
+  // A Flux that was already at work on the previous revision can undo the first try of a move.
   const RetryPolicy if_undone{.max_attempts = 3, .retryable = cluster::IsConflict};
-  TRY(Retry(task.context, if_undone, [&]() -> Status {
+  const Installed installed = TRY(Retry(task.context, if_undone, [&]() -> Result<Installed> {
     if (!delta) {
       change.installation = TRY(ReadInstallation(task, ns));
-      if (IsMove(change.installation, change.proposal.goal)) {
+      if (Repoints(change.installation, proposal.goal)) {
+        is_move = true;
         TRY(Noting(kStillHeld, HoldRoot(task, change)));
       }
-      delta = TRY(FindDelta(task, request, change.repository, change.installation, change.proposal,
+      delta = TRY(FindDelta(task, request, change.repository, change.installation, proposal,
                             change.prospect));
+      TRY(HandOverFields(task, *delta));
     }
     keeps_found_login = delta->keeps_found_login;
     TRY(Protect(task, change.installation, *delta));
-    return InstallAndWait(task, request, change, *std::exchange(delta, std::nullopt));
+    const Installed done =
+        TRY(Install(task, request.spec.wait_for, change.installation, proposal.goal,
+                    *std::exchange(delta, std::nullopt), is_move));
+    if (!done.is_deferred) TRY(WaitForSync(task, request, change.installation, proposal, done));
+    return done;
   }));
-  TRY(MarkWhatFluxApplied(task, change.proposal));
+  // Flux would put back what was dropped. A refresh finds it once Flux has caught up.
+  if (installed.is_deferred) return keeps_found_login;
+  TRY(MarkWhatFluxApplied(task, proposal));
   TRY(Titled("Cannot remove what Flux no longer needs", RemoveWhatIsLeft(task, request, change)));
   return keeps_found_login;
 }
@@ -113,6 +134,7 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
   std::string_view consequence = kNothingChanged;
   for (int attempt = 1;; ++attempt) {
     CheckedChange change = TRY(Noting(consequence, CheckChange(task, request)));
+    if (change.keeps_pause) return ConvergeSecrets(task, request, std::move(change));
     std::optional<Delta> delta = TRY(Noting(consequence, CheckWrites(task, request, change)));
     Provenance provenance{
         .url = spec.files.sync.url, .branch = spec.files.sync.branch, .is_marked = true};
@@ -122,8 +144,12 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
 
     for (const Node& crd : change.crds_to_migrate) {
       TRY(Titled("Cannot migrate Flux's stored objects", Migrate(task, crd)));
+      consequence =
+          "Flux's stored objects were migrated to their newest API versions, which the running "
+          "Flux also reads. Nothing else was changed.";
     }
-    if (TRY(PushSafely(task, request, change, *delta))) delta.reset();
+    const bool is_move = MovesFlux(change);
+    if (TRY(PushSafely(task, request, change, *delta, consequence))) delta.reset();
     if (!change.proposal.changes.empty())
       consequence = "Flux's files were pushed, and are still in Git.";
 
@@ -133,12 +159,13 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
     if (FailedWith(identity, ErrorCode::kConflict) && attempt < kMaxAttempts) continue;
     provenance.identity = TRY(Noting(consequence, identity));
 
-    const Result<bool> keeps_found_login = InstallAll(task, request, change, std::move(delta));
+    const Result<bool> keeps_found_login =
+        Noting(WhatRemains(request), InstallAll(task, request, change, std::move(delta), is_move));
     if (!keeps_found_login && request.previous == nullptr)
       GiveClaimBack(task, change.recognition, *identity);
     provenance.secret_is_foreign = TRY(keeps_found_login);
     return Outcome{std::move(change.proposal.files), std::move(change.proposal.goal.digests),
-                   std::move(provenance)};
+                   std::move(provenance), change.proposal.after.commit};
   }
 }
 

@@ -96,6 +96,33 @@ std::string FileDigest(std::string_view content) {
   return HexEncode(Sha256(ReplaceAll(WithoutBom(content), "\r\n", "\n")));
 }
 
+bool IsSameFile(std::string_view path, std::string_view a, std::string_view b) {
+  const std::string name = ToLower(path);
+  return a == b ||
+         ((name.ends_with(".yaml") || name.ends_with(".yml")) && FileDigest(a) == FileDigest(b));
+}
+
+Result<bool> IsAsRecorded(const Record& record, const std::string& path, std::string_view content) {
+  const RecordedFile* recorded = FindRecorded(&record, path);
+  if (recorded == nullptr || recorded->digest != FileDigest(content)) return false;
+  // A digest does not show line ends, but the settings have each additional file whole.
+  std::string_view name = path;
+  ConsumePrefix(name, TRY(PathsOf(record.spec.files)).directory + "/");
+  const FileMap& additional = record.spec.files.additional_files;
+  const auto whole = additional.find(name);
+  return whole == additional.end() || IsSameFile(path, whole->second, content);
+}
+
+Result<bool> AreAsRecorded(const FileMap& files, const Record& record) {
+  const std::string kustomization = TRY(PathsOf(record.spec.files)).kustomization;
+  for (const auto& [path, content] : files) {
+    if (!TRY(IsAsRecorded(record, path, content))) return false;
+  }
+  return std::ranges::all_of(record.files, [&](const auto& file) {
+    return files.contains(file.first) || file.first == kustomization;
+  });
+}
+
 RecordedFiles RecordFiles(const FileMap& files) {
   RecordedFiles recorded;
   for (const auto& [path, content] : files) recorded[path] = {FileDigest(content), content};
@@ -134,7 +161,7 @@ Result<FileMap> RenderFiles(const Context& context, const Sources& sources, cons
   files[TRY(PathsOf(spec)).components] = *std::move(components);
   for (auto& [path, content] : files) {
     const RecordedFile* recorded = FindRecorded(previous, path);
-    if (recorded != nullptr && recorded->content && recorded->digest == FileDigest(content)) {
+    if (recorded != nullptr && recorded->content && IsSameFile(path, *recorded->content, content)) {
       content = *recorded->content;
     }
   }
@@ -156,8 +183,7 @@ Result<bool> AllButComponentsAreUnchanged(const FilesSpec& spec, const Record& p
   const FileMap files = TRY(RenderAllButComponents(compared, &previous, nullptr));
   return files.size() + 1 == previous.files.size() &&
          std::ranges::all_of(files, [&](const auto& file) {
-           const RecordedFile* recorded = FindRecorded(&previous, file.first);
-           return recorded != nullptr && recorded->digest == FileDigest(file.second);
+           return IsAsRecorded(previous, file.first, file.second).value_or(false);
          });
 }
 
@@ -165,7 +191,7 @@ Result<FileChanges> ChangesTo(const FileView& tip, const FileMap& files) {
   FileChanges changes;
   for (const auto& [path, content] : files) {
     const std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
-    if (!in_git || FileDigest(*in_git) != FileDigest(content)) changes[path] = content;
+    if (!in_git || !IsSameFile(path, *in_git, content)) changes[path] = content;
   }
   return changes;
 }

@@ -14,6 +14,15 @@ namespace flux::bootstrap {
 
 // The SHA-256 in hex, taken without a BOM or CRLF, so that a file re-saved on Windows is unchanged.
 std::string FileDigest(std::string_view content);
+// Whether two texts of the file at `path` mean the same. Only YAML may differ in its line ends or
+// its BOM: a script's matter, and so do those of a file that a generator reads.
+bool IsSameFile(std::string_view path, std::string_view a, std::string_view b);
+
+// Whether `content` is what the record has at `path`.
+Result<bool> IsAsRecorded(const Record& record, const std::string& path, std::string_view content);
+// Whether `files` are the record's, apart from a kustomization.yaml that Git has come to own.
+Result<bool> AreAsRecorded(const FileMap& files, const Record& record);
+
 RecordedFiles RecordFiles(const FileMap& files);
 
 Result<manifests::FilePaths> PathsOf(const FilesSpec& spec);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "internal/base/strings.h"
+#include "internal/bootstrap/files.h"
 #include "internal/checks/wording.h"
 #include "internal/cluster/objects.h"
 #include "internal/git/address.h"
@@ -97,6 +98,17 @@ Result<PatchedRepository> OpenPatched(const Task& task, const Repository& reposi
   return patched;
 }
 
+Result<bool> HoldSameFiles(const FileView& a, const FileView& b, const std::string& path) {
+  const FileView::Kind kind = TRY(a.Stat(path));
+  if (kind != TRY(b.Stat(path))) return false;
+  if (kind == FileView::Kind::kMissing) return true;
+  if (kind == FileView::Kind::kFile) return TRY(a.Read(path)) == TRY(b.Read(path));
+  for (const std::string& name : TRY(a.List(path))) {
+    if (!TRY(HoldSameFiles(a, b, JoinPath(path, name)))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 RefChoice RefChoice::Of(const Node& source) {
@@ -167,7 +179,13 @@ Result<bool> FollowedRef::Accepts(const Context& context, std::string_view revis
   if (!is_our_branch && commit == TRY(ResolveCommit(context, *remote, ref))) return true;
   Result<bool> descends = remote->Descends(context, commit, snapshot.commit);
   // A commit that this repository lacks came from the one that Flux followed before.
-  return FailedWith(descends, ErrorCode::kNotFound) ? false : descends;
+  if (FailedWith(descends, ErrorCode::kNotFound)) return false;
+  if (TRY(descends)) return true;
+  // Someone may have amended or rebased our commit.
+  if (!is_our_branch || directory.empty() || commit != TRY(ResolveCommit(context, *remote, ref)))
+    return false;
+  const git::Snapshot tip = TRY(remote->ReadCommit(context, commit));
+  return HoldSameFiles(*snapshot.files, *tip.files, directory);
 }
 
 Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& repository,
@@ -177,6 +195,7 @@ Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& reposito
   const std::string& address = source["spec"]["url"].AsString();
   const Result<Url> url = git::ParseAddress(address);
   FollowedRef followed{.ref = RefChoice::Of(source), .url = url ? url->ToString() : "its URL"};
+  followed.directory = TRY(PathsOf(spec.files)).directory;
   followed.remote = repository.remote();
   followed.reachable_from_here = address == SyncUrl(settings.push);
 

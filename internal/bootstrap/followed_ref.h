@@ -49,11 +49,13 @@ struct FollowedRef {
   // Null, with no snapshot, if this machine cannot read it.
   std::shared_ptr<git::Remote> remote;
   git::Snapshot snapshot;
+  std::string directory;  // of Flux's files
 
   // `branch "development" of ssh://git@example.com/fleet.git`.
   std::string ToString() const;
 
-  // Whether a revision, as Flux spells it, is the snapshot's commit or one that came after it.
+  // Whether a revision, as Flux spells it, is the snapshot's commit, one that came after it, or a
+  // tip that has replaced it and has the same files in `directory`.
   Result<bool> Accepts(const Context& context, std::string_view revision) const;
 };
 

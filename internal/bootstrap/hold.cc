@@ -10,7 +10,6 @@
 namespace flux::bootstrap {
 namespace {
 
-constexpr std::string_view kHoldManager = "flux-move";
 constexpr std::string_view kFromAnnotation = "flux-move/from";
 constexpr std::string_view kToAnnotation = "flux-move/to";
 constexpr std::string_view kParkingDirectory = "./terraform-apply-must-finish-a-move/";
@@ -18,21 +17,20 @@ constexpr std::string_view kParkingDirectory = "./terraform-apply-must-finish-a-
 constexpr Duration kTimeToShow = std::chrono::seconds(5);
 
 Result<Node> ApplyAsHolder(const Task& task, const Node& object) {
-  return task.cluster().Apply(task.context, object, {.manager = std::string(kHoldManager)});
+  return task.cluster().Apply(task.context, object, {.manager = cluster::kHoldManager});
 }
 
-// Health checks come after the last write, and can take as long as they like.
+}  // namespace
+
 bool IsWriting(const Node& kustomization) {
   const Node& reconciling = kube::FindCondition(kustomization, "Reconciling");
   return reconciling["reason"].AsString() == "Progressing" &&
          !reconciling["message"].AsString().starts_with("Running health checks");
 }
 
-}  // namespace
-
 bool IsHeld(const Node& root) {
   return std::ranges::any_of(root["metadata"]["managedFields"].items(), [](const Node& entry) {
-    return entry["manager"].AsString() == kHoldManager;
+    return entry["manager"].AsString() == cluster::kHoldManager;
   });
 }
 
@@ -67,8 +65,9 @@ Result<Node> Hold(const Task& task, const Node& object, bool is_running, Route r
       asked = task.context.clock().Now();
     }
     live = TRY(task.cluster().Get(task.context, kustomization));
-    const bool is_still = live["status"]["lastHandledReconcileAt"].AsString() == request ||
-                          (!IsWriting(live) && task.context.clock().Now() - asked >= kTimeToShow);
+    const bool is_still =
+        live["status"]["lastHandledReconcileAt"].AsString() == request ||
+        task.context.clock().Now() - asked >= (IsWriting(live) ? kLongestWrite : kTimeToShow);
     if (is_still && live["spec"]["suspend"].AsBool()) return readiness::Round();
     return readiness::Round{kustomization.ToString() + " to finish the reconcile that it began"};
   }));

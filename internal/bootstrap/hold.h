@@ -1,4 +1,5 @@
-// Keeping Flux still while it is moved to another URL, ref, path or Secret.
+// Keeping Flux still while it is moved to another URL, ref, path or Secret, while its root gets
+// other build settings, or while its source is repaired.
 //
 // Until its source has the new revision, a running Flux would either put the old settings back, or
 // build the new path at a revision that lacks the workloads there, and prune them. So the root is
@@ -16,6 +17,12 @@ struct Route {
   std::string from;
   std::string to;
 };
+
+// Whether a Kustomization's status says that it is between the start of a reconcile and the health
+// checks, which come after its last write. A controller that was killed leaves that status behind,
+// so it is believed only for kLongestWrite.
+bool IsWriting(const Node& kustomization);
+inline constexpr Duration kLongestWrite = std::chrono::seconds(30);
 
 bool IsHeld(const Node& root);
 // Empty unless it is held.

@@ -2,33 +2,21 @@
 
 #include <algorithm>
 
-#include "internal/base/log.h"
+#include "internal/bootstrap/claiming.h"
 #include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/delegation.h"
+#include "internal/bootstrap/direct_writes.h"
+#include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/move.h"
-#include "internal/bootstrap/ownership.h"
+#include "internal/bootstrap/push.h"
 #include "internal/bootstrap/sync_wait.h"
-#include "internal/checks/wording.h"
+#include "internal/checks/pauses.h"
 #include "internal/cluster/marking.h"
-#include "internal/kube/permissions.h"
+#include "internal/readiness/status.h"
+#include "internal/readiness/wait.h"
 
 namespace flux::bootstrap {
 namespace {
-
-Status Apply(const Task& task, const Delta& delta, const FluxBuild& build) {
-  constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
-  TRY(Titled(kCannotApply, ApplyTakingOver(task, delta.to_apply)));
-  TRY(Titled(kCannotApply, ApplyAsController(task, delta.to_apply_as_controller, build.root())));
-  for (const SecretChange& secret : delta.secrets) TRY(RemoveStaleKeys(task, secret));
-  return {};
-}
-
-std::vector<Node> Extract(const ObjectRef& ref, std::vector<Node>& objects) {
-  const auto found = std::ranges::find(objects, ref, ObjectRef::Of);
-  if (found == objects.end()) return {};
-  std::vector<Node> extracted{std::move(*found)};
-  objects.erase(found);
-  return extracted;
-}
 
 // A tag or a commit that someone set by hand outlasts an apply, and outranks our branch.
 Status RemoveOtherRefs(const Task& task, const Node& live, const Node& desired) {
@@ -39,131 +27,231 @@ Status RemoveOtherRefs(const Task& task, const Node& live, const Node& desired) 
   return patch.is_null() ? Status() : cluster::PatchIfPresent(task, ObjectRef::Of(desired), patch);
 }
 
-Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
-  object.Ensure({"metadata", "labels", cluster::kPruneLabel}) = "disabled";
-  if (ObjectRef::Of(object) == root) {
-    object.Ensure({"metadata", "annotations", cluster::kOwnedAnnotation}) =
-        cluster::FormatOwned(listed);
-  }
-  return object;
-}
+class Installer {
+ public:
+  Installer(const Task& task, WaitFor wait_for, const Installation& installation, const Goal& goal,
+            Delta delta, bool is_move)
+      : task_(task),
+        installation_(installation),
+        goal_(goal),
+        build_(goal.build),
+        delta_(std::move(delta)),
+        source_(cluster::SourceRef(build_.namespace_name)),
+        root_(cluster::RootRef(build_.namespace_name)),
+        source_controller_(
+            cluster::ControllerRef(build_.namespace_name, cluster::kSourceController)),
+        is_move_(is_move),
+        may_wait_(is_move || wait_for != WaitFor::kNone),
+        is_held_(IsHeld(installation.root)) {}
 
-bool SecretMayBeForeign(const Request& request, const Proposal& proposal) {
-  const Record* previous = request.previous;
-  return previous == nullptr || proposal.is_new_cluster || previous->provenance.secret_is_foreign ||
-         previous->spec.files.sync.secret_name != request.spec.files.sync.secret_name;
-}
+  bool is_held() const { return is_held_; }
+
+  Result<Installed> Run() {
+    if (installation_.source.is_null() || !FluxAppliesGoal()) return InstallWithoutFlux();
+
+    Installed installed{.root_is_outdated =
+                            ShowsChange(source_) || ShowsChange(cluster::ControllerRef(
+                                                        root_.ns, cluster::kKustomizeController))};
+    const bool source_changes = ShowsChange(source_) || ShowsChange(source_controller_);
+    TRY(ApplyDirectly(task_, build_, {}, {}, std::exchange(delta_.secrets, {})));
+    const bool had_revision = !is_move_ && HoldsGoalRevision();
+    if (!had_revision && !TRY(BringSourceToGoal())) {
+      TRY(ReleaseRoot());
+      return Installed{.is_deferred = true};
+    }
+    installed.source_is_current = !source_changes && !had_revision;
+
+    const bool writes_root = is_held_ || installation_.root.is_null() ||
+                             checks::IsStopped(installation_.root) ||
+                             BuildsDifferently(installation_.root, build_.root());
+    if (writes_root) TRY(ApplySyncObject(root_));
+    TRY(ReleaseRoot());
+    TRY(ApplyRestThroughFlux(/*was_triggered=*/!had_revision || writes_root));
+    return installed;
+  }
+
+ private:
+  // Otherwise what Flux builds is not known, or has none of these objects.
+  bool FluxAppliesGoal() const {
+    return goal_.followed.remote && !goal_.follows_other_source() &&
+           (goal_.standing == Goal::Standing::kSame ||
+            goal_.standing == Goal::Standing::kDifferent);
+  }
+
+  bool HoldsGoalRevision() const {
+    return installation_.source["status"]["artifact"]["revision"].AsString().ends_with(
+        ":" + goal_.followed.snapshot.commit);
+  }
+
+  const PendingObject* Find(const ObjectRef& ref) const {
+    const auto found = std::ranges::find(delta_.objects, ref, &PendingObject::ref);
+    return found == delta_.objects.end() ? nullptr : &*found;
+  }
+
+  bool ShowsChange(const ObjectRef& ref) const {
+    const PendingObject* object = Find(ref);
+    return object != nullptr && (object->is_created() || !object->fields.empty());
+  }
+
+  template <typename Predicate>
+  Status ApplyIf(const Predicate& is_wanted) {
+    const auto taken = std::ranges::stable_partition(delta_.objects, std::not_fn(is_wanted));
+    TRY(ApplyDirectly(task_, build_, delta_.to_list, taken, std::exchange(delta_.secrets, {})));
+    delta_.objects.erase(taken.begin(), taken.end());
+    return {};
+  }
+
+  Status ApplyRest() {
+    return ApplyIf([](const PendingObject&) { return true; });
+  }
+
+  // The same change may bring the CRD that has its new fields.
+  Status ApplySyncObject(const ObjectRef& ref) {
+    if (!ShowsChange(ref) && !(Find(ref) != nullptr && is_held_)) return {};
+    return ApplyIf([&](const PendingObject& object) {
+      const Node& spec = object.built["spec"];
+      return object.ref() == ref ||
+             (kube::IsCrd(object.built) && spec["group"].AsString() == ref.group() &&
+              spec["names"]["kind"].AsString() == ref.kind);
+    });
+  }
+
+  Status HoldRoot() {
+    if (is_held_ || installation_.root.is_null() || !installation_.IsRunning()) return {};
+    is_held_ = true;
+    TRY(Titled("Cannot suspend Flux while its source is repaired",
+               Hold(task_, installation_.root, /*is_running=*/true)));
+    return {};
+  }
+
+  Status ReleaseRoot() {
+    if (!is_held_) return {};
+    TRY(Release(task_, root_.ns));
+    is_held_ = false;
+    return {};
+  }
+
+  Status PrepareToRepoint() const {
+    if (!FollowSameRef(installation_.source, build_.source()) && Find(root_) != nullptr)
+      TRY(Park(task_, installation_.root));
+    return {};
+  }
+
+  Status FinishRepointing() const {
+    if (!IsOursToApply(build_.source(), installation_.source, build_.root())) return {};
+    return RemoveOtherRefs(task_, installation_.source, build_.source());
+  }
+
+  Result<Installed> InstallWithoutFlux() {
+    if (is_held_) {
+      TRY(PrepareToRepoint());
+      TRY(ApplyIf([&](const PendingObject& object) { return object.ref() != root_; }));
+      TRY(FinishRepointing());
+      TRY(WaitForSource(task_, goal_));
+    } else if (!installation_.source.is_null()) {
+      TRY(readiness::RequestReconcile(task_.context, task_.cluster(), source_));
+    }
+    TRY(ApplyRest());
+    TRY(ReleaseRoot());
+    return Installed{.source_is_current = installation_.source.is_null()};
+  }
+
+  // Whether the live object would still be suspended, or scaled to zero, once it has been applied.
+  bool StaysStopped(const ObjectRef& ref, std::string_view field) const {
+    const Node live = cluster::FindObject(installation_.Objects(), ref);
+    if (!checks::IsStopped(live)) return false;
+    const PendingObject* object = Find(ref);
+    return object == nullptr || std::ranges::count(object->fields, field) == 0;
+  }
+
+  bool Defer(std::string_view why) const {
+    task_.Warn(
+        "Flux has not applied the change yet",
+        fmt::format(
+            "{} {}. The change is in Git, and Flux will apply it once that source has fetched it.",
+            source_.ToString(), why));
+    return false;
+  }
+
+  // False if the source keeps an earlier revision that Flux can apply.
+  Result<bool> BringSourceToGoal() {
+    if (StaysStopped(source_, "spec.suspend")) return Defer("is suspended");
+    if (is_move_ || checks::IsStopped(installation_.source)) {
+      TRY(HoldRoot());
+      TRY(PrepareToRepoint());
+      TRY(ApplySyncObject(source_));
+      TRY(FinishRepointing());
+    }
+    const bool is_served = cluster::FindObject(installation_.controllers,
+                                               source_controller_)["status"]["readyReplicas"]
+                               .AsInt() > 0;
+    const Fetch fetch =
+        is_served ? TRY(Titled("Flux is not ready", TryFetch(task_, goal_, installation_.source)))
+                  : Fetch::kUnanswered;
+    if (fetch == Fetch::kDone) return true;
+
+    // Without source-controller there is no artifact from which Flux could undo anything.
+    if (!is_served && (!may_wait_ || StaysStopped(source_controller_, "spec.replicas"))) {
+      TRY(ApplyRest());
+      return true;
+    }
+    TRY(RepairSource(fetch));
+    if (!may_wait_) return Defer("has not fetched the change");
+    TRY(WaitForSource(task_, goal_));
+    return true;
+  }
+
+  // A source that fetched until now needs at most its own new spec. Otherwise any part of Flux may
+  // be the cause, apart from the other controllers.
+  Status RepairSource(Fetch fetch) {
+    const bool was_working =
+        fetch == Fetch::kFailed &&
+        readiness::StatusOf(installation_.source).state != readiness::State::kFailing;
+    const auto may_help = [&](const PendingObject& object) {
+      const ObjectRef ref = object.ref();
+      if (ref == source_) return true;
+      return !was_working && ref != root_ &&
+             (ref == source_controller_ || !cluster::IsController(object.built)) && object.is_owned;
+    };
+    if (std::ranges::none_of(delta_.objects, may_help)) return {};
+    TRY(HoldRoot());
+    return ApplyIf(may_help);
+  }
+
+  Status ApplyRestThroughFlux(bool was_triggered) {
+    if (!installation_.IsRunning()) return ApplyRest();
+    ObjectRefs unmarked;
+    for (const PendingObject& object : delta_.objects) {
+      if (object.is_owned && object.is_created()) unmarked.insert(object.ref());
+    }
+    delta_.objects = TRY(Titled(
+        "Flux is not ready", LetFluxApply(task_, goal_, std::move(delta_.objects), was_triggered)));
+    TRY(ApplyRest());
+    return cluster::Mark(task_, unmarked);
+  }
+
+  const Task& task_;
+  const Installation& installation_;
+  const Goal& goal_;
+  const FluxBuild& build_;
+  Delta delta_;  // what has not been applied yet
+  const ObjectRef source_;
+  const ObjectRef root_;
+  const ObjectRef source_controller_;
+  const bool is_move_;
+  const bool may_wait_;
+  bool is_held_;
+};
 
 }  // namespace
 
-Result<Delta> FindDelta(const Task& task, const Request& request, const Repository& repository,
-                        const Installation& installation, const Proposal& proposal,
-                        const Prospect& prospect) {
-  const Spec& spec = request.spec;
-  const FluxBuild& build = proposal.goal.build;
-  Delta delta;
-  LiveObjects counterparts;
-  if (!installation.empty()) {
-    counterparts = TRY(ReadLiveCounterparts(task, build, installation.Objects()));
-  }
-
-  // A CRD is compared without its schema, and a list without the entries that only the cluster
-  // has. So an object is also sent unless Git already held it as it is.
-  std::map<ObjectRef, const Node*> before;
-  if (proposal.before && proposal.goal.followed.is_our_branch) {
-    for (const Node& object : proposal.before->objects) before[ObjectRef::Of(object)] = &object;
-  }
-  const Node& root = build.root();
-  const std::string& ns = spec.namespace_name();
-  const bool is_move = IsMove(installation, proposal.goal);
-  delta.to_list = proposal.owned;
-  delta.to_list.insert(prospect.released.begin(), prospect.released.end());
-  delta.to_list.insert(prospect.dropped.begin(), prospect.dropped.end());
-  // Flux would prune a controller and its CRDs in any order.
-  if (cluster::ListedAsOwned(installation.root).empty()) delta.to_mark = prospect.dropped;
-
-  for (const Node& built : build.objects) {
-    const ObjectRef ref = ObjectRef::Of(built);
-    const Node& live = cluster::FindObject(counterparts, ref);
-    const bool is_owned = proposal.owned.contains(ref);
-    if (is_owned && !live.is_null() && !cluster::IsProtected(live)) delta.to_mark.insert(ref);
-    if (!IsOursToApply(built, live, root)) continue;
-    Node desired = is_owned ? WithMarks(built, delta.to_list, cluster::RootRef(ns)) : built;
-    const bool moves = is_move && (ref == cluster::SourceRef(ns) || ref == cluster::RootRef(ns));
-    if (!moves && !live.is_null() && before.contains(ref) && *before.at(ref) == built &&
-        DriftedFields(built, live, root).empty() && !WeHoldDroppedField(desired, live)) {
-      continue;
-    }
-    delta.to_apply.push_back(std::move(desired));
-    if (ControllerHoldsDroppedField(built, live, root))
-      delta.to_apply_as_controller.push_back(built);
-  }
-
-  SecretChanges secrets = TRY(CompareSecrets(task, spec, repository, build.source(), installation,
-                                             SecretMayBeForeign(request, proposal)));
-  delta.secrets = std::move(secrets.changes);
-  delta.keeps_found_login = secrets.keeps_found_login;
-  for (const SecretChange& secret : delta.secrets) delta.to_apply.push_back(secret.desired);
-  return delta;
-}
-
-Status Protect(const Task& task, Installation& installation, Delta& delta) {
-  constexpr std::string_view kCannotMark = "Cannot protect Flux from pruning itself";
-  Node& root = installation.root;
-  if (!root.is_null() && cluster::ListedAsOwned(root) != delta.to_list) {
-    TRY(Titled(kCannotMark, cluster::ListAsOwned(task, cluster::NameOf(root), delta.to_list)));
-    root.Ensure({"metadata", "annotations", cluster::kOwnedAnnotation}) =
-        cluster::FormatOwned(delta.to_list);
-  }
-  return Titled(kCannotMark, cluster::Mark(task, std::exchange(delta.to_mark, {})));
-}
-
-Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
-                       std::span<const Node> crds_to_migrate) {
-  for (const Node& object : delta.to_apply) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    const Result<kube::Resource> resource =
-        task.cluster().Resolve(task.context, ref.api_version, ref.kind);
-    if (FailedWith(resource, ErrorCode::kNotFound) ||
-        (resource && resource->namespaced && ref.ns.empty())) {
-      return checks::Refuse(
-          "The cluster cannot take an object",
-          fmt::format("{}: {}.", ref.ToString(),
-                      resource ? "it has no metadata.namespace" : resource.error().message));
-    }
-  }
-
-  const std::string& ns = spec.namespace_name();
-  std::vector<kube::Action> actions{{"patch", cluster::SourceRef(ns)},
-                                    {"patch", cluster::RootRef(ns)},
-                                    {"patch", cluster::NamespaceRef(ns)}};
-  for (const Node& crd : crds_to_migrate) {
-    const ObjectRef kind{crd["spec"]["group"].AsString(), crd["spec"]["names"]["kind"].AsString()};
-    actions.insert(actions.end(), {{"list", kind}, {"patch", kind}});
-  }
-  return Titled("The Kubernetes user may not install Flux",
-                kube::CheckPermissions(task.context, task.cluster(), delta.to_apply, actions));
-}
-
-Status Install(const Task& task, const Installation& installation, const Goal& goal, Delta delta) {
-  Log(LogLevel::kInfo, "applying {} objects to {}", delta.to_apply.size(),
-      task.cluster().address());
-  const FluxBuild& build = goal.build;
-  if (!IsHeld(installation.root)) return Apply(task, delta, build);
-
-  const ObjectRef root = cluster::RootRef(build.namespace_name);
-  const Delta last{.to_apply = Extract(root, delta.to_apply),
-                   .to_apply_as_controller = Extract(root, delta.to_apply_as_controller)};
-  if (!FollowSameRef(installation.source, build.source()) && !last.to_apply.empty()) {
-    TRY(Park(task, installation.root));
-  }
-  TRY(Apply(task, delta, build));
-  if (IsOursToApply(build.source(), installation.source, build.root())) {
-    TRY(RemoveOtherRefs(task, installation.source, build.source()));
-  }
-  TRY(WaitForSource(task, goal));
-  TRY(Apply(task, last, build));
-  return Release(task, build.namespace_name);
+Result<Installed> Install(const Task& task, WaitFor wait_for, const Installation& installation,
+                          const Goal& goal, Delta delta, bool is_move) {
+  Installer installer(task, wait_for, installation, goal, std::move(delta), is_move);
+  Result<Installed> installed = installer.Run();
+  if (installed || !installer.is_held()) return installed;
+  if (!is_move && Release(ForCleanUp(task), goal.build.namespace_name)) return installed;
+  return Noting(kStillHeld, std::move(installed));
 }
 
 }  // namespace flux::bootstrap

@@ -1,40 +1,32 @@
-// Writing a goal to the cluster.
+// Getting a goal into the cluster, with one writer at a time.
+//
+// A healthy Flux applies its own manifests, so an update has the source fetch and then waits. The
+// provider writes only what Flux will not: a first install, Secrets, a source that is repointed,
+// the settings that the root builds with, and whatever a stopped or failing Flux leaves. While the
+// source holds an earlier revision, from which Flux would undo such a write, it writes only what
+// the source needs in order to fetch, and holds the root meanwhile.
 #pragma once
 
-#include <vector>
-
-#include "internal/bootstrap/prune_check.h"
-#include "internal/bootstrap/secrets.h"
+#include "internal/bootstrap/delta.h"
 
 namespace flux::bootstrap {
 
-// The writes that would bring the cluster to the goal.
-struct Delta {
-  // The built objects that are missing or different, and the Secrets of `secrets`.
-  std::vector<Node> to_apply;
-  std::vector<SecretChange> secrets;
-  // Those of `to_apply` in which kustomize-controller owns a field that is no longer wanted.
-  std::vector<Node> to_apply_as_controller;
-  bool keeps_found_login = false;
-
-  // See cluster/marks.h: the live objects that lack the mark, and all that the root is to list
-  // until the change is finished. Those of `to_apply` carry their marks.
-  ObjectRefs to_mark;
-  ObjectRefs to_list;
+// What an install leaves for the wait that follows.
+struct Installed {
+  // The source is suspended at an earlier revision, or cannot fetch and is not waited for. Flux
+  // will apply the change once it has fetched.
+  bool is_deferred = false;
+  // The source has fetched since it, its Secret or its controller last changed.
+  bool source_is_current = false;
+  // The root's status may have been written by a controller that has since been replaced, or from
+  // an artifact that has since changed.
+  bool root_is_outdated = false;
 };
 
-Result<Delta> FindDelta(const Task& task, const Request& request, const Repository& repository,
-                        const Installation& installation, const Proposal& proposal,
-                        const Prospect& prospect);
-
-// Writes the marks of `delta` to what is already there, and empties `to_mark`.
-Status Protect(const Task& task, Installation& installation, Delta& delta);
-
-// Refuses unless the cluster serves every kind, and the user may both write and wait.
-Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
-                       std::span<const Node> crds_to_migrate);
-
-// A root that is held is written and released only once the source has the goal's revision.
-Status Install(const Task& task, const Installation& installation, const Goal& goal, Delta delta);
+// The commit must have been pushed, and `delta`'s fields handed over. A root that is held is
+// written and released only once the source has the goal's revision. Unless it `is_move`, a hold is
+// also released after a failure.
+Result<Installed> Install(const Task& task, WaitFor wait_for, const Installation& installation,
+                          const Goal& goal, Delta delta, bool is_move);
 
 }  // namespace flux::bootstrap

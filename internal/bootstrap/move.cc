@@ -55,6 +55,16 @@ bool IsMove(const Installation& installation, const Goal& goal) {
   return IsHeld(installation.root) || Repoints(installation, goal);
 }
 
+bool BuildsDifferently(const Node& live, const Node& next) {
+  const auto differs = [&](const char* flag) {
+    return live["spec"][flag].AsBool() != next["spec"][flag].AsBool();
+  };
+  return forecast::BuildSettingsOf(live) != forecast::BuildSettingsOf(next) ||
+         live["spec"]["postBuild"]["substitute"] != next["spec"]["postBuild"]["substitute"] ||
+         VariableSources(live) != VariableSources(next) ||
+         live["spec"]["ignore"] != next["spec"]["ignore"] || differs("prune") || differs("force");
+}
+
 bool ChangesHowRootBuilds(const Installation& installation, const Goal& goal) {
   const Node& live = installation.root;
   const Node& next = goal.build.root();
@@ -62,10 +72,7 @@ bool ChangesHowRootBuilds(const Installation& installation, const Goal& goal) {
       installation.IsRunning() && !live["spec"]["suspend"].AsBool() &&
       readiness::StatusOf(installation.source).state == readiness::State::kReady;
   return !live.is_null() && !installation.source.is_null() && is_syncing &&
-         IsOursToApply(next, live, next) &&
-         (forecast::BuildSettingsOf(live) != forecast::BuildSettingsOf(next) ||
-          live["spec"]["postBuild"]["substitute"] != next["spec"]["postBuild"]["substitute"] ||
-          VariableSources(live) != VariableSources(next));
+         IsOursToApply(next, live, next) && BuildsDifferently(live, next);
 }
 
 Status CheckMayMove(const Installation& installation, const Goal& goal) {

@@ -11,8 +11,11 @@ bool Repoints(const Installation& installation, const Goal& goal);
 // The same, or it was on its way there when an apply was interrupted.
 bool IsMove(const Installation& installation, const Goal& goal);
 
-// Whether a running Flux's root gets other patches, variables or the like. If it synced them with
-// the revision from before, it would put its old settings back, and build everything twice more.
+// Whether the root Kustomization `next` has other patches, variables or the like than `live`.
+bool BuildsDifferently(const Node& live, const Node& next);
+
+// The same, for a Flux that is syncing. If it applied the new revision with its old settings, it
+// would take the cluster through a state that is neither the old one nor the new one.
 bool ChangesHowRootBuilds(const Installation& installation, const Goal& goal);
 
 // Refuses a move that could only stop halfway.

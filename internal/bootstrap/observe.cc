@@ -8,12 +8,14 @@
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/kustomization_file.h"
+#include "internal/bootstrap/pause_check.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/secrets.h"
 #include "internal/bootstrap/standing.h"
 #include "internal/checks/wording.h"
 #include "internal/cluster/identity.h"
 #include "internal/cluster/marks.h"
+#include "internal/manifests/recover.h"
 #include "internal/readiness/status.h"
 
 namespace flux::bootstrap {
@@ -33,9 +35,9 @@ Result<std::vector<std::string>> DescribeEdits(const Task& task, const Record& r
     const std::optional<std::string> in_git = TRY(ReadIfPresent(files, path));
     if (!in_git) {
       edits.push_back(path + " is missing from Git");
-    } else if (FileDigest(*in_git) != recorded.digest) {
+    } else if (!TRY(IsAsRecorded(record, path, *in_git))) {
       edits.push_back(path + " was changed in Git");
-      if (recorded.content)
+      if (recorded.content && !recorded.content->empty() && recorded.digest != FileDigest(*in_git))
         edits.back() += ": it " + checks::SummarizeEdit(*recorded.content, *in_git);
     }
   }
@@ -70,6 +72,19 @@ Result<std::string> FindDisownedFile(const Record& record, const Installation& i
   return in_git && !WeWroteKustomization(*in_git, &record, installation) ? path : "";
 }
 
+Result<std::optional<CommittedUpgrade>> FindCommittedUpgrade(const Record& record,
+                                                             const FileView& tip) {
+  const ComponentsSpec& spec = record.spec.files.components;
+  const std::string path = TRY(PathsOf(record.spec.files)).components;
+  const Result<release::Version> recorded = release::ParseVersion(spec.version);
+  std::optional<std::string> in_git = TRY(ReadIfPresent(tip, path));
+  if (!recorded || !in_git || TRY(IsAsRecorded(record, path, *in_git))) return std::nullopt;
+  const Result<manifests::RecoveredComponents> found = manifests::RecoverComponents(*in_git);
+  if (!found || !found->version || *found->version <= *recorded) return std::nullopt;
+  return CommittedUpgrade{found->version->ToString(), path,
+                          found->options == spec.options ? *std::move(in_git) : ""};
+}
+
 // An installation from before there were marks has no claim, and no such drift.
 void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& live,
                    std::vector<std::string>& drift) {
@@ -97,7 +112,7 @@ void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& li
 
 Status DescribeCluster(const Task& task, const Record& record, const Repository& repository,
                        const Goal& goal, const Installation& installation, LiveObjects known,
-                       Observation& observation) {
+                       Observation& observation, std::vector<std::string>& secrets_drift) {
   const std::string& ns = record.spec.namespace_name();
   std::vector<std::string>& drift = observation.drift;
   task.cluster().LearnKinds(goal.build.objects);
@@ -106,12 +121,12 @@ Status DescribeCluster(const Task& task, const Record& record, const Repository&
     drift.push_back("Flux is not installed in the cluster at " + task.cluster().address());
     return {};
   }
-  for (std::string& line : DescribeDrift(goal, live)) drift.push_back(std::move(line));
+  for (std::string& line : TRY(DescribeDrift(task, goal, live))) drift.push_back(std::move(line));
   DescribeMarks(record, goal, live, drift);
   bool& secret_is_foreign = observation.provenance.secret_is_foreign;
   const SecretChanges secrets = TRY(CompareSecrets(
       task, record.spec, repository, goal.build.source(), installation, secret_is_foreign));
-  for (const SecretChange& secret : secrets.changes) drift.push_back(secret.Describe());
+  for (const SecretChange& secret : secrets.changes) secrets_drift.push_back(secret.Describe());
   if (secrets.changes.empty()) secret_is_foreign = secrets.keeps_found_login;
   if (IsHeld(cluster::FindObject(live, cluster::RootRef(ns)))) {
     drift.push_back(cluster::RootRef(ns).ToString() +
@@ -130,7 +145,7 @@ Result<LiveObjects> ReadKnownParts(const Task& task, const std::string& namespac
 
 }  // namespace
 
-Result<Observation> Observe(const Task& task, const Record& record) {
+Result<Observation> Observe(const Task& task, Record record, bool may_follow_upgrade) {
   const Spec& spec = record.spec;
   const std::string& ns = spec.namespace_name();
   const Repository repository = TRY(OpenRepository(task, {spec, &record}));
@@ -158,7 +173,8 @@ Result<Observation> Observe(const Task& task, const Record& record) {
       TRY(Titled(kCannotReadCluster, Recognize(task, spec, &record, installation,
                                                goal ? &goal->build : nullptr, files)));
 
-  Observation observation{.provenance = record.provenance};
+  Observation observation{.provenance = record.provenance,
+                          .commit = tip ? tip->snapshot.commit : ""};
   if (recognition.is_our_cluster()) {
     observation.provenance = TRY(WithLastAddress(record, installation.source));
     observation.provenance.identity = recognition.identity;
@@ -174,16 +190,30 @@ Result<Observation> Observe(const Task& task, const Record& record) {
     // On another branch it would be news of that branch, and not of the file that was applied.
     if (observation.provenance.url.empty() || observation.provenance.IsAt(spec.files.sync)) {
       observation.disowned_file = TRY(FindDisownedFile(record, installation, *files));
+      if (may_follow_upgrade && tip->exists)
+        observation.upgrade = TRY(FindCommittedUpgrade(record, *files));
+    }
+    if (const std::optional<CommittedUpgrade>& upgrade = observation.upgrade) {
+      record.spec.files.components.version = upgrade->version;
+      record.files[upgrade->path] = {FileDigest(upgrade->content), upgrade->content};
     }
     observation.drift = TRY(DescribeEdits(task, record, *tip, observation.disowned_file));
   }
-  if (!goal) {
-    if (observation.drift.empty()) task.Warn("Drift was not checked", goal.error().message);
-    return observation;
+  std::vector<std::string> secrets_drift;
+  if (goal) {
+    TRY(DescribeCluster(task, record, repository, *goal, installation, std::move(known),
+                        observation, secrets_drift));
+    observation.objects = std::move(goal->digests);
+  } else if (observation.drift.empty()) {
+    task.Warn("Drift was not checked", goal.error().message);
   }
-  TRY(DescribeCluster(task, record, repository, *goal, installation, std::move(known),
-                      observation));
-  observation.objects = std::move(goal->digests);
+  const std::vector<checks::Pause> pauses =
+      TRY(FindPauses(task, record, installation, goal ? &goal->build : nullptr, files));
+  observation.is_paused = checks::StopsRepairs(pauses);
+  std::vector<std::string> left_alone;
+  if (observation.is_paused) left_alone.swap(observation.drift);
+  if (!pauses.empty()) task.Warn({checks::DescribePauses(pauses, left_alone)});
+  observation.drift.insert(observation.drift.end(), secrets_drift.begin(), secrets_drift.end());
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());
   return observation;
 }

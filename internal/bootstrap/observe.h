@@ -9,6 +9,14 @@
 
 namespace flux::bootstrap {
 
+// A newer release that someone else, such as a bot, has committed.
+struct CommittedUpgrade {
+  std::string version;
+  std::string path;  // of gotk-components.yaml
+  // Empty if it was not rendered with the record's settings, so that an apply must render it again.
+  std::string content;
+};
+
 struct Observation {
   // What Converge() would repair, in words, with no secret material.
   std::vector<std::string> drift;
@@ -18,10 +26,16 @@ struct Observation {
   Provenance provenance;
   // The path of a recorded kustomization.yaml that Git has come to own, or "".
   std::string disowned_file;
+  // The rest describes the record as it is with this.
+  std::optional<CommittedUpgrade> upgrade;
+  std::string commit;  // the tip of our branch, if it could be read
+  // Flux is paused, so `drift` has only Secrets. See checks::StopsRepairs().
+  bool is_paused = false;
 };
 
 // Compares Git and the cluster with the record, and writes to neither. What no apply could repair,
 // such as a failing application, is a warning.
-Result<Observation> Observe(const Task& task, const Record& record);
+// Unless `may_follow_upgrade`, a newer release in Git is drift like any other edit.
+Result<Observation> Observe(const Task& task, Record record, bool may_follow_upgrade = false);
 
 }  // namespace flux::bootstrap

@@ -58,6 +58,29 @@ Status CheckNotRenamed(const FluxBuild& build, std::span<const Node> path_object
   return {};
 }
 
+// If the path builds Flux, what it lacks of Flux's directory was deleted by a patch on the way. The
+// objects without which there could be no sync are installed all the same.
+void DropWhatPathDeletes(const ObjectRefs& in_path, FluxBuild& build) {
+  const std::string& ns = build.namespace_name;
+  if (!in_path.contains(cluster::ControllerRef(ns, cluster::kKustomizeController))) return;
+  const ObjectRefs needed{cluster::NamespaceRef(ns),
+                          cluster::SourceRef(ns),
+                          cluster::RootRef(ns),
+                          cluster::ControllerRef(ns, cluster::kSourceController),
+                          kube::CrdRef("gitrepositories.source.toolkit.fluxcd.io"),
+                          kube::CrdRef("kustomizations.kustomize.toolkit.fluxcd.io")};
+  std::vector<Node> objects;
+  std::vector<std::string> origins;
+  for (size_t i = 0; i < build.objects.size(); ++i) {
+    const ObjectRef ref = ObjectRef::Of(build.objects[i]);
+    if (!needed.contains(ref) && !cluster::Holds(in_path, ref)) continue;
+    objects.push_back(std::move(build.objects[i]));
+    origins.push_back(std::move(build.origins[i]));
+  }
+  build.objects = std::move(objects);
+  build.origins = std::move(origins);
+}
+
 }  // namespace
 
 Result<std::vector<Node>> BuildPath(const Task& task, const git::Snapshot& commit,
@@ -81,6 +104,7 @@ Status AdoptChangesFromPath(const Task& task, const git::Snapshot& commit, FluxB
         IfItBuilds(BuildPath(task, commit, build.source(), build.root(), build.namespace_name)));
   if (!whole) return {};
   TRY(CheckNotRenamed(build, *whole));
+  DropWhatPathDeletes(cluster::RefsOf(*whole), build);
   std::map<ObjectRef, Node*> ours;
   for (Node& object : build.objects) ours[ObjectRef::Of(object)] = &object;
   for (Node& object : *whole) {

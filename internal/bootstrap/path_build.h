@@ -13,7 +13,8 @@ Result<std::vector<Node>> BuildPath(const Task& task, const git::Snapshot& commi
                                     std::string_view only_resource = "");
 
 // Flux builds the root's whole path, where a kustomization further up or the root's own settings
-// may change Flux's objects again. This makes the same changes, so that neither undoes the other.
+// may change or delete Flux's objects. This makes the same changes, so that neither undoes the
+// other.
 Status AdoptChangesFromPath(const Task& task, const git::Snapshot& commit, FluxBuild& build);
 
 }  // namespace flux::bootstrap

@@ -1,11 +1,15 @@
 #include "internal/bootstrap/preflight.h"
 
+#include <algorithm>
+
 #include "internal/base/background.h"
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/advice.h"
 #include "internal/bootstrap/commit_check.h"
+#include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/files.h"
+#include "internal/bootstrap/pause_check.h"
 #include "internal/bootstrap/quantities.h"
 #include "internal/bootstrap/upgrade.h"
 #include "internal/checks/wording.h"
@@ -87,21 +91,70 @@ Status CheckStanding(const Task& task, const Request& request, CheckedChange& ch
   return {};
 }
 
+Status CheckPauses(const Task& task, const Request& request, CheckedChange& change) {
+  if (request.previous == nullptr || change.proposal.is_new_cluster) return {};
+  const Proposal& proposal = change.proposal;
+  const std::vector<checks::Pause> pauses = TRY(
+      FindPauses(task, *request.previous, change.installation,
+                 proposal.before ? &*proposal.before : nullptr, proposal.tip.snapshot.files.get()));
+  change.keeps_pause =
+      checks::StopsRepairs(pauses) && TRY(AreAsRecorded(proposal.files, *request.previous));
+  if (!change.keeps_pause) {
+    task.Warn(checks::WarnOfEndedPauses(pauses, proposal.goal.build.objects));
+  } else if (!request.is_plan) {
+    task.Warn({checks::DescribePauses(pauses, {})});
+  }
+  return {};
+}
+
 Status CheckCluster(const Task& task, const Request& request, CheckedChange& change) {
   change.recognition =
       TRY(Recognize(task, request.spec, request.previous, change.installation,
                     &change.proposal.goal.build, change.proposal.tip.snapshot.files.get()));
-  if (request.may_precede_destroy && change.recognition.standing == checks::Standing::kTakenOver) {
-    return WarnInsteadIf(true, task, CheckStanding(task, request, change));
-  }
-  TRY(CheckStanding(task, request, change));
+  Status standing = CheckStanding(task, request, change);
+  // A destroy is refused in another cluster too, so the plan before it need not pass.
+  if (request.may_precede_destroy && !change.recognition.is_our_cluster() &&
+      FailedWith(standing, ErrorCode::kInvalid))
+    standing.error().code = ErrorCode::kFailed;
+  TRY(standing);
+  TRY(CheckPauses(task, request, change));
+  if (change.keeps_pause) return {};
   change.prospect =
       TRY(Foresee(task, request, change.repository, change.installation, change.proposal));
   TRY(WarnInsteadIf(request.is_plan && request.previous != nullptr, task,
                     CheckNothingTerminating(task, change.installation, change.prospect.dropped)));
   change.crds_to_migrate =
       TRY(CheckUpgrade(task, request.spec, change.installation, change.proposal.goal));
-  return WarnInsteadIf(request.may_precede_destroy, task, change.prospect.verdict);
+  return change.prospect.verdict;
+}
+
+// Dry-runs the controllers that a patch may have changed, for the warning of unknown fields.
+Status WarnOfPatchedControllers(const Task& task, const CheckedChange& change) {
+  const Proposal& proposal = change.proposal;
+  const auto is_patch = [](const auto& file) {
+    return !file.first.ends_with(manifests::kComponentsFile);
+  };
+  if (!proposal.before || std::ranges::none_of(proposal.changes, is_patch)) return {};
+  std::vector<Counterparts> patched;
+  for (const Node& live : change.installation.controllers) {
+    const Node& built = cluster::FindObject(proposal.goal.build.objects, ObjectRef::Of(live));
+    if (!built.is_null() &&
+        built != cluster::FindObject(proposal.before->objects, ObjectRef::Of(live)))
+      patched.push_back({&built, &live});
+  }
+  TRY(CompareAll(task, patched, proposal.goal.build.root()));
+  return {};
+}
+
+Outcome OutcomeOf(Proposal proposal) {
+  const FluxBuild& ours = proposal.goal.ours ? *proposal.goal.ours : proposal.goal.build;
+  const bool has_remote = std::ranges::any_of(
+      ours.origins, [](const std::string& origin) { return origin.contains("//"); });
+  return {std::move(proposal.files),
+          std::move(proposal.goal.digests),
+          {},
+          proposal.tip.snapshot.commit,
+          has_remote};
 }
 
 }  // namespace
@@ -167,15 +220,21 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   if (checked && !request.is_replacement)
     checked = Titled(kCannotReadCluster, CheckCluster(task, request, change));
   if (FailedWith(checked, ErrorCode::kInvalid)) TRY(checked);
-  TRY(WarnInsteadIf(request.may_precede_destroy, task,
-                    CheckCommit(task, request, change.proposal)));
+  if (!change.keeps_pause) TRY(CheckCommit(task, request, change.proposal));
   TRY(checked);
   return change;
 }
 
-Result<Outcome> Preflight(const Task& task, Request request) {
+Result<std::optional<Outcome>> Preflight(const Task& task, Request request) {
   request.is_plan = true;
-  CheckedChange change = TRY(CheckChange(task, request));
+  Result<CheckedChange> checked = CheckChange(task, request);
+  if (!checked) {
+    TRY(WarnInsteadIf(request.may_precede_destroy, task,
+                      std::unexpected(std::move(checked).error())));
+    return std::nullopt;
+  }
+  CheckedChange& change = *checked;
+  if (change.keeps_pause) return OutcomeOf(std::move(change.proposal));
   // Only a warning here, since the same apply or a pending pull request may commit the files.
   if (const Status held = CheckGitHoldsFiles(task, request, change.proposal); !held) {
     task.Warn(held.error().summary, held.error().message);
@@ -184,7 +243,22 @@ Result<Outcome> Preflight(const Task& task, Request request) {
     TRY(Titled(kCannotReadCluster,
                Advise(task, request, change.installation, change.proposal, forecast)));
   }
-  return Outcome{std::move(change.proposal.files), std::move(change.proposal.goal.digests)};
+  TRY(WarnOfPatchedControllers(task, change));
+  return OutcomeOf(std::move(change.proposal));
+}
+
+Result<std::optional<Outcome>> OutcomeAt(const Task& task, const Request& request,
+                                         const std::string& commit) {
+  Warnings given_by_the_preflight;
+  const Task quiet{task.context, task.environment, given_by_the_preflight};
+  const Repository repository = TRY(OpenRepository(quiet, request));
+  git::BranchTip tip{.exists = true};
+  tip.snapshot = TRY(Titled(kCannotReadGit, repository.remote()->ReadCommit(task.context, commit)));
+  const Installation installation =
+      TRY(Titled(kCannotReadCluster, ReadInstallation(task, request.spec.namespace_name())));
+  Result<Proposal> proposal = Propose(quiet, repository, request, installation, std::move(tip));
+  if (FailedWith(proposal, ErrorCode::kInvalid)) return std::nullopt;
+  return OutcomeOf(TRY(std::move(proposal)));
 }
 
 }  // namespace flux::bootstrap

@@ -13,10 +13,20 @@ struct Outcome {
   FileMap files;
   ObjectDigests objects;
   Provenance provenance;  // a preflight leaves it empty
+  // The commit of our branch that these were worked out from, or that an apply left it at.
+  std::string commit;
+  // The objects also depend on something that may change by itself, such as a remote base.
+  bool objects_may_change = false;
 };
 
-// For a plan. It only reads, so it needs no right to write to Git or to the cluster.
-Result<Outcome> Preflight(const Task& task, Request request);
+// For a plan. It only reads, so it needs no right to write to Git or to the cluster. If the request
+// may precede a destroy, a refusal is a warning, and there is then no outcome.
+Result<std::optional<Outcome>> Preflight(const Task& task, Request request);
+
+// What a preflight would have come to when our branch was at `commit`, with no checks. Nothing if
+// Flux's directory would not build. kNotFound if the commit is gone.
+Result<std::optional<Outcome>> OutcomeAt(const Task& task, const Request& request,
+                                         const std::string& commit);
 
 // A change that has passed the checks that need only reading.
 struct CheckedChange {
@@ -26,6 +36,8 @@ struct CheckedChange {
   Recognition recognition;
   Prospect prospect;
   std::vector<Node> crds_to_migrate;
+  // Flux is paused, and the change leaves its files as they were. Nothing more has been checked.
+  bool keeps_pause = false;
 };
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request);

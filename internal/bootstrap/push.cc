@@ -1,6 +1,10 @@
 #include "internal/bootstrap/push.h"
 
+#include <algorithm>
+
+#include "internal/bootstrap/claiming.h"
 #include "internal/bootstrap/commit_check.h"
+#include "internal/bootstrap/direct_writes.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/kustomization_file.h"
@@ -17,13 +21,10 @@ std::string CommitMessage(const Request& request, const Proposal& proposal) {
                      names_version ? version->ToString() + " " : "");
 }
 
-// A commit that takes Flux's files elsewhere is a move too, even if the root's path covers both.
 bool NeedsHold(const CheckedChange& change) {
   const Proposal& proposal = change.proposal;
-  return IsMove(change.installation, proposal.goal) ||
-         (!proposal.changes.empty() && proposal.goal.followed.is_our_branch &&
-          ChangesHowRootBuilds(change.installation, proposal.goal)) ||
-         (!change.installation.root.is_null() && proposal.route.from != proposal.route.to);
+  return MovesFlux(change) || (!proposal.changes.empty() && proposal.goal.followed.is_our_branch &&
+                               ChangesHowRootBuilds(change.installation, proposal.goal));
 }
 
 // `installation` is as it was before any hold of ours.
@@ -57,6 +58,7 @@ Result<bool> Push(const Task& task, const Request& request,
         "another route, and set git_mode = \"read_only\".";
   }
   git::Snapshot pushed = TRY(std::move(outcome)).snapshot;
+  proposal.after.commit = pushed.commit;
   if (proposal.goal.followed.is_our_branch) proposal.goal.followed.snapshot = std::move(pushed);
   return goal_changed;
 }
@@ -69,42 +71,53 @@ bool IsRefusal(const Error& error) {
 
 }  // namespace
 
-bool WritesBeforePush(const Request& request, const CheckedChange& change) {
+bool MovesFlux(const CheckedChange& change) {
+  const Proposal& proposal = change.proposal;
+  return IsMove(change.installation, proposal.goal) ||
+         (!change.installation.root.is_null() && proposal.route.from != proposal.route.to);
+}
+
+bool WritesBeforePush(const Request& request, const CheckedChange& change, const Delta& delta) {
   return NotesOverrideFirst(request, change) ||
-         (NeedsHold(change) && !change.proposal.changes.empty());
+         (!change.proposal.changes.empty() &&
+          (NeedsHold(change) ||
+           std::ranges::any_of(delta.objects, &PendingObject::needs_hand_over)));
 }
 
 Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange& change,
-                        Delta& delta) {
+                        Delta& delta, std::string_view consequence) {
   const std::string& ns = request.spec.namespace_name();
   const Installation checked = change.installation;
+  const bool moves = MovesFlux(change);
   const bool holds = NeedsHold(change);
   const bool notes = NotesOverrideFirst(request, change);
   if (notes) TRY(NoteUnfinishedOverride(task, ns, ChangingOverride(request, change.proposal)));
-  if (holds) {
-    TRY(Protect(task, change.installation, delta));
-    TRY(Noting(kStillHeld, HoldRoot(task, change)));
-  }
+  TRY(HandOverFields(task, delta));
   const auto push = [&]() -> Result<bool> {
-    // The reconcile that the hold waited for may have deployed more.
-    if (holds) TRY(CheckAgain(task, request, checked, change));
+    if (holds) {
+      TRY(Protect(task, change.installation, delta));
+      TRY(HoldRoot(task, change));
+      // The reconcile that the hold waited for may have deployed more.
+      TRY(CheckAgain(task, request, checked, change));
+    }
     return Push(task, request, checked, change);
   };
   Result<bool> pushed = push();
   if (pushed) return pushed;
-  if (!IsRefusal(pushed.error()) || IsHeld(checked.root)) {
-    return holds ? Noting(kStillHeld, std::move(pushed)) : pushed;
-  }
-  if (holds) TRY(Noting(kStillHeld, Release(task, ns)));
+
+  const bool is_undone = IsRefusal(pushed.error()) && !IsHeld(checked.root);
+  if (holds && ((moves && !is_undone) || !Release(ForCleanUp(task), ns)))
+    return Noting(kStillHeld, std::move(pushed));
+  if (!is_undone) return pushed;
   if (notes) TRY(RestoreUnfinishedOverride(task, checked));
-  return Noting(kNothingChanged, std::move(pushed));
+  return Noting(consequence, std::move(pushed));
 }
 
 Status HoldRoot(const Task& task, CheckedChange& change) {
   Installation& installation = change.installation;
   Result<Node> held =
       Hold(task, installation.root, installation.IsRunning(), change.proposal.route);
-  installation.root = TRY(Titled("Cannot suspend Flux for the move", std::move(held)));
+  installation.root = TRY(Titled("Cannot suspend Flux for the change", std::move(held)));
   return {};
 }
 

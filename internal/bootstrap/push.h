@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "internal/bootstrap/install.h"
+#include "internal/bootstrap/delta.h"
 #include "internal/bootstrap/preflight.h"
 
 namespace flux::bootstrap {
@@ -21,13 +21,17 @@ inline constexpr std::string_view kStillHeld =
     "Flux's root Kustomization stays suspended until the move is finished. Apply again to finish "
     "it, or revert the change and apply.";
 
-// Whether PushSafely() writes to the cluster before it pushes.
-bool WritesBeforePush(const Request& request, const CheckedChange& change);
+// IsMove(), or the commit takes Flux's files elsewhere, even if the root's path covers both places.
+bool MovesFlux(const CheckedChange& change);
 
-// Flux may fetch the commit at any moment, so in a move the marks and the hold come first. After a
-// lost race, the change is worked out and checked again. Returns whether that changed the goal.
+// Whether PushSafely() writes to the cluster before it pushes.
+bool WritesBeforePush(const Request& request, const CheckedChange& change, const Delta& delta);
+
+// Flux may fetch the commit at any moment, so the hand-over of fields and any hold come first.
+// After a lost race, the change is worked out and checked again. Returns whether that changed the
+// goal. `consequence` is what the operation has left behind if the push is refused.
 Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange& change,
-                        Delta& delta);
+                        Delta& delta, std::string_view consequence);
 
 Status HoldRoot(const Task& task, CheckedChange& change);
 

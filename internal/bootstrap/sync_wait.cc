@@ -57,7 +57,7 @@ std::string Wanted(const Goal& goal) {
 }
 
 Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, WaitFor wait_for,
-                   bool source_is_new) {
+                   const Installed& installed) {
   const readiness::Sync sync{
       .controllers = ControllersOf(goal),
       .source = AwaitedSource(goal),
@@ -66,7 +66,8 @@ Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, W
                      const std::string& revision) { return Accepts(asking, goal, revision); },
       .wanted = Wanted(goal),
       .reachable_from_here = goal.followed.reachable_from_here && !goal.follows_other_source(),
-      .source_is_new = source_is_new,
+      .source_is_current = installed.source_is_current,
+      .kustomization_is_outdated = installed.root_is_outdated,
       .scope =
           wait_for == WaitFor::kTree ? readiness::SyncScope::kTree : readiness::SyncScope::kSync,
       .polling = task.environment.polling};
@@ -76,7 +77,10 @@ Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, W
 }  // namespace
 
 Status WaitForSource(const Task& task, const Goal& goal) {
-  TRY(WaitForControllers(task, goal));
+  const ObjectRef controller =
+      cluster::ControllerRef(goal.build.namespace_name, cluster::kSourceController);
+  TRY(Report(task, readiness::WaitUntilReady(task.context, task.cluster(), {&controller, 1},
+                                             DirectOnly(task))));
   const ObjectRef ref = ObjectRef::Of(AwaitedSource(goal));
   const auto look = [&]() -> Result<readiness::Round> {
     TRY(Report(task, readiness::Reconcile(task.context, task.cluster(), {&ref, 1},
@@ -99,7 +103,7 @@ Status WaitForSource(const Task& task, const Goal& goal) {
 }
 
 Status WaitForSync(const Task& task, const Request& request, const Installation& installation,
-                   const Proposal& proposal) {
+                   const Proposal& proposal, const Installed& installed) {
   const WaitFor wait_for = request.spec.wait_for;
   const Goal& goal = proposal.goal;
   if (wait_for == WaitFor::kNone) return {};
@@ -109,6 +113,7 @@ Status WaitForSync(const Task& task, const Request& request, const Installation&
   if (goal.standing == Goal::Standing::kAbsent && !goal.follows_other_source() &&
       goal.followed.snapshot.files->Stat(forecast::PathOf(goal.build.root()).value_or("")) ==
           FileView::Kind::kMissing) {
+    TRY(WaitForControllers(task, goal));
     return WaitForSource(task, goal);
   }
 
@@ -116,11 +121,12 @@ Status WaitForSync(const Task& task, const Request& request, const Installation&
       !installation.root.is_null() &&
       readiness::StatusOf(installation.root).state == readiness::State::kFailing;
   if (request.previous == nullptr || !was_failing || wait_for == WaitFor::kTree) {
-    return WaitForRoot(task, task.context, goal, wait_for, installation.source.is_null());
+    return WaitForRoot(task, task.context, goal, wait_for, installed);
   }
+  TRY(WaitForControllers(task, goal));
   TRY(WaitForSource(task, goal));
-  const Status synced = WaitForRoot(task, task.context.WithTimeout(kRecoveryTime), goal, wait_for,
-                                    /*source_is_new=*/false);
+  const Status synced =
+      WaitForRoot(task, task.context.WithTimeout(kRecoveryTime), goal, wait_for, installed);
   if (synced || FailedWith(synced, ErrorCode::kCancelled) ||
       FailedWith(synced, ErrorCode::kConflict)) {
     return synced;

@@ -21,6 +21,9 @@ using LiveObjects = std::map<ObjectRef, Node>;
 inline constexpr const char* kFieldManager = "flux";
 // The name of both its Deployment and its field manager.
 inline constexpr const char* kKustomizeController = "kustomize-controller";
+inline constexpr const char* kSourceController = "source-controller";
+// The field manager under which the provider suspends a Kustomization for the length of a change.
+inline constexpr const char* kHoldManager = "flux-move";
 inline constexpr std::string_view kPartOfFlux = "app.kubernetes.io/part-of=flux";
 inline constexpr std::string_view kCrdApi = "apiextensions.k8s.io/v1";
 inline constexpr std::string_view kCrdKind = "CustomResourceDefinition";

@@ -5,6 +5,8 @@
 
 #include "internal/base/duration.h"
 #include "internal/base/encoding.h"
+#include "internal/base/format.h"
+#include "internal/base/strings.h"
 #include "internal/document/json.h"
 #include "internal/kube/normalize.h"
 #include "internal/kube/quantity.h"
@@ -170,18 +172,74 @@ Node Expected(const Node& desired) {
   return expected;
 }
 
+// The entry of `list` that a key of a FieldsV1 set names by its merge keys or by its value.
+const Node* FindListEntry(const Node& list, const Node& wanted) {
+  const auto found = std::ranges::find_if(list.items(), [&](const Node& item) {
+    if (!wanted.is_map()) return item == wanted;
+    // A key that the item lacks was defaulted.
+    return std::ranges::all_of(wanted.members(), [&](const Node::Member& member) {
+      return item[member.key].is_null() || item[member.key] == member.value;
+    });
+  });
+  return found == list.items().end() ? nullptr : &*found;
+}
+
+// A Go client that applies through Kubernetes' own types sends these even if they are unset.
+bool IsAlwaysSent(std::string_view field, const Node& owned) {
+  return field == "status" ||
+         (owned.members().empty() &&
+          IsAny(field, {"creationTimestamp", "metadata", "protocol", "resources", "spec",
+                        "strategy", "targetPort", "updateStrategy"}));
+}
+
+void CollectDropped(const Node& value, const Node& owned, const std::string& path,
+                    std::vector<std::string>& dropped) {
+  for (const auto& [key, below] : owned.members()) {
+    if (key == ".") continue;
+    const std::string name = key.substr(2);
+    const bool is_field = key.starts_with("f:");
+    if (is_field && IsAlwaysSent(name, below)) continue;
+    const Node entry = is_field ? Node() : document::ParseJson(name).value_or(Node());
+    const Node* part = is_field ? value.Find(name) : FindListEntry(value, entry);
+    const std::string& label =
+        (entry.members().empty() ? entry : entry.members().front().value).text();
+    const std::string at = is_field ? fmt::format("{}{}{}", path, path.empty() ? "" : ".", name)
+                                    : fmt::format("{}[{}]", path, label);
+    if (part != nullptr || (is_field && !below.members().empty())) {
+      static const Node kUnset;
+      CollectDropped(part != nullptr ? *part : kUnset, below, at, dropped);
+    } else {
+      dropped.push_back(at);
+    }
+  }
+}
+
+std::string WithoutListEntries(std::string_view path) {
+  std::string bare;
+  for (const std::string_view part : Split(path, '[')) bare += part.substr(part.find(']') + 1);
+  return bare + ".";
+}
+
 }  // namespace
 
+std::vector<std::string> FindDroppedFields(const Node& desired, const Node& entry) {
+  std::vector<std::string> dropped;
+  CollectDropped(NormalizeForApply(desired), entry["fieldsV1"], "", dropped);
+  return dropped;
+}
+
+bool PathsOverlap(std::string_view a, std::string_view b) {
+  const std::string first = WithoutListEntries(a);
+  const std::string second = WithoutListEntries(b);
+  return first.starts_with(second) || second.starts_with(first);
+}
+
 std::vector<std::string> FindDrift(const Node& desired, const Node& live,
-                                   const std::vector<std::string>& trusted_managers) {
+                                   const std::function<bool(const Node& entry)>& is_trusted) {
   Place root;
   for (const Node& entry : live["metadata"]["managedFields"].items()) {
-    const bool trusted =
-        std::ranges::find(trusted_managers, entry["manager"].AsString()) != trusted_managers.end();
-    if (trusted && entry["operation"].AsString() == "Apply" &&
-        !entry["fieldsV1"].members().empty()) {
+    if (is_trusted && is_trusted(entry) && !entry["fieldsV1"].members().empty())
       root.owners.push_back(&entry["fieldsV1"]);
-    }
   }
   std::vector<std::string> drift;
   Compare(Expected(desired), live, root, drift);

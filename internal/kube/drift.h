@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,17 @@ namespace flux::kube {
 // a zero or empty value that the server drops or defaults; another spelling of one quantity (1000m,
 // 1) or duration (60s, 1m0s).
 //
-// Nor is a field that one of `trusted_managers` still owns. Whoever edits a field takes it over, so
-// such a difference was made during that manager's own apply, as by a mutating webhook, and another
-// apply would not undo it. Name a manager only if it last applied this same `desired`.
+// Nor is a field that a trusted entry of the live object's managedFields owns. Whoever edits a
+// field takes it over, so if its applier still owns it, admission made the difference or the
+// applier last applied something else.
 std::vector<std::string> FindDrift(const Node& desired, const Node& live,
-                                   const std::vector<std::string>& trusted_managers = {});
+                                   const std::function<bool(const Node& entry)>& is_trusted = {});
+
+// The fields that one entry of a live object's managedFields owns and `desired` does not set, as
+// paths of the same form. The manager's next apply of `desired` would give them up.
+std::vector<std::string> FindDroppedFields(const Node& desired, const Node& entry);
+
+// Whether one of two such paths lies within the other, whichever list entries they name.
+bool PathsOverlap(std::string_view a, std::string_view b);
 
 }  // namespace flux::kube

@@ -6,7 +6,7 @@
 #include "internal/base/log.h"
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
-#include "internal/kube/normalize.h"
+#include "internal/kube/lenient_apply.h"
 
 namespace flux::kube {
 namespace {
@@ -57,7 +57,7 @@ struct Step {
   const Node* object = nullptr;
   Step* crd = nullptr;  // the step that defines this object's kind
   bool defines_needed_kind = false;
-  Node reply;
+  Applied reply;
 };
 
 void LinkToDefinitions(std::vector<Step>& steps) {
@@ -106,7 +106,6 @@ Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
 }
 
 Status ApplyStep(const Context& context, Client& client, const std::string& manager, Step& step) {
-  const Node object = NormalizeForApply(*step.object);
   // A changed CRD stays established while its new versions and fields take a moment to be served,
   // and longer where there are several API servers.
   const auto lagging = [&](const Error& error) {
@@ -114,16 +113,17 @@ Status ApplyStep(const Context& context, Client& client, const std::string& mana
                                    error.message.contains("field not declared in schema"));
   };
   step.reply = TRY(Retry(context, {.max_attempts = 10, .retryable = lagging}, [&] {
-    return client.Apply(context, object,
-                        {.manager = manager, .metadata_only = !step.defines_needed_kind});
+    return ApplyKnownFields(context, client, *step.object,
+                            {.manager = manager, .metadata_only = !step.defines_needed_kind});
   }));
   return {};
 }
 
 }  // namespace
 
-Status ApplyInStages(const Context& context, Client& client, std::span<const Node> objects,
-                     const std::string& manager) {
+Result<std::map<ObjectRef, std::vector<std::string>>> ApplyInStages(
+    const Context& context, Client& client, std::span<const Node> objects,
+    const std::function<std::string(const Node&)>& manager_of) {
   client.LearnKinds(objects);
   std::vector<Step> steps;
   for (const Node& object : objects) steps.push_back({&object});
@@ -141,15 +141,20 @@ Status ApplyInStages(const Context& context, Client& client, std::span<const Nod
   for (const auto& [stage, members] : stages) {
     const Context waiting = context.WithTimeout(kEstablishTimeout);
     for (const Step* step : members) {
-      if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply));
+      if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply.object));
     }
     Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
         static_cast<int>(stage) + 1);
     TRY(ParallelFor(members.size(), kConnections, [&, &members = members](size_t index) {
-      return ApplyStep(context, client, manager, *members[index]);
+      return ApplyStep(context, client, manager_of(*members[index]->object), *members[index]);
     }));
   }
-  return {};
+  std::map<ObjectRef, std::vector<std::string>> unknown;
+  for (Step& step : steps) {
+    if (!step.reply.unknown_fields.empty())
+      unknown[ObjectRef::Of(*step.object)] = std::move(step.reply.unknown_fields);
+  }
+  return unknown;
 }
 
 }  // namespace flux::kube

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 
@@ -16,8 +17,10 @@ namespace flux::kube {
 //   4. workloads and other kinds;
 //   5. objects of the kinds defined in stage 1, once those CRDs are established;
 //   6. webhook configurations.
-// Stops at the first failure, and never deletes anything.
-Status ApplyInStages(const Context& context, Client& client, std::span<const Node> objects,
-                     const std::string& manager);
+// Stops at the first failure, and never deletes anything. `manager_of` names each object's field
+// manager. Returns the fields that were left out, as lenient_apply.h describes.
+Result<std::map<ObjectRef, std::vector<std::string>>> ApplyInStages(
+    const Context& context, Client& client, std::span<const Node> objects,
+    const std::function<std::string(const Node&)>& manager_of);
 
 }  // namespace flux::kube

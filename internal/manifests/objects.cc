@@ -6,6 +6,7 @@
 #include "internal/base/encoding.h"
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
+#include "internal/kustomize/selector.h"
 #include "internal/manifests/identity.h"
 #include "internal/manifests/options.h"
 
@@ -103,7 +104,21 @@ Directives DirectivesOf(const Node& object) {
   const bool skip = IsMarked(object, "reconcile", "disabled") || IsMarked(object, "ssa", "Ignore");
   return {.skip = skip,
           .if_not_present = IsMarked(object, "ssa", "IfNotPresent"),
-          .prune = !skip && !IsMarked(object, "prune", "disabled")};
+          .prune = !skip && !IsMarked(object, "prune", "disabled"),
+          .force = IsMarked(object, "force", "enabled")};
+}
+
+std::vector<std::string> IgnoredPointers(const Node& object, const Node& kustomization) {
+  std::vector<std::string> pointers;
+  for (const Node& rule : kustomization["spec"]["ignore"].items()) {
+    const Result<kustomize::Selector> target = kustomize::Selector::Parse(rule["target"]);
+    if (!target || !target->MatchesId(kustomize::ResourceId::Of(object)) ||
+        !target->MatchesMetadata(object)) {
+      continue;
+    }
+    for (const Node& path : rule["paths"].items()) pointers.push_back(path.AsString());
+  }
+  return pointers;
 }
 
 bool IsSopsEncrypted(const Node& object) {

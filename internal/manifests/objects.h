@@ -17,11 +17,16 @@ struct Directives {
   bool skip = false;            // `reconcile: disabled` or `ssa: Ignore`: never applied or pruned
   bool if_not_present = false;  // `ssa: IfNotPresent`: created, and never updated
   bool prune = true;            // false with `prune: disabled`, and whenever `skip` is set
+  bool force = false;  // `force: enabled`: deleted and made again if an immutable field changes
 
   bool operator==(const Directives&) const = default;
 };
 
 Directives DirectivesOf(const document::Node& object);
+
+// The JSON pointers that a Kustomization's spec.ignore covers in `object`.
+std::vector<std::string> IgnoredPointers(const document::Node& object,
+                                         const document::Node& kustomization);
 
 bool IsSopsEncrypted(const document::Node& object);
 

@@ -30,10 +30,11 @@ class SyncWait {
                        stopped->ref.ToString())});
       return warnings_;
     }
-    const Demand fetch = sync_.source_is_new ? Demand::kRepair : Demand::kFreshAttempt;
+    const Demand fetch = sync_.source_is_current ? Demand::kRepair : Demand::kFreshAttempt;
+    const Demand apply = sync_.kustomization_is_outdated ? Demand::kFreshAttempt : Demand::kRepair;
     if (!TRY(AwaitRoot(sync_.source, fetch, "Flux cannot fetch the repository",
                        &SyncWait::JudgeSource)) ||
-        !TRY(AwaitRoot(sync_.kustomization, Demand::kRepair, "Flux cannot apply the repository",
+        !TRY(AwaitRoot(sync_.kustomization, apply, "Flux cannot apply the repository",
                        &SyncWait::JudgeKustomization))) {
       return warnings_;
     }

@@ -30,8 +30,11 @@ struct Sync {
   // Whether this machine has just read the source's URL, so that an error can say which side
   // cannot.
   bool reachable_from_here = false;
-  // Whether the change created the source, so that no status of it can date from before.
-  bool source_is_new = false;
+  // Whether the source was created, or has fetched, since the change, so that its status counts.
+  bool source_is_current = false;
+  // Whether the Kustomization's status counts only after another reconcile, as when the controller
+  // that wrote it has since been replaced.
+  bool kustomization_is_outdated = false;
   SyncScope scope = SyncScope::kSync;
   PollSettings polling;
 };

@@ -18,10 +18,12 @@ Result<Value> Apply(const Task& task, const tf::Change& change, tf::PrivateData&
   const bootstrap::Outcome outcome =
       TRY(bootstrap::Converge(task, {spec, previous ? &*previous : nullptr}));
   NoteApplied(spec, git, outcome.provenance, notes);
+  NoteSeenCommit(outcome.commit, git, notes);
 
   Value state = change.planned.With("id", spec.namespace_name());
-  state.Put("repository_files", FilesValue(state, outcome.files));
-  // If someone's commit has changed the objects since the plan, the next refresh catches up.
+  // If someone's commit has changed either since the plan, the next refresh catches up.
+  if (state["repository_files"].is_unknown())
+    state.Put("repository_files", FilesValue(state, outcome.files));
   if (state["objects"].is_unknown()) state.Put("objects", Value::StringMap(outcome.objects));
   return state;
 }

@@ -30,6 +30,10 @@ void PassOnHostKeyAlgorithms(std::string_view bracketed, bootstrap::Spec& spec) 
               fmt::format("--ssh-hostkey-algos={}", bracketed.substr(1, bracketed.size() - 2)));
 }
 
+std::string PushedPlace(const bootstrap::GitSettings& git) {
+  return fmt::format(" {} {}", git.branch, bootstrap::SyncUrl(git.push));
+}
+
 bootstrap::WaitFor ToWaitFor(const std::string& name) {
   if (name == "none") return bootstrap::WaitFor::kNone;
   return name == "tree" ? bootstrap::WaitFor::kTree : bootstrap::WaitFor::kSync;
@@ -119,6 +123,8 @@ void NoteApplied(const bootstrap::Spec& spec, const bootstrap::GitSettings& git,
   notes.Set(note::kLatestVersion, "");
   notes.Set(note::kHostKeyAlgorithms, HostKeyAlgorithms(git));
   notes.Set(note::kUnobserved, "");
+  notes.Set(note::kVersionBeforeGit, "");
+  notes.Set(note::kPaused, "");
   notes.Set(note::kPlannedAsNew, "");
   NoteProvenance(provenance, notes);
 }
@@ -134,6 +140,17 @@ void NoteProvenance(const bootstrap::Provenance& provenance, tf::PrivateData& no
   set_flag(note::kForeignNamespace, provenance.namespace_is_foreign);
   set_flag(note::kForeignKustomization, provenance.kustomization_is_foreign);
   set_flag(note::kForeignSecret, provenance.secret_is_foreign);
+}
+
+void NoteSeenCommit(const std::string& commit, const bootstrap::GitSettings& git,
+                    tf::PrivateData& notes) {
+  notes.Set(note::kSeenCommit, commit.empty() ? "" : commit + PushedPlace(git));
+}
+
+std::string SeenCommit(const bootstrap::GitSettings& git, const tf::PrivateData& notes) {
+  const std::string noted = notes.Get(note::kSeenCommit);
+  std::string_view commit = noted;
+  return ConsumeSuffix(commit, PushedPlace(git)) ? std::string(commit) : "";
 }
 
 std::string InstalledVersion(const Value& state, const tf::PrivateData& notes) {

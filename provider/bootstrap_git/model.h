@@ -20,6 +20,13 @@ inline constexpr const char* kLatestVersion = "latest_version";
 inline constexpr const char* kInstalledVersion = "installed_version";
 // The provider's host key algorithms at the last apply, in brackets.
 inline constexpr const char* kHostKeyAlgorithms = "host_key_algorithms";
+// The version that the state had before a refresh took a newer one from Git.
+inline constexpr const char* kVersionBeforeGit = "version_before_git";
+// The commit that the last refresh or apply saw, with its branch and URL. Both of Terraform's plans
+// work their values out from it, and so agree whatever is pushed between them.
+inline constexpr const char* kSeenCommit = "seen_commit";
+// The last refresh found a pause that stops repairs.
+inline constexpr const char* kPaused = "paused";
 // The members of bootstrap::Provenance.
 inline constexpr const char* kCluster = "cluster";
 inline constexpr const char* kOwner = "owner";
@@ -48,6 +55,11 @@ Result<bootstrap::Record> ToRecord(const tf::Value& state, const tf::PrivateData
 void NoteApplied(const bootstrap::Spec& spec, const bootstrap::GitSettings& git,
                  const bootstrap::Provenance& provenance, tf::PrivateData& notes);
 void NoteProvenance(const bootstrap::Provenance& provenance, tf::PrivateData& notes);
+
+// The commit may be empty. So is the result, if the note is of another branch or URL.
+void NoteSeenCommit(const std::string& commit, const bootstrap::GitSettings& git,
+                    tf::PrivateData& notes);
+std::string SeenCommit(const bootstrap::GitSettings& git, const tf::PrivateData& notes);
 
 // The version that `state` has installed, which is `latest` only if that cannot be told.
 std::string InstalledVersion(const tf::Value& state, const tf::PrivateData& notes);

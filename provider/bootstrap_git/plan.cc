@@ -16,6 +16,14 @@ namespace {
 
 using tf::Value;
 
+// Terraform plans an update even of a resource that it then replaces or destroys, and does not say
+// so.
+constexpr std::string_view kIfNotAnUpdate =
+    "\n\nIf you mean to destroy this resource, or to replace it with -replace or "
+    "replace_triggered_by, Terraform still plans "
+    "this update first. Run `terraform destroy -refresh=false`, with -target for this resource "
+    "alone, and then apply if it is to be replaced.";
+
 std::string VersionWhenUnset(const Value& prior, const tf::PrivateData& notes) {
   const release::Version embedded = release::EmbeddedVersion();
   const std::string installed = InstalledVersion(prior, notes);
@@ -28,7 +36,7 @@ bool IsSameText(const Value& a, const Value& b) {
          bootstrap::FileDigest(a.AsString()) == bootstrap::FileDigest(b.AsString());
 }
 
-// A checkout on Windows gives the same files with CRLF. Terraform lets a plan keep a prior value
+// A checkout on Windows gives the same YAML with CRLF. Terraform lets a plan keep a prior value
 // that means the same as the configured one.
 void KeepPriorSpelling(tf::Change& change) {
   constexpr const char* kOverride = "kustomization_override";
@@ -37,7 +45,8 @@ void KeepPriorSpelling(tf::Change& change) {
     change.planned.Put(kOverride, change.prior[kOverride]);
   }
   const auto same_file = [](const auto& a, const auto& b) {
-    return a.first == b.first && IsSameText(a.second, b.second);
+    return a.first == b.first && a.second.has_value() && b.second.has_value() &&
+           bootstrap::IsSameFile(a.first, a.second.AsString(), b.second.AsString());
   };
   if (change.planned[kFiles].has_value() && change.prior[kFiles].has_value() &&
       std::ranges::equal(change.planned[kFiles].members(), change.prior[kFiles].members(),
@@ -106,31 +115,51 @@ class Planner {
     const bootstrap::GitSettings git = TRY(ToGitSettings(services_.git()));
     const bootstrap::Spec spec = TRY(ToSpec(change_, notes_, git));
     const bootstrap::Record record = TRY(ToRecord(change_.prior, notes_, git));
-    const bool same_files =
-        TRY(bootstrap::FilesAreUnchanged(spec.files, record)) &&
-        change_.planned["repository_files_mode"] == change_.prior["repository_files_mode"];
+    const bool same_files = TRY(RendersSameFiles(spec, record));
     if (!CanConnect()) {
       Plan(same_files ? change_.prior["repository_files"] : Value::Unknown(), Value::Unknown());
       return {};
     }
+    const bool observed = notes_.Get(note::kUnobserved).empty();
+    if ((observed || spec.allow_unreachable_destroy) && same_files && IsBookkeeping(change_))
+      return {};
 
     const bootstrap::Environment environment = TRY(services_.Environment(kubernetes_));
-    const bool observed = notes_.Get(note::kUnobserved).empty();
-    if (observed && same_files && IsBookkeeping(change_)) return {};
-
+    const bootstrap::Task task{context_, environment, warnings_};
     // Only the files show a change to the provider's own settings, such as the branch.
-    const bool same_configuration =
-        KeepsSettings(change_) && TRY(bootstrap::AllButComponentsAreUnchanged(spec.files, record));
     const bootstrap::Request request{
-        .spec = spec, .previous = &record, .may_precede_destroy = same_configuration};
-    const bootstrap::Outcome outcome =
-        TRY(bootstrap::Preflight({context_, environment, warnings_}, request));
-    if (FollowsLatest(change_.planned) && spec.files.components.version == release::kLatest) {
-      Plan(Value::Unknown(), Value::Unknown());  // a release could come out before the apply
-    } else {
-      Plan(FilesValue(change_.planned, outcome.files),
-           observed ? Value::StringMap(outcome.objects) : Value::Unknown());
+        .spec = spec,
+        .previous = &record,
+        .may_precede_destroy = KeepsSettingsApartFromGit() &&
+                               TRY(bootstrap::AllButComponentsAreUnchanged(spec.files, record))};
+    Result<std::optional<bootstrap::Outcome>> checked = bootstrap::Preflight(task, request);
+    if (FailedWith(checked, ErrorCode::kInvalid)) checked.error().message += kIfNotAnUpdate;
+    std::optional<bootstrap::Outcome> outcome = TRY(std::move(checked));
+    if (same_files && !notes_.Get(note::kPaused).empty()) return {};
+
+    // A release could come out, or a local one be edited, before the apply.
+    const bootstrap::ComponentsSpec& components = spec.files.components;
+    const bool is_local =
+        !components.embedded && release::IsLocalDirectory(components.manifests_path);
+    const std::string seen = SeenCommit(git, notes_);
+    if (seen.empty() || is_local ||
+        (FollowsLatest(change_.planned) && components.version == release::kLatest)) {
+      outcome.reset();
+    } else if (!outcome || outcome->commit != seen) {
+      outcome = TRY(OutcomeAtSeenCommit(task, request, seen));
     }
+    if (!outcome) {
+      Plan(same_files && !is_local ? change_.prior["repository_files"] : Value::Unknown(),
+           Value::Unknown());
+      return {};
+    }
+    // A kustomization.yaml that Git owns is copied from the former branch as that is at the time.
+    const bool copies_patches =
+        !record.provenance.IsAt(spec.files.sync) &&
+        !outcome->files.contains(TRY(bootstrap::PathsOf(spec.files)).kustomization);
+    const bool knows_objects = observed && !outcome->objects_may_change && !copies_patches;
+    Plan(FilesValue(change_.planned, outcome->files),
+         knows_objects ? Value::StringMap(outcome->objects) : Value::Unknown());
     return {};
   }
 
@@ -164,6 +193,41 @@ class Planner {
     return services_.claims().ClaimReadFiles(
         TRY(PlaceOfFiles(change_.prior, services_.git()["branch"].AsString())),
         reads ? RunClaims::Use::kManages : RunClaims::Use::kUninstalls);
+  }
+
+  // Reaches neither Git nor the cluster.
+  Result<bool> RendersSameFiles(const bootstrap::Spec& spec, const bootstrap::Record& record) {
+    if (change_.planned["repository_files_mode"] != change_.prior["repository_files_mode"])
+      return false;
+    const bootstrap::ComponentsSpec& components = spec.files.components;
+    if (components.embedded || !release::IsLocalDirectory(components.manifests_path))
+      return bootstrap::FilesAreUnchanged(spec.files, record);
+    if (!TRY(bootstrap::AllButComponentsAreUnchanged(spec.files, record))) return false;
+    const std::string path = TRY(bootstrap::PathsOf(spec.files)).components;
+    const Result<FileMap> files =
+        bootstrap::RenderFiles(context_, TRY(services_.Sources()), spec.files, &record, nullptr);
+    return files && TRY(bootstrap::IsAsRecorded(record, path, files->at(path)));
+  }
+
+  // A version that a refresh took from Git is no change to the configuration.
+  bool KeepsSettingsApartFromGit() const {
+    const bool keeps_version =
+        change_.planned["version"].AsString() == notes_.Get(note::kVersionBeforeGit);
+    return KeepsSettings({.prior = change_.prior,
+                          .planned = keeps_version
+                                         ? change_.planned.With("version", change_.prior["version"])
+                                         : change_.planned});
+  }
+
+  static Result<std::optional<bootstrap::Outcome>> OutcomeAtSeenCommit(
+      const bootstrap::Task& task, const bootstrap::Request& request, const std::string& commit) {
+    Result<std::optional<bootstrap::Outcome>> outcome = bootstrap::OutcomeAt(task, request, commit);
+    if (!FailedWith(outcome, ErrorCode::kNotFound)) return outcome;
+    return std::unexpected(Error{ErrorCode::kConflict,
+                                 fmt::format("The last refresh saw commit {}, which the repository "
+                                             "no longer has. Make a new plan, with a refresh.",
+                                             commit),
+                                 "The plan is stale"});
   }
 
   static Status OnlyIfRefusal(const Error& error) {

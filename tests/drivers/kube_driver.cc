@@ -26,8 +26,9 @@ ObjectRef RefOf(const Node& parts) {
 }
 
 Result<Node> DriftOfEach(const Context& context, Client& client, const Node& call) {
-  std::vector<std::string> trusted;
-  for (const Node& manager : call["trusted"].items()) trusted.push_back(manager.text());
+  const auto trusted = [&](const Node& entry) {
+    return std::ranges::count(call["trusted"].items(), entry["manager"]) > 0;
+  };
   Node drift = Node::List();
   for (const Node& object : call["objects"].items()) {
     const ObjectRef ref = ObjectRef::Of(object);
@@ -70,7 +71,7 @@ Result<Node> Call(const Context& context, Client& client, const Node& call) {
     for (const Node& target : call["delete"].items()) actions.push_back({"delete", RefOf(target)});
     TRY(CheckPermissions(context, client, objects, actions));
   } else if (verb == "stages") {
-    TRY(ApplyInStages(context, client, objects, "test"));
+    TRY(ApplyInStages(context, client, objects, [](const Node&) { return "test"; }));
   } else {
     return Fail(ErrorCode::kInvalid, "there is no verb {}", verb);
   }

@@ -6,7 +6,6 @@
 #include "internal/bootstrap/converge.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/observe.h"
-#include "internal/bootstrap/ownership.h"
 #include "internal/bootstrap/uninstall.h"
 #include "internal/document/yaml.h"
 #include "internal/git/address.h"
@@ -172,13 +171,6 @@ TEST(Inventory, ReadsClusterScopedNamesWithColons) {
   EXPECT_EQ(refs[0].api_version, "rbac.authorization.k8s.io/v1");
   EXPECT_EQ(refs[1].ToString(), "Service apps/web");
   EXPECT_EQ(refs[1].api_version, "v1");
-}
-
-TEST(WeHoldDroppedField, SeesAListItemThatOnlyOurEarlierApplySets) {
-  const Node live = Yaml(R"(metadata: {managedFields: [{manager: flux, operation: Apply, fieldsV1:
-      {"f:env": {'k:{"name":"A"}': {".": {}, "f:name": {}}}}}]})");
-  EXPECT_FALSE(WeHoldDroppedField(Yaml("env: [{name: B}, {name: A}]"), live));
-  EXPECT_TRUE(WeHoldDroppedField(Yaml("env: [{name: B}]"), live));
 }
 
 }  // namespace

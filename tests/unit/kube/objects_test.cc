@@ -9,6 +9,8 @@
 namespace flux::kube {
 namespace {
 
+std::string AsTest(const Node&) { return "test"; }
+
 using test::Fails;
 using test::Must;
 using Strings = std::vector<std::string>;
@@ -52,7 +54,7 @@ TEST_F(ApplyTest, AppliesInOrderOfDependenceWithOneRequestEach) {
       Object("rbac.authorization.k8s.io/v1", "RoleBinding", "x"),
       Object("rbac.authorization.k8s.io/v1", "Role", "x"),
       Crd()};
-  EXPECT_TRUE(ApplyInStages(context, cluster, all, "test"));
+  EXPECT_TRUE(ApplyInStages(context, cluster, all, AsTest));
   Strings expected;
   for (const Node& object : all) {
     expected.insert(expected.begin(), "apply " + ObjectRef::Of(object).ToString());
@@ -62,14 +64,14 @@ TEST_F(ApplyTest, AppliesInOrderOfDependenceWithOneRequestEach) {
 
 TEST_F(ApplyTest, WaitsOnlyForACrdThatIsNeededAndSaysWhichIsLate) {
   cluster.Put(Crd("{type: Established, status: 'False'}"));
-  EXPECT_TRUE(ApplyInStages(context, cluster, std::span(objects).first(1), "test"));
-  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, objects, "test"), ErrorCode::kDeadlineExceeded,
+  EXPECT_TRUE(ApplyInStages(context, cluster, std::span(objects).first(1), AsTest));
+  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, objects, AsTest), ErrorCode::kDeadlineExceeded,
                     "has not established CustomResourceDefinition x"));
   cluster.before_request = [&](std::string_view verb, const ObjectRef&) {
     if (verb == "get") cluster.Put(Crd("{type: Established, status: 'True'}"));
     return Status();
   };
-  EXPECT_TRUE(ApplyInStages(context, cluster, objects, "test"));
+  EXPECT_TRUE(ApplyInStages(context, cluster, objects, AsTest));
 }
 
 TEST_F(ApplyTest, OutwaitsAServerThatLagsBehindItsCrd) {
@@ -78,11 +80,11 @@ TEST_F(ApplyTest, OutwaitsAServerThatLagsBehindItsCrd) {
     if (ref.kind == "Mouse" && refusals-- > 0) return Fail(ErrorCode::kNotFound, "not served");
     return {};
   };
-  EXPECT_TRUE(ApplyInStages(context, cluster, objects, "test"));
+  EXPECT_TRUE(ApplyInStages(context, cluster, objects, AsTest));
 }
 
 TEST_F(ApplyTest, RefusesADuplicateBeforeAnyWrite) {
-  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, std::vector{Crd(), Crd()}, "test"),
+  EXPECT_TRUE(Fails(ApplyInStages(context, cluster, std::vector{Crd(), Crd()}, AsTest),
                     ErrorCode::kInvalid, "twice"));
   EXPECT_EQ(cluster.requests(), Strings());
 }
@@ -140,8 +142,11 @@ metadata:
   managedFields:
   - {manager: us, operation: Apply, fieldsV1: {f:containers: {'k:{"name":"a"}': {f:image: {}}}}}
 )");
-  EXPECT_EQ(FindDrift(desired, live, {"us"}), Strings{"containers[a].tty"});
-  EXPECT_EQ(FindDrift(desired, live, {"them"}).size(), 2);
+  const auto by = [](const char* name) {
+    return [name](const Node& entry) { return entry["manager"] == Node(name); };
+  };
+  EXPECT_EQ(FindDrift(desired, live, by("us")), Strings{"containers[a].tty"});
+  EXPECT_EQ(FindDrift(desired, live, by("them")).size(), 2);
 }
 
 }  // namespace

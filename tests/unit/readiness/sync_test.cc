@@ -27,7 +27,7 @@ class SyncTest : public ClusterFixture {
                             },
                         .wanted = "new or later",
                         .reachable_from_here = true,
-                        .source_is_new = source_is_new,
+                        .source_is_current = source_is_current,
                         .scope = scope});
   }
 
@@ -48,7 +48,7 @@ class SyncTest : public ClusterFixture {
   Node applier = Put(Deployment("kustomize-controller"));
   Node source = Put(Repository());
   Node root = Put(Kustomization("root", {Kustomization("apps")}));
-  bool source_is_new = false;
+  bool source_is_current = false;
   std::vector<std::string> asked;
 };
 
@@ -236,7 +236,7 @@ TEST_F(SyncTest, ATimeoutDuringAFetchGivesTheCauseOfTheLastOne) {
 }
 
 TEST_F(SyncTest, ANewSourceThatHasFetchedIsNotAskedToFetchAgain) {
-  source_is_new = true;
+  source_is_current = true;
   Change(source, Fetched("new"));
   Must(Wait());
   EXPECT_EQ(Requests("GitRepository"), 1);

@@ -1,0 +1,148 @@
+#include "internal/bootstrap/delta.h"
+
+#include <algorithm>
+
+#include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/move.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/field_owners.h"
+#include "internal/cluster/marks.h"
+#include "internal/kube/lenient_apply.h"
+#include "internal/kube/permissions.h"
+#include "internal/manifests/objects.h"
+
+namespace flux::bootstrap {
+namespace {
+
+bool SecretMayBeForeign(const Request& request, const Proposal& proposal) {
+  const Record* previous = request.previous;
+  return previous == nullptr || proposal.is_new_cluster || previous->provenance.secret_is_foreign ||
+         previous->spec.files.sync.secret_name != request.spec.files.sync.secret_name;
+}
+
+// Flux deletes a forced object whatever is wrong with it, and could not put its own controller
+// back.
+bool MayBeReplaced(const PendingObject& object, const Node& root, const Error& rejection) {
+  const bool is_forced = root["spec"]["force"].AsBool() ||
+                         manifests::DirectivesOf(object.built).force ||
+                         manifests::DirectivesOf(object.live).force;
+  return is_forced &&
+         (!cluster::IsController(object.built) || rejection.message.contains("immutable"));
+}
+
+Status CheckIsAccepted(const Error& rejection, const Node& root, PendingObject& object) {
+  // The same change may bring a custom kind's new schema, and a field that has yet to be handed
+  // over may clash with its replacement.
+  if (!kube::HasBuiltinType(object.ref()) || object.needs_hand_over) return {};
+  object.must_be_replaced = MayBeReplaced(object, root, rejection);
+  if (object.must_be_replaced) return {};
+  return checks::Refuse(
+      "The cluster cannot take an object",
+      rejection.message + (rejection.message.contains("immutable")
+                               ? "\n\nTo have it deleted and made again, annotate it with "
+                                 "kustomize.toolkit.fluxcd.io/force: enabled."
+                               : ""));
+}
+
+Result<std::vector<PendingObject>> FindPending(const Task& task, const Installation& installation,
+                                               const Proposal& proposal,
+                                               const LiveObjects& counterparts) {
+  const FluxBuild& build = proposal.goal.build;
+  const Node& root = build.root();
+  const bool knows_before = proposal.before && proposal.goal.followed.is_our_branch;
+  const bool is_move = IsMove(installation, proposal.goal);
+  std::vector<Counterparts> candidates;
+  std::vector<bool> may_have_changed;
+  for (const Node& built : build.objects) {
+    const ObjectRef ref = ObjectRef::Of(built);
+    const Node& live = cluster::FindObject(counterparts, ref);
+    if (!IsOursToApply(built, live, root)) continue;
+    const bool moves = is_move && (&built == &root || &built == &build.source());
+    const bool changes =
+        knows_before && cluster::FindObject(proposal.before->objects, ref) != built;
+    may_have_changed.push_back(moves || changes || !knows_before);
+    candidates.push_back({&built, &live,
+                          changes && kube::HasBuiltinType(ref)
+                              ? cluster::DryRun::kAlways
+                              : cluster::DryRun::kIfItLooksDifferent});
+  }
+
+  std::vector<cluster::Comparison> compared = TRY(CompareAll(task, candidates, root));
+  std::vector<PendingObject> pending;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const Node& built = *candidates[i].built;
+    const Node& live = *candidates[i].live;
+    if (!live.is_null() && !may_have_changed[i] && compared[i].fields.empty()) continue;
+    PendingObject& object =
+        pending.emplace_back(PendingObject{built, live, std::move(compared[i].fields)});
+    object.is_owned = proposal.owned.contains(object.ref());
+    object.needs_hand_over = !cluster::FieldsToHandOver(built, live).empty();
+    if (const std::optional<Error>& rejection = compared[i].rejection)
+      TRY(CheckIsAccepted(*rejection, root, object));
+  }
+  return pending;
+}
+
+}  // namespace
+
+Result<Delta> FindSecretsDelta(const Task& task, const Request& request,
+                               const Repository& repository, const Installation& installation,
+                               const Proposal& proposal) {
+  SecretChanges secrets =
+      TRY(CompareSecrets(task, request.spec, repository, proposal.goal.build.source(), installation,
+                         SecretMayBeForeign(request, proposal)));
+  return Delta{.secrets = std::move(secrets.changes),
+               .keeps_found_login = secrets.keeps_found_login};
+}
+
+Result<Delta> FindDelta(const Task& task, const Request& request, const Repository& repository,
+                        const Installation& installation, const Proposal& proposal,
+                        const Prospect& prospect) {
+  LiveObjects counterparts;
+  if (!installation.empty()) {
+    counterparts = TRY(ReadLiveCounterparts(task, proposal.goal.build, installation.Objects()));
+  }
+  Delta delta = TRY(FindSecretsDelta(task, request, repository, installation, proposal));
+  delta.objects = TRY(FindPending(task, installation, proposal, counterparts));
+  delta.to_list = proposal.owned;
+  delta.to_list.insert(prospect.released.begin(), prospect.released.end());
+  delta.to_list.insert(prospect.dropped.begin(), prospect.dropped.end());
+  // Flux would prune a controller and its CRDs in any order.
+  if (cluster::ListedAsOwned(installation.root).empty()) delta.to_mark = prospect.dropped;
+  for (const auto& [ref, live] : counterparts) {
+    if (proposal.owned.contains(ref) && !cluster::IsProtected(live)) delta.to_mark.insert(ref);
+  }
+  return delta;
+}
+
+Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
+                       std::span<const Node> crds_to_migrate) {
+  std::vector<Node> objects;
+  for (const PendingObject& pending : delta.objects) objects.push_back(pending.built);
+  for (const SecretChange& secret : delta.secrets) objects.push_back(secret.desired);
+  for (const Node& object : objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    const Result<kube::Resource> resource =
+        task.cluster().Resolve(task.context, ref.api_version, ref.kind);
+    if (FailedWith(resource, ErrorCode::kNotFound) ||
+        (resource && resource->namespaced && ref.ns.empty())) {
+      return checks::Refuse(
+          "The cluster cannot take an object",
+          fmt::format("{}: {}.", ref.ToString(),
+                      resource ? "it has no metadata.namespace" : resource.error().message));
+    }
+  }
+
+  const std::string& ns = spec.namespace_name();
+  std::vector<kube::Action> actions{{"patch", cluster::SourceRef(ns)},
+                                    {"patch", cluster::RootRef(ns)},
+                                    {"patch", cluster::NamespaceRef(ns)}};
+  for (const Node& crd : crds_to_migrate) {
+    const ObjectRef kind{crd["spec"]["group"].AsString(), crd["spec"]["names"]["kind"].AsString()};
+    actions.insert(actions.end(), {{"list", kind}, {"patch", kind}});
+  }
+  return Titled("The Kubernetes user may not install Flux",
+                kube::CheckPermissions(task.context, task.cluster(), objects, actions));
+}
+
+}  // namespace flux::bootstrap

@@ -1,0 +1,92 @@
+#include "internal/bootstrap/direct_writes.h"
+
+#include "internal/base/log.h"
+#include "internal/base/parallel.h"
+#include "internal/base/retry.h"
+#include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/removal.h"
+#include "internal/cluster/field_owners.h"
+#include "internal/cluster/marking.h"
+#include "internal/kube/staged_apply.h"
+
+namespace flux::bootstrap {
+namespace {
+
+Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
+  object.Ensure({"metadata", "labels", cluster::kPruneLabel}) = "disabled";
+  if (ObjectRef::Of(object) == root) {
+    object.Ensure({"metadata", "annotations", cluster::kOwnedAnnotation}) =
+        cluster::FormatOwned(listed);
+  }
+  return object;
+}
+
+Status HandOver(const Task& task, const ObjectRef& ref) {
+  return Retry(
+      task.context, {.max_attempts = 10, .retryable = cluster::IsConflict}, [&]() -> Status {
+        const Node live = TRY(cluster::GetOrNull(task, ref, /*metadata_only=*/true));
+        if (live.is_null()) return {};
+        const Node metadata = Node::Map({{"resourceVersion", live["metadata"]["resourceVersion"]},
+                                         {"managedFields", cluster::HandedOver(live)}});
+        return cluster::PatchIfPresent(task, ref, Node::Map({{"metadata", metadata}}));
+      });
+}
+
+}  // namespace
+
+Status Protect(const Task& task, Installation& installation, Delta& delta) {
+  constexpr std::string_view kCannotMark = "Cannot protect Flux from pruning itself";
+  Node& root = installation.root;
+  if (!root.is_null() && cluster::ListedAsOwned(root) != delta.to_list) {
+    TRY(Titled(kCannotMark, cluster::ListAsOwned(task, cluster::NameOf(root), delta.to_list)));
+    root.Ensure({"metadata", "annotations", cluster::kOwnedAnnotation}) =
+        cluster::FormatOwned(delta.to_list);
+  }
+  return Titled(kCannotMark, cluster::Mark(task, std::exchange(delta.to_mark, {})));
+}
+
+Status HandOverFields(const Task& task, Delta& delta) {
+  return Titled("Cannot hand Flux's objects over to kustomize-controller",
+                ParallelFor(delta.objects.size(), cluster::kParallelRequests, [&](size_t i) {
+                  PendingObject& object = delta.objects[i];
+                  return std::exchange(object.needs_hand_over, false) ? HandOver(task, object.ref())
+                                                                      : Status();
+                }));
+}
+
+Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs& listed,
+                     std::span<const PendingObject> objects,
+                     std::span<const SecretChange> secrets) {
+  constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
+  std::vector<Node> manifests;
+  std::vector<ObjectRef> replaced;
+  ObjectRefs as_provider;
+  for (const PendingObject& object : objects) {
+    if (object.must_be_replaced) replaced.push_back(object.ref());
+    if (object.is_owned && object.is_created()) {
+      manifests.push_back(WithMarks(object.built, listed, cluster::RootRef(build.namespace_name)));
+      as_provider.insert(object.ref());
+    } else {
+      manifests.push_back(cluster::AsControllerApplies(object.built, object.live, build.root()));
+    }
+  }
+  for (const SecretChange& secret : secrets) {
+    manifests.push_back(secret.desired);
+    as_provider.insert(ObjectRef::Of(secret.desired));
+  }
+  if (manifests.empty()) return {};
+
+  Log(LogLevel::kInfo, "applying {} objects to {}", manifests.size(), task.cluster().address());
+  if (!replaced.empty()) TRY(Titled(kCannotApply, DeleteAndWait(task, replaced)));
+  const auto manager_of = [&](const Node& object) {
+    return as_provider.contains(ObjectRef::Of(object)) ? cluster::kFieldManager
+                                                       : cluster::kKustomizeController;
+  };
+  const auto unknown = TRY(Titled(
+      kCannotApply, kube::ApplyInStages(task.context, task.cluster(), manifests, manager_of)));
+  for (const auto& [ref, fields] : unknown) WarnOfUnknownFields(task, ref, fields);
+  for (const SecretChange& secret : secrets) TRY(RemoveStaleKeys(task, secret));
+  return {};
+}
+
+}  // namespace flux::bootstrap

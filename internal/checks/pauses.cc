@@ -1,0 +1,108 @@
+#include "internal/checks/pauses.h"
+
+#include <algorithm>
+#include <array>
+
+#include "internal/base/format.h"
+#include "internal/checks/wording.h"
+#include "internal/cluster/field_owners.h"
+
+namespace flux::checks {
+namespace {
+
+using document::Node;
+using kube::ObjectRef;
+using Origin = Pause::Origin;
+
+bool IsDeployment(const ObjectRef& ref) { return ref.kind == "Deployment"; }
+
+bool WasStoppedByHand(const Node& live) {
+  if (!IsStopped(live)) return false;
+  const char* field = IsDeployment(ObjectRef::Of(live)) ? "f:replicas" : "f:suspend";
+  bool is_owned = false;
+  for (const Node& entry : live["metadata"]["managedFields"].items()) {
+    if (entry["fieldsV1"]["f:spec"].Find(field) == nullptr) continue;
+    if (!cluster::IsApplier(entry) && entry["manager"].AsString() != cluster::kHoldManager)
+      return true;
+    is_owned = true;
+  }
+  return !is_owned;
+}
+
+std::string Describe(const Pause& pause) {
+  constexpr std::array kOrigins{"in the cluster", "by a commit in Git", "by this configuration"};
+  return fmt::format("{} is {} {}", pause.object.ToString(),
+                     IsDeployment(pause.object) ? "scaled to zero" : "suspended",
+                     kOrigins[static_cast<size_t>(pause.origin)]);
+}
+
+}  // namespace
+
+bool IsStopped(const Node& object) {
+  return object["spec"]["suspend"].AsBool() || object["spec"]["replicas"].AsInt(1) == 0;
+}
+
+std::vector<ObjectRef> PausableObjects(const std::string& namespace_name) {
+  return {cluster::RootRef(namespace_name), cluster::SourceRef(namespace_name),
+          cluster::ControllerRef(namespace_name, cluster::kKustomizeController),
+          cluster::ControllerRef(namespace_name, cluster::kSourceController)};
+}
+
+std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::LiveObjects& live,
+                              std::span<const Node> in_git, std::span<const Node> configured) {
+  std::vector<Pause> pauses;
+  for (const ObjectRef& ref : PausableObjects(namespace_name)) {
+    const Node& found = cluster::FindObject(live, ref);
+    if (found.is_null()) continue;
+    if (IsStopped(cluster::FindObject(in_git, ref))) {
+      const bool is_configured = IsStopped(cluster::FindObject(configured, ref));
+      pauses.push_back({ref, is_configured ? Origin::kConfiguration : Origin::kCommit});
+    } else if (WasStoppedByHand(found)) {
+      pauses.push_back({ref, Origin::kByHand});
+    }
+  }
+  return pauses;
+}
+
+bool StopsRepairs(std::span<const Pause> pauses) {
+  return std::ranges::any_of(pauses, [](const Pause& pause) {
+    return pause.origin != Origin::kConfiguration || pause.object.kind == "GitRepository";
+  });
+}
+
+readiness::Warning DescribePauses(std::span<const Pause> pauses,
+                                  const std::vector<std::string>& left_alone) {
+  std::vector<std::string> lines;
+  for (const Pause& pause : pauses) lines.push_back(Describe(pause));
+  std::string detail = "Changes in Git do not reach the cluster:" + Bullets(lines);
+  if (StopsRepairs(pauses)) {
+    detail +=
+        "\n\nThe pause holds, and the provider repairs nothing but its Secrets, unless the "
+        "configuration changes Flux's files.";
+  }
+  if (!left_alone.empty())
+    detail += " These differences are left as they are:" + Bullets(left_alone);
+  return {"Flux is paused", std::move(detail)};
+}
+
+readiness::Warnings WarnOfEndedPauses(std::span<const Pause> pauses, std::span<const Node> next) {
+  std::vector<std::string> ended;
+  for (const Pause& pause : pauses) {
+    const Node& object = cluster::FindObject(next, pause.object);
+    // An apply takes over only the fields that the manifests set.
+    const bool is_overwritten =
+        pause.origin == Origin::kCommit ||
+        (pause.origin == Origin::kByHand &&
+         !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null());
+    if (is_overwritten && !IsStopped(object)) ended.push_back(Describe(pause));
+  }
+  if (ended.empty()) return {};
+  return {{"The apply will end a pause",
+           fmt::format(
+               "This plan changes Flux's files, and applying them undoes this:{}\n\nFlux will then "
+               "overwrite what was changed by hand in the meantime. Commit such changes first, or "
+               "leave this plan until the pause is over.",
+               Bullets(ended))}};
+}
+
+}  // namespace flux::checks

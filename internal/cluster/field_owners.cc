@@ -1,0 +1,129 @@
+#include "internal/cluster/field_owners.h"
+
+#include <algorithm>
+
+#include "internal/base/format.h"
+#include "internal/base/strings.h"
+#include "internal/cluster/marks.h"
+#include "internal/kube/drift.h"
+#include "internal/manifests/objects.h"
+
+namespace flux::cluster {
+namespace {
+
+bool IsApplyBy(const Node& entry, std::string_view manager) {
+  return entry["manager"].AsString() == manager && entry["operation"].AsString() == "Apply";
+}
+
+// Takes the marks out of a FieldsV1 set, and returns them as a set of their own.
+Node ExtractMarks(Node& fields) {
+  Node marks;
+  Node* metadata = fields.Find("f:metadata");
+  if (metadata == nullptr) return marks;
+  for (const auto& [map, name] :
+       {std::pair("f:labels", kPruneLabel), {"f:annotations", kOwnedAnnotation}}) {
+    const std::string key = fmt::format("f:{}", name);
+    Node* owned = metadata->Find(map);
+    if (owned == nullptr || !owned->Erase(key)) continue;
+    marks.Ensure({"f:metadata", map, key}) = Node::Map();
+    if (owned->members().empty()) metadata->Erase(map);
+  }
+  return marks;
+}
+
+void AddFields(const Node& fields, Node& sum) {
+  if (sum.is_null()) sum = Node::Map();
+  for (const auto& [key, below] : fields.members()) AddFields(below, sum.Ensure(key));
+}
+
+// Gives `value` what `live` has at the rest of a JSON pointer, or nothing if that has nothing.
+void CopyLiveValue(std::span<const std::string_view> steps, const Node& live, Node& value) {
+  const std::string key = ReplaceAll(ReplaceAll(steps.front(), "~1", "/"), "~0", "~");
+  const auto index = static_cast<size_t>(ParseInt(key).value_or(-1));
+  Node* part = index < value.items().size() ? &value.items()[index] : value.Find(key);
+  const Node& live_part = index < live.items().size() ? live.items()[index] : live[key];
+  if (part == nullptr) {
+    if (!live_part.is_null() && value.is_map() && steps.size() == 1) value.Ensure(key) = live_part;
+  } else if (steps.size() > 1) {
+    CopyLiveValue(steps.subspan(1), live_part, *part);
+  } else if (!live_part.is_null()) {
+    *part = live_part;
+  } else if (!value.Erase(key)) {
+    value.items().erase(value.items().begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+}  // namespace
+
+bool IsApplier(const Node& entry) {
+  return IsApplyBy(entry, kFieldManager) || IsApplyBy(entry, kKustomizeController);
+}
+
+bool IsAnotherOwner(const Node& entry) {
+  const std::string manager = ToLower(entry["manager"].AsString());
+  if (manager.starts_with("kubectl") || manager.starts_with(kFieldManager) ||
+      manager == kKustomizeController)
+    return false;
+  // Platforms such as OpenShift decide a Namespace's pod security level for themselves.
+  const auto is_pod_security = [](const Node::Member& label) {
+    return label.key.starts_with("f:pod-security.kubernetes.io/");
+  };
+  return entry["operation"].AsString() == "Apply" || manager == "manager" ||
+         manager.contains("controller") || manager.contains("operator") ||
+         std::ranges::any_of(entry["fieldsV1"]["f:metadata"]["f:labels"].members(),
+                             is_pod_security);
+}
+
+const Node& ApplyEntryOf(const Node& live, std::string_view manager) {
+  static const Node kAbsent;
+  const std::vector<Node>& entries = live["metadata"]["managedFields"].items();
+  const auto found =
+      std::ranges::find_if(entries, [&](const Node& entry) { return IsApplyBy(entry, manager); });
+  return found == entries.end() ? kAbsent : *found;
+}
+
+bool WasCreatedWithMarks(const Node& live) {
+  return ApplyEntryOf(live, kFieldManager)["fieldsV1"]["f:metadata"]["f:labels"].Find(
+             fmt::format("f:{}", kPruneLabel)) != nullptr;
+}
+
+std::vector<std::string> FieldsToHandOver(const Node& desired, const Node& live) {
+  Node entry = ApplyEntryOf(live, kFieldManager);
+  ExtractMarks(entry.Ensure("fieldsV1"));
+  return kube::FindDroppedFields(desired, entry);
+}
+
+Node HandedOver(const Node& live) {
+  Node ours = ApplyEntryOf(live, kFieldManager);
+  Node entries = live["metadata"]["managedFields"];
+  if (ours.is_null()) return entries;
+  Node marks = ExtractMarks(ours.Ensure("fieldsV1"));
+  Node theirs = ApplyEntryOf(live, kKustomizeController);
+  if (theirs.is_null()) theirs = ours;
+  theirs.Ensure("manager") = kKustomizeController;
+  AddFields(ours["fieldsV1"], theirs.Ensure("fieldsV1"));
+  std::erase_if(entries.items(), IsApplier);
+  entries.Append(std::move(theirs));
+  if (!marks.is_null()) {
+    ours.Ensure("fieldsV1") = std::move(marks);
+    entries.Append(std::move(ours));
+  }
+  return entries;
+}
+
+Node AsControllerApplies(Node built, const Node& live, const Node& root) {
+  for (const char* label :
+       {"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"}) {
+    const Node& value = live["metadata"]["labels"][label];
+    if (!value.is_null()) built.Ensure({"metadata", "labels", label}) = value;
+  }
+  // A CRD is read without its spec, so its live values are not known.
+  if (live.is_null() || kube::IsCrd(built)) return built;
+  for (const std::string& pointer : manifests::IgnoredPointers(built, root)) {
+    const std::vector<std::string_view> steps = Split(pointer, '/');
+    if (steps.size() > 1) CopyLiveValue(std::span(steps).subspan(1), live, built);
+  }
+  return built;
+}
+
+}  // namespace flux::cluster
