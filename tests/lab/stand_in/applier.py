@@ -4,8 +4,10 @@ import json
 from collections.abc import Callable, Iterable
 
 from lab.kube_api import Api, ApiError, Object
+from lab.stand_in.drift import has_drifted, ignored_paths, with_live_values
 from lab.stand_in.inventory import Entry
 from lab.stand_in.status import Failure
+from lab.stand_in.unknown_fields import drop_unknown_fields
 
 _PREFIX = "kustomize.toolkit.fluxcd.io/"
 
@@ -72,24 +74,46 @@ class Applier:
         ignored = any(_says(side, reconcile="disabled", ssa="ignore") for side in (meta, live))
         if ignored or (live and _says(meta, ssa="ifnotpresent")):
             return "skipped"
-        content = hash(json.dumps(obj))
+        content = hash(json.dumps([obj, self._spec.get("ignore")]))
         if live and self._history.get(entry) == (content, live["resourceVersion"]):
             return "unchanged"
-        version = self._force_apply(entry, obj, live)["metadata"]["resourceVersion"]
-        self._history[entry] = content, version
-        if not live:
-            return "created"
-        return "unchanged" if version == live["resourceVersion"] else "configured"
+        outcome, result = self._update(entry, obj) if live else self._create(obj)
+        self._history[entry] = content, result["metadata"]["resourceVersion"]
+        return outcome
 
-    def _force_apply(self, entry: Entry, obj: Object, live: Object | None) -> Object:
+    def _create(self, obj: Object) -> tuple[str, Object]:
+        return "created", self._send(obj)
+
+    def _update(self, entry: Entry, obj: Object) -> tuple[str, Object]:
+        """Writes only if a dry run differs, so an equal object's fields keep their managers."""
+        path = self.api.resource_of(obj).path(entry.name, entry.namespace)
         try:
-            return self.api.apply(obj, "kustomize-controller")
+            live = self.api.call("GET", path)
         except ApiError as error:
-            may_recreate = self._spec.get("force") or _says(obj["metadata"], force="enabled")
-            if not (live and may_recreate and error.status == 422):
+            if error.status != 404:
                 raise
-        self.api.delete(entry.exact_kind, entry.name, entry.namespace)
-        return self.api.apply(obj, "kustomize-controller")
+            return self._create(obj)
+        try:
+            predicted = self._send(obj, dry_run=True)
+        except ApiError as error:
+            is_marked = any(_says(side["metadata"], force="enabled") for side in (obj, live))
+            if error.status != 422 or not (self._spec.get("force") or is_marked):
+                raise
+            self.api.delete(entry.exact_kind, entry.name, entry.namespace)
+            return self._create(obj)
+        ignored = ignored_paths(self._spec.get("ignore", []), predicted)
+        if not has_drifted(live, predicted, ignored):
+            return "unchanged", live
+        self._pause(0)
+        return "configured", self._send(with_live_values(obj, live, predicted, ignored))
+
+    def _send(self, obj: Object, *, dry_run: bool = False) -> Object:
+        try:
+            return self.api.apply(obj, "kustomize-controller", dry_run=dry_run)
+        except ApiError as error:
+            if not drop_unknown_fields(self.api, obj, error):
+                raise
+        return self.api.apply(obj, "kustomize-controller", dry_run=dry_run)
 
     def _await_kind(self, kind: str) -> None:
         for _ in range(200):
