@@ -9,7 +9,7 @@ import pytest
 
 from lab import Lab
 from lives.checks import Violation
-from lives.generator import first_steps, next_steps
+from lives.generator import random_steps
 from lives.life import Life
 from lives.release import write_light_release
 from lives.repositories import starting_model
@@ -62,20 +62,16 @@ def test_random_life(request, tmp_path, light_release, seed):
                 return life, Failure(life.steps, violation)
         return life, None
 
-    def random_steps(life):
-        yield from first_steps(life.model)
-        for _ in range(STEPS):
-            yield from next_steps(dice, life.model)
-
     def replay(steps):
         for cluster in clusters:
             cluster.reset()
         return play(f"replay-{next(replays)}", lambda life: steps)[1]
 
-    life, failure = play("life", random_steps)
+    life, failure = play("life", lambda life: random_steps(dice, lambda: life.model, STEPS))
 
     rows = [(kind, outcome, count) for (kind, outcome), count in life.tally.items()]
     request.node.user_properties.append(("life", rows))
     if failure:
+        (tmp_path / "failure.txt").write_text(report(seed, start, failure, failure))
         shortest = shrink(start, failure, replay, SHRINK_SECONDS)
         pytest.fail(report(seed, start, failure, shortest), pytrace=False)

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from lab.kube_api import Object, condition
+from lab.terraform_output import Result
+from lives.controls import modelled_controls
+from lives.expectation import Expectation
 from lives.files import Tree
 from lives.model import Installation
-from lives.oracle import EXTRA_OBJECTS, Expectation
+from lives.oracle import EXTRA_OBJECTS
 from lives.stage import blob_id
 from lives.watcher import Seen
 
@@ -16,6 +19,8 @@ _FLUX = {
     "GitRepository/flux-system/flux-system",
     "Kustomization/flux-system/flux-system",
 }
+_PAUSED = "Flux is paused"
+_ENDS_PAUSE = "The apply will end a pause"
 _POLICY = "NetworkPolicy/flux-system/allow-egress"
 
 
@@ -26,6 +31,9 @@ class Rule(StrEnum):
     NOT_REFUSED = "A harmless step is not refused"
     REFUSED = "A harmful step is refused"
     EMPTY_PLAN = "After a success, the next plan is empty"
+    NO_RETURN = "No object returns to an earlier value during one apply"
+    ONE_RESTART = "A controller restarts at most once for one change"
+    PAUSE_HOLDS = "A pause holds, and plans say so"
     AS_MODELLED = "Git and the clusters hold what the model says"
 
 
@@ -99,6 +107,27 @@ def check_tree(cluster: int, flux: Installation, found: Mapping[str, Object]) ->
         # One that is reconciling again has passed or failed before, and holds what it did then.
         wrong, rule = ("False", Rule.FLUX_RUNS) if unit.builds else ("True", Rule.AS_MODELLED)
         require(ready.get("status") != wrong, rule, f"{where} says: {ready.get('message')}")
+
+
+def check_controls(cluster: int, flux: Installation, found: Mapping[str, object]) -> None:
+    rule = Rule.PAUSE_HOLDS if flux.is_paused else Rule.AS_MODELLED
+    for name, wanted in modelled_controls(flux).items():
+        detail = f"in cluster {cluster}, {name} is {found[name]!r}, not {wanted!r}"
+        require(found[name] == wanted, rule, detail)
+
+
+def _check_warning(result: Result, summary: str, *, is_due: bool) -> None:
+    is_given = any(warning.summary == summary for warning in result.warnings)
+    detail = f'the warning "{summary}" is {"missing" if is_due else "untrue"}:\n{result}'
+    require(is_given == is_due, Rule.PAUSE_HOLDS, detail)
+
+
+def check_says_paused(plan: Result, flux: Installation) -> None:
+    _check_warning(plan, _PAUSED, is_due=flux.is_paused)
+
+
+def check_says_pause_ends(apply: Result) -> None:
+    _check_warning(apply, _ENDS_PAUSE, is_due=True)
 
 
 def check_objects(cluster: int, flux: Installation, pruned: set[str], present: set[str]) -> None:

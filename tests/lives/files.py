@@ -17,7 +17,10 @@ _VARIABLE = re.compile(r"\$\{env(:=\w+)?\}")
 
 @dataclass(frozen=True)
 class Object:
-    """A ConfigMap, a Secret, a Namespace, or a child Kustomization with its `path` and `env`."""
+    """A ConfigMap, a Secret, a Namespace, or a child Kustomization with its `path`.
+
+    `env` is a child's variable, or a ConfigMap's data.
+    """
 
     kind: str
     name: str
@@ -40,11 +43,12 @@ class Object:
             spec = {"postBuild": {"substitute": {"env": self.env}}} if self.env else {}
             return dict(json.loads(flux_kustomization(self.name, f"./{self.path}", **spec)))
         metadata = {"name": self.name} | ({"namespace": self.namespace} if self.namespace else {})
-        return {"apiVersion": "v1", "kind": self.kind, "metadata": metadata}
+        data = {"data": {"env": self.env}} if self.env else {}
+        return {"apiVersion": "v1", "kind": self.kind, "metadata": metadata} | data
 
     def __str__(self) -> str:
         variable = f" with env={self.env}" if self.env else ""
-        return f"{self.id} of {self.path}{variable}" if self.path else self.id
+        return f"{self.id} of {self.path}{variable}" if self.path else f"{self.id}{variable}"
 
 
 @dataclass(frozen=True)

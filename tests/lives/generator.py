@@ -1,13 +1,14 @@
 """Picks a life's next steps, from those that make sense in the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
 
+from lives.expectation import Expectation, Verdict
 from lives.files import Ignore, Listing, Manifest, Object
 from lives.model import Model
-from lives.oracle import Expectation, Verdict, expect
+from lives.oracle import expect
 from lives.repositories import (
     BRANCHES,
     ENVS,
@@ -27,14 +28,22 @@ from lives.steps import (
     Commit,
     Copy,
     Destroy,
+    EditFlux,
+    Halt,
+    Hotfix,
     Kill,
     LoseState,
     Manner,
+    Mistake,
+    Pause,
+    Resume,
     Step,
 )
 
 _SOPS_KEY = Object("Secret", "sops-age", "flux-system")
 _GUEST = config_map("guest", EXTRAS["tools.yaml"].name)
+# No configuration has these values, so an edit never yields a file that a state would render.
+_EDITS = {"interval": "3m0s", "timeout": "4m0s", "log_level": "debug"}
 
 
 def rehearse(model: Model, steps: Sequence[Step]) -> Expectation | None:
@@ -54,10 +63,28 @@ def first_steps(model: Model) -> list[Step]:
 
 
 def next_steps(dice: Random, model: Model) -> list[Step]:
-    """One step, after any that prepare for it."""
+    """One step, after any that prepare for it, or else the steps of one incident."""
     while True:
         if (steps := _Proposer(dice, model).propose()) and rehearse(model, steps):
             return steps
+
+
+def random_steps(dice: Random, present: Callable[[], Model], count: int) -> Iterator[Step]:
+    """The steps of a life. `present` gives the model after the steps so far.
+
+    Each apply counts as a step, so that lives with incidents cost no more than others.
+    """
+    yield from first_steps(present())
+    while count > 0:
+        steps = next_steps(dice, present())
+        count -= max(1, sum(map(_commands, steps)))
+        yield from steps
+
+
+def _commands(step: Step) -> int:
+    if isinstance(step.action, Apply):
+        return 2 if step.action.mistake else 1
+    return isinstance(step.action, Destroy)
 
 
 class _Proposer:
@@ -84,6 +111,9 @@ class _Proposer:
                 self._lose_state: 3,
                 self._replace: 3,
                 self._destroy: 2,
+                self._pause: 5,
+                self._mistake: 3,
+                self._edit_flux: 3,
             }
         return self._dice.choices(list(choices), list(choices.values()))[0]()
 
@@ -127,11 +157,18 @@ class _Proposer:
         now, dice = self._settings, self._dice
         if now.read_only and dice.random() < 0.8:
             return self._follow()
+        log_level = {"log_level": self._other(("info", "error"), now.log_level)}
+        interval = {"interval": self._other(("5m0s", "7m0s"), now.interval)}
+        timeout = {"timeout": self._other(("", "6m0s"), now.timeout)}
         options: list[tuple[int, dict[str, Any]]] = [
             (2, {}),
-            (2, {"interval": self._other(("5m0s", "7m0s"), now.interval)}),
+            (1, interval),
             (3, {"network_policy": not now.network_policy}),
-            (1, {"log_level": self._other(("info", "error"), now.log_level)}),
+            (1, log_level),
+            (1, timeout),
+            (1, log_level | timeout),
+            (2, interval | timeout),
+            (2, {"workers": self._other((0, 6), now.workers)} | timeout),
             (1, {"prune_on_destroy": not now.prune_on_destroy}),
             (1, {"delete_git_manifests": not now.delete_git_manifests}),
             (6, {"ignore": self._other(("", "*.md", "db.yaml", *OPTIONAL), now.ignore)}),
@@ -144,7 +181,11 @@ class _Proposer:
         weights, candidates = zip(*options, strict=True)
         changes = dice.choices(candidates, weights)[0]
         has_guest = "extras" in changes and dice.random() < 0.85
-        return self._apply("change", changes, *[ByHand(now.cluster, _GUEST)] * has_guest)
+        *first, last = self._apply("change", changes, *[ByHand(now.cluster, _GUEST)] * has_guest)
+        assert isinstance(last.action, Apply)
+        # A new spec starts a reconcile of the root, which a fetch over loopback would outrun.
+        action = replace(last.action, has_slow_fetch="timeout" in changes)
+        return [*first, replace(last, action=action)]
 
     def _move(self) -> list[Step]:
         now, dice = self._settings, self._dice
@@ -191,6 +232,43 @@ class _Proposer:
             points += [Kill.SOURCE, Kill.SOURCE]
         killed = replace(last.action, kill=dice.choice(points))
         return [*steps[:-1], Step(f"kill: {last.kind}", killed)]
+
+    def _mistake(self) -> list[Step]:
+        return [Step("revert", Apply(self._name, mistake=self._dice.choice(list(Mistake))))]
+
+    def _edit_flux(self) -> list[Step]:
+        edit = EditFlux(self._settings.place, *self._dice.choice(list(_EDITS.items())))
+        then = self._dice.choice((list, self._change, self._change, self._move, self._destroy))
+        return [Step("edit Flux", edit), *then()]
+
+    def _pause(self) -> list[Step]:
+        """A pause, a hotfix, an apply that changes no file, and one of the ways to resume."""
+        now, dice = self._settings, self._dice
+        halt = dice.choice((None, None, None, *Halt))
+        begin = Pause(now.cluster, halt) if halt else EditFlux(now.place, "suspend", True)
+        idle = dice.choice(({}, {"delete_git_manifests": not now.delete_git_manifests}))
+        by_hand = Step("pause: resume by hand", Resume(now.cluster))
+        changes = dice.choice(
+            (
+                {"interval": self._other(("5m0s", "7m0s"), now.interval)},
+                {"log_level": self._other(("info", "error"), now.log_level)},
+            )
+        )
+        by_change = Step("pause: end by a change", Apply(self._name, changes))
+        if halt is None:
+            revert = Step("edit Flux", EditFlux(now.place, "suspend", False))
+            by_apply = Step("pause: resume by apply", Apply(self._name))
+            endings = [[by_change], [revert, by_apply], [revert, by_hand]]
+        elif halt in (Halt.STOP_KUSTOMIZE, Halt.STOP_SOURCE):
+            endings = [[by_change], [by_change], [by_hand]]
+        else:
+            endings = [[by_hand]]
+        return [
+            Step("pause", begin),
+            Step("pause: hotfix", Hotfix(now.cluster)),
+            Step("pause: apply", Apply(self._name, idle)),
+            *dice.choice(endings),
+        ]
 
     def _colleague(self) -> list[Step]:
         dice, flux = self._dice, self._model.fluxes[self._settings.cluster]

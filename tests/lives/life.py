@@ -2,19 +2,34 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lab import Lab
 from lab.cluster import Cluster
+from lab.history import History
 from lab.kube_api import ApiError, Object
 from lab.terraform_output import Result
-from lives import checks
+from lives import checks, controls, rollout
 from lives.checks import Rule, Violation, require
+from lives.expectation import Expectation, Verdict
 from lives.model import Model
-from lives.oracle import Expectation, Verdict, expect
+from lives.oracle import expect
 from lives.stage import Stage
-from lives.steps import Apply, ByHand, Destroy, LoseState, Manner, Step
+from lives.steps import (
+    Apply,
+    ByHand,
+    Destroy,
+    EditFlux,
+    Halt,
+    Hotfix,
+    Incident,
+    LoseState,
+    Manner,
+    Mistake,
+    Pause,
+    Step,
+)
 from lives.sync import Restless
 
 
@@ -41,6 +56,8 @@ class Life:
         self._before_step = self._present
         self._expectation = expectation
         action, outcome = step.action, "passed"
+        if isinstance(action, Apply) and action.mistake:
+            self.tally["mistake", self._make_mistake(action)] += 1
         if isinstance(action, Apply | Destroy):
             outcome = self._run_terraform(action, expectation)
         elif isinstance(action, LoseState):
@@ -49,6 +66,15 @@ class Life:
         elif isinstance(action, ByHand):
             self._stage.clusters[action.cluster].api.create(action.object.body())
             self.model = expectation.written
+        elif isinstance(action, Incident):
+            try:
+                self._act_in_incident(action)
+            except (TimeoutError, Restless) as error:
+                raise Violation(Rule.FLUX_RUNS, str(error)) from error
+            self._sync_and_check(expectation.written)
+        elif isinstance(action, EditFlux):
+            self._stage.edit_flux(action)
+            self._sync_and_check(expectation.written)
         else:
             for branch, tree in expectation.written.branches.items():
                 self._stage.commit(branch, self.model.branches[branch], tree)
@@ -72,28 +98,104 @@ class Life:
         self._present = [watcher.catch_up() for watcher in self._stage.watchers]
         self._check_deletions()
 
+    def _act_in_incident(self, action: Incident) -> None:
+        api, syncer = self._stage.clusters[action.cluster].api, self._stage.syncers[action.cluster]
+        flux = self.model.fluxes[action.cluster]
+        assert flux
+        if isinstance(action, Hotfix):
+            controls.make_hotfix(api)
+        elif isinstance(action, Pause):
+            syncer.reconcile_root()  # so that none is under way, to undo the pause or a hotfix
+            controls.set_halt(api, action.halt, is_halted=True)
+            syncer.await_controllers()
+        else:
+            controls.set_halt(api, flux.halt or Halt.SUSPEND_ROOT, is_halted=False)
+            syncer.sync()
+            if flux.halt in (Halt.SUSPEND_SOURCE, Halt.STOP_SOURCE, Halt.STOP_KUSTOMIZE):
+                syncer.reconcile_root()  # its spec and its revision are as they were
+
+    def _configure(self, action: Apply | Destroy, mistake: Mistake | None = None) -> list[str]:
+        """Returns the arguments for `terraform apply`."""
+        settings = action.settings(self.model.states[action.state].settings)
+        name = self._expectation.written.states[action.state].resource_name
+        manner = action.manner if isinstance(action, Apply) else Manner.PLAIN
+        arguments = self._stage.configure(action.state, settings, name, manner, mistake)
+        self._stage.has_slow_fetch = isinstance(action, Apply) and action.has_slow_fetch
+        for cluster in self._stage.clusters:
+            cluster.audit.clear()
+        return arguments + ["-destroy"] * isinstance(action, Destroy)
+
+    @contextlib.contextmanager
+    def _rolling_forward(self, cluster: int) -> Iterator[None]:
+        """Checks that the cluster takes one way forward in the `with` block."""
+        watcher = self._stage.watchers[cluster]
+        earlier = len(watcher.deleted)
+        with History(self._stage.clusters[cluster].api) as history:
+            yield
+        rollout.check_restarts(history)
+        rollout.check_values(history)
+        dropped = self._before_step[cluster] - self._present[cluster]
+        rollout.check_stays_deleted(watcher.deleted[earlier:], dropped)
+
+    def _make_mistake(self, action: Apply) -> str:
+        """The apply must fail. It may be refused, if the provider can foresee that."""
+        stage, cluster = self._stage, self.model.states[action.state].settings.cluster
+        arguments, refs = self._configure(action, action.mistake), stage.refs()
+        with self._rolling_forward(cluster):
+            if action.mistake is Mistake.MISSING_VARIABLES:
+                result: Result | None = stage.apply_until_root_fails(action.state, cluster)
+            else:
+                result = stage.apply(action.state, arguments, cluster)
+        assert result
+        require(result.exit_code != 0, Rule.REFUSED, f"it passed with {action.mistake}")
+        if stage.refs() != refs:
+            return "failed"
+        writes = self._writes(refs)
+        require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{result}")
+        return "refused"
+
     def _run_terraform(self, action: Apply | Destroy, expectation: Expectation) -> str:
         stage, before = self._stage, self.model
-        settings = action.settings(before.states[action.state].settings)
-        name = expectation.written.states[action.state].resource_name
-        manner = action.manner if isinstance(action, Apply) else Manner.PLAIN
-        arguments = stage.configure(action.state, settings, name, manner)
-        arguments += ["-destroy"] * isinstance(action, Destroy)
-        refs = stage.refs()
-        for cluster in stage.clusters:
-            cluster.audit.clear()
+        cluster = action.settings(before.states[action.state].settings).cluster
+        arguments, refs = self._configure(action), stage.refs()
+        # A Flux that is uninstalled and installed again has no single way forward.
+        is_watched = isinstance(action, Apply) and expectation.uninstalls is None
 
         outcome = "passed"
-        result = stage.apply(action.state, arguments, settings.cluster, action.kill)
-        if not result:
-            outcome = "killed"
-            self._resume_by_hand(expectation)
-            result = stage.apply(action.state, arguments, settings.cluster)
-            assert result
-        if result.exit_code != 0:
-            self._check_refusal(result, expectation, refs)
-            return "refused"
+        with contextlib.ExitStack() as watching:
+            if is_watched:
+                watching.enter_context(self._rolling_forward(cluster))
+            result = stage.apply(action.state, arguments, cluster, action.kill)
+            if not result:
+                outcome = "killed"
+                watching.close()
+                if self._resume_by_hand(expectation) and is_watched:
+                    watching.enter_context(self._rolling_forward(cluster))
+                result = stage.apply(action.state, arguments, cluster)
+                assert result
+            if result.exit_code != 0:
+                self._check_refusal(result, expectation, refs)
+                return "refused"
+            self._check_success(action, result, expectation, refs)
+            self._sync_and_check(expectation.written)
 
+        if isinstance(action, Destroy):
+            left = stage.workspaces[action.state].resources()
+            require(not left, Rule.EMPTY_PLAN, "the resource is still in state")
+            return outcome
+        old, new = (model.fluxes[cluster] for model in (before, self.model))
+        assert new
+        if old:
+            checks.check_update(old, new, self._present[cluster])
+        # An apply that found nothing to do has itself shown the next plan.
+        is_idle = outcome == "passed" and not result.changes and before == self.model
+        plan = result if is_idle else self._plan(action.state)
+        checks.check_says_paused(plan, new)
+        return outcome
+
+    def _check_success(
+        self, action: Apply | Destroy, result: Result, expectation: Expectation, refs: str
+    ) -> None:
         if expectation.writes_nothing:
             writes = self._writes(refs)
             require(not writes, Rule.NO_LOSS, f"{expectation.why}, but it wrote {writes}")
@@ -101,20 +203,21 @@ class Life:
             with contextlib.suppress(Restless):
                 self._sync(self.model)  # to report the harm, if any follows
             raise Violation(Rule.REFUSED, f"it passed, although {expectation.why}")
-        require(not settings.read_only or stage.refs() == refs, Rule.NO_LOSS, "a follower pushed")
-        self._sync_and_check(expectation.written)
-        workspace = stage.workspaces[action.state]
-        if isinstance(action, Destroy):
-            require(not workspace.resources(), Rule.EMPTY_PLAN, "the resource is still in state")
-            return outcome
-        old, new = (model.fluxes[settings.cluster] for model in (before, self.model))
-        if old and new:
-            checks.check_update(old, new, self._present[settings.cluster])
+        has_pushed = self._stage.refs() != refs
+        is_follower = self.model.states[action.state].settings.read_only
+        require(not (is_follower and has_pushed), Rule.NO_LOSS, "a follower pushed")
+        require(not (expectation.written.is_paused and has_pushed), Rule.PAUSE_HOLDS, "it pushed")
+        if expectation.ends_pause:
+            checks.check_says_pause_ends(result)
+
+    def _plan(self, state: str) -> Result:
+        """The plan must be empty."""
+        workspace = self._stage.workspaces[state]
         plan = workspace.plan(check=False)
         if plan.exit_code != 0 or plan.changes:
             drift = workspace.run("show", "-no-color", "tfplan").stdout if plan.changes else ""
             raise Violation(Rule.EMPTY_PLAN, f"{plan}\n{drift[-3000:]}")
-        return outcome
+        return plan
 
     def _writes(self, refs: str) -> list[str]:
         """What the provider has written since Git had those refs."""
@@ -134,28 +237,35 @@ class Life:
         require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{error}")
         self._expectation = self._nothing_happens()
 
-    def _resume_by_hand(self, expectation: Expectation) -> None:
-        """Lets every Flux run on what a killed command left, but for one that it was removing."""
+    def _resume_by_hand(self, expectation: Expectation) -> bool:
+        """Lets every Flux run on what a killed command left, but for one that it was removing.
+
+        Returns whether they came to rest. If not, the run that follows must see to that.
+        """
         running = self.model.copy()
         if expectation.uninstalls is not None:
             running.fluxes[expectation.uninstalls] = None
         for flux, syncer in zip(running.fluxes, self._stage.syncers, strict=True):
             if flux:
                 syncer.resume()
-        with contextlib.suppress(Restless):  # the run that follows must put an end to that
+        try:
             self._sync(running)
+        except Restless:
+            return False
+        return True
 
     def _sync(self, model: Model) -> dict[int, dict[str, Object]]:
-        """Returns the Kustomizations of each cluster that has a Flux in `model`."""
+        """Returns the Kustomizations of each cluster whose Flux in `model` is not halted."""
         found = {}
-        for cluster in (number for number, flux in enumerate(model.fluxes) if flux):
+        fluxes = {cluster: flux for cluster, flux in enumerate(model.fluxes) if flux}
+        for cluster in (cluster for cluster, flux in fluxes.items() if not flux.halt):
             try:
                 found[cluster] = self._stage.syncers[cluster].sync()
             except (TimeoutError, ApiError) as error:
                 self._look()
                 raise Violation(Rule.FLUX_RUNS, f"in cluster {cluster}, {error}") from error
         self._look()
-        for cluster in found:
+        for cluster in fluxes:
             checks.check_flux_exists(cluster, self._present[cluster])
         return found
 
@@ -170,7 +280,10 @@ class Life:
             model.branches[branch] = checks.checked_tree(branch, before, tree, blobs)
         for cluster, pruned in enumerate(model.sync()):
             if flux := model.fluxes[cluster]:
-                checks.check_tree(cluster, flux, found[cluster])
+                if not flux.is_paused:
+                    checks.check_tree(cluster, flux, found[cluster])
+                api = self._stage.clusters[cluster].api
+                checks.check_controls(cluster, flux, controls.read_controls(api))
                 checks.check_objects(cluster, flux, pruned, self._present[cluster])
             else:
                 checks.check_flux_is_gone(cluster, self._present[cluster])

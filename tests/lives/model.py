@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from lives.files import Generated, Manifest, Object, Tree, Unbuildable, artifact, built_files
-from lives.settings import Settings
+from lives.settings import GENERATED, Place, Settings
+from lives.steps import Halt
 
 ROOT = "Kustomization/flux-system/flux-system"
 
@@ -30,6 +31,12 @@ class Installation:
     applied: Settings
     live: Settings
     units: dict[str, Unit] = field(default_factory=dict)
+    halt: Halt | None = None
+    has_hotfix: bool = False
+
+    @property
+    def is_paused(self) -> bool:
+        return self.halt is not None or self.live.suspend
 
     @property
     def held(self) -> set[str]:
@@ -50,7 +57,7 @@ class Installation:
         """
         pruned: set[str] = set()
         before = None
-        while before != self:
+        while before != self and not self.is_paused:
             before = self.copy()
             files = artifact(branches[self.live.branch], self.live.ignore)
             self._define(ROOT, self.live.path, self.live.env)
@@ -105,6 +112,19 @@ class Model:
     states: dict[str, State]
     by_hand: frozenset[tuple[int, Object]] = frozenset()  # made with kubectl, in that cluster
     last_owner: int = 0
+    has_webhook: bool = False  # in each cluster; it rewrites Deployments and Namespaces
+
+    @property
+    def is_paused(self) -> bool:
+        return any(flux and flux.is_paused for flux in self.fluxes)
+
+    def followers(self, place: Place) -> list[Installation]:
+        return [flux for flux in self.fluxes if flux and flux.live.place == place]
+
+    def generated_from(self, place: Place) -> Settings | None:
+        """The settings that Flux's files there say. None if the files are missing."""
+        file = self.branches[place.branch].get(f"{place.flux_directory}/{GENERATED[0]}")
+        return Settings(**file.settings) if isinstance(file, Generated) else None
 
     def copy(self) -> "Model":
         return replace(
@@ -127,7 +147,7 @@ class Model:
         return {f"Namespace/{obj.namespace}" for at, obj in self.by_hand if at == cluster}
 
     def __str__(self) -> str:
-        lines = [f"{len(self.fluxes)} cluster(s)"]
+        lines = [f"{len(self.fluxes)} cluster(s)" + ", with a mutating webhook" * self.has_webhook]
         lines += [f"state {name}: {state.settings}" for name, state in self.states.items()]
         main = self.branches["main"]
         lines += [f"main:{path}: {file}" for path, file in sorted(main.items())]

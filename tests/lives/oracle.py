@@ -1,43 +1,43 @@
 """What should come of an action: whether it must pass or be refused, and what it may delete."""
 
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from dataclasses import replace
 
+from lives.expectation import Expectation, Verdict
 from lives.files import File, Tree, below
+from lives.incidents import expect_edit, expect_incident, is_settled
 from lives.model import ROOT, Installation, Model, State
 from lives.settings import EXTRAS, Place, Settings
-from lives.steps import Action, Apply, BadMerge, ByHand, Commit, Copy, Destroy, LoseState, Manner
+from lives.steps import (
+    Action,
+    Apply,
+    BadMerge,
+    ByHand,
+    Commit,
+    Copy,
+    Destroy,
+    EditFlux,
+    Halt,
+    Hotfix,
+    LoseState,
+    Manner,
+    Pause,
+    Resume,
+)
 
 EXTRA_OBJECTS = {obj.id for obj in EXTRAS.values()}
-
-
-class Verdict(StrEnum):
-    PASS = "must pass"
-    REFUSE = "must be refused"
-    EITHER = "may pass or be refused"
-
-
-@dataclass
-class Expectation:
-    """All but `verdict` and `why` describe the action if it passes."""
-
-    verdict: Verdict
-    why: str
-    written: Model  # after the action's own writes, and before Flux syncs
-    # By cluster. A Namespace stands for its contents too.
-    may_delete: dict[int, set[str]] = field(default_factory=dict)
-    uninstalls: int | None = None  # the cluster whose Flux it may delete
-    writes_nothing: bool = False
-
-    def synced(self) -> Model:
-        model = self.written.copy()
-        model.sync()
-        return model
 
 
 def expect(model: Model, action: Action) -> Expectation | None:
     """None if the action makes no sense now, or if nothing says what should come of it."""
     match action:
+        case Pause() | Hotfix() | Resume():
+            return expect_incident(model, action)
+        case EditFlux():
+            return expect_edit(model, action)
+        case _ if model.is_paused:
+            return _apply_in_pause(model, action) if isinstance(action, Apply) else None
+        case Apply(mistake=mistake) if mistake:
+            return _revert(model, action)
         case Apply():
             expectation = _apply(model, action)
         case Destroy():
@@ -181,6 +181,38 @@ def _apply(model: Model, action: Apply) -> Expectation | None:
         why = "it follows only one of the applied place and the configured one"
         return replace(adoption, verdict=Verdict.EITHER, why=why)
     return adoption
+
+
+def _if_it_must_pass(expectation: Expectation | None) -> Expectation | None:
+    return expectation if expectation and expectation.verdict is Verdict.PASS else None
+
+
+def _revert(model: Model, action: Apply) -> Expectation | None:
+    """The apply after one that failed. No other cluster may follow the files of that one."""
+    settings = model.states[action.state].settings
+    is_alone = len(model.followers(settings.place)) == 1
+    if settings.read_only or not is_alone or not is_settled(model, action.state):
+        return None
+    return _if_it_must_pass(_apply(model, action))
+
+
+def _apply_in_pause(model: Model, action: Apply) -> Expectation | None:
+    state = model.states[action.state]
+    settings = action.settings(state.settings)
+    is_plain = action == Apply(action.state, action.changes) and "cluster" not in action.changes
+    written = model.copy()
+    flux, in_git = written.fluxes[settings.cluster], model.generated_from(state.settings.place)
+    if not (is_plain and flux and flux.is_paused and in_git and is_settled(model, action.state)):
+        return None
+    is_taken_back = flux.live.suspend and not in_git.suspend
+    if settings.in_git() == state.settings.in_git() and not is_taken_back:
+        written.states[action.state] = replace(state, settings=settings)
+        flux.applied = settings
+        return Expectation(Verdict.PASS, "it leaves the pause alone", written)
+    if flux.halt in (Halt.SUSPEND_ROOT, Halt.SUSPEND_SOURCE):
+        return None
+    expectation = _if_it_must_pass(_apply(model, action))
+    return expectation and replace(expectation, ends_pause=not is_taken_back)
 
 
 def _replace(model: Model, action: Apply) -> Expectation | None:

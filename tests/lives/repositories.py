@@ -54,7 +54,8 @@ def _child(name: str, path: str, env: str) -> Manifest:
 
 def _directory(dice: Random, directory: str, variables: bool, child: Manifest | None) -> Tree:
     prefix = prefix_of(directory)
-    files: Tree = {"base.yaml": Manifest((config_map(f"{prefix}-base"),))}
+    base = replace(config_map(f"{prefix}-base"), env="${env}" if variables else "")
+    files: Tree = {"base.yaml": Manifest((base,))}
     if dice.random() < 0.7:
         files["db.yaml"] = Manifest((config_map(f"{prefix}-db"),))
     if dice.random() < 0.4:
@@ -136,4 +137,5 @@ def starting_model(dice: Random) -> Model:
         )
     )
     states = {"A": State(first)} | ({"B": State(second)} if second else {})
-    return Model(_branches(dice, variables, listing == "Git's"), [None] * clusters, states)
+    branches = _branches(dice, variables, listing == "Git's")
+    return Model(branches, [None] * clusters, states, has_webhook=dice.random() < 0.3)

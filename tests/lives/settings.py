@@ -39,7 +39,10 @@ class Settings:
     env: str = ""  # the root's `postBuild` variable
     ignore: str = ""  # one pattern for the GitRepository's `ignore`
     interval: str = "5m0s"
+    timeout: str = ""  # the root's
+    suspend: bool = False  # the root's, which only a colleague's commit sets
     log_level: str = "info"
+    workers: int = 0  # kustomize-controller's `concurrent`, if it is set
     network_policy: bool = False
     extras: tuple[str, ...] | None = None  # keys of EXTRAS; None also means no override
     # The rest changes no file.

@@ -4,22 +4,26 @@ import contextlib
 import hashlib
 import os
 import signal
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lab import Lab, hcl
 from lab.cluster import Cluster
 from lab.fleet import SMALL
+from lab.flux import reconcile_outcome
 from lab.git_http import GitRequest
 from lab.site import http_access
 from lab.terraform import Command
 from lab.terraform_output import Result
 from lab.waiting import wait_until
 from lab.web import Response
+from lab.webhook import Webhook, add_sidecar, mirror_images, reset_pod_security
+from lives.controls import edited_text
 from lives.files import File, Tree
 from lives.model import Model
 from lives.settings import GENERATED, Settings
-from lives.steps import Kill, Manner
+from lives.steps import EditFlux, Kill, Manner, Mistake
 from lives.sync import Syncer
 from lives.watcher import Watcher
 
@@ -30,12 +34,34 @@ _KILL_AT_KIND = {
 }
 
 
+_SLOW_FETCH_SECONDS = 2
+_RESTART_SECONDS = 6  # enough for a controller to start on a busy machine
+_INVALID_PATCH = {
+    "target": {"kind": "ConfigMap", "name": "root-base"},
+    "patch": '[{"op": "add", "path": "/data", "value": {"not a key": "x"}}]',
+}
+
+
 def blob_id(file: File) -> str:
     data = file.text().encode()
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
-def _attributes(settings: Settings, release: Path | None) -> dict[str, object]:
+def _root_spec(settings: Settings, mistake: Mistake | None) -> dict[str, object]:
+    post_build: dict[str, object] = {"substitute": {"env": settings.env}} if settings.env else {}
+    if mistake is Mistake.MISSING_VARIABLES:
+        post_build["substituteFrom"] = [{"kind": "ConfigMap", "name": "missing"}]
+    spec = {
+        "timeout": settings.timeout,
+        "postBuild": post_build,
+        "patches": [_INVALID_PATCH] * (mistake is Mistake.INVALID_PATCH),
+    }
+    return {name: value for name, value in spec.items() if value}
+
+
+def _attributes(
+    settings: Settings, release: Path | None, mistake: Mistake | None
+) -> dict[str, object]:
     attributes = SMALL | {
         "path": settings.path,
         "interval": settings.interval,
@@ -48,10 +74,12 @@ def _attributes(settings: Settings, release: Path | None) -> dict[str, object]:
     optional = {
         "manifests_path": release,
         "allow_prune": settings.allow_prune,
+        "controllers": settings.workers
+        and {"kustomize-controller": {"concurrent": settings.workers}},
         "prune_on_destroy": settings.prune_on_destroy,
         "git_mode": settings.read_only and "read_only",
         "git_repository_spec": settings.ignore and {"ignore": settings.ignore},
-        "kustomization_spec": settings.env and {"postBuild": {"substitute": {"env": settings.env}}},
+        "kustomization_spec": _root_spec(settings, mistake),
     }
     if settings.extras is not None:
         files = {path.rpartition("/")[2]: file for path, file in settings.files().items()}
@@ -81,9 +109,14 @@ class Stage:
         self._release = release
         self._alarm = alarm
         self._doomed: tuple[Command, Kill, int] | None = None
-        self._server.before = lambda request: self._at_git(request, Kill.BEFORE_PUSH)
+        self.has_slow_fetch = False  # whether the clusters' fetches stall after a push
+        self._slow_until = 0.0
+        self._server.before = self._before_git
         self._server.after = lambda request: self._at_git(request, Kill.AFTER_PUSH)
         for number, cluster in enumerate(clusters):
+            if model.has_webhook:
+                rewrites = add_sidecar, mirror_images("mirror.invalid"), reset_pod_security
+                lab.own(Webhook(cluster, *rewrites))
             lab.flux(cluster)
             self._listen(number)
         for branch, tree in model.branches.items():
@@ -95,6 +128,11 @@ class Stage:
         if changes:
             self.repository.commit(changes, branch=branch)
 
+    def edit_flux(self, edit: EditFlux) -> None:
+        branch, paths = edit.place.branch, [f"{edit.place.flux_directory}/{n}" for n in GENERATED]
+        texts = {path: edited_text(self.repository.read(path, branch), edit) for path in paths}
+        self.repository.commit(texts, branch=branch)
+
     def refs(self) -> str:
         return self.repository.git("for-each-ref")
 
@@ -103,13 +141,20 @@ class Stage:
         lines = self.repository.git("ls-tree", "-r", branch).splitlines()
         return {path: blob for _, _, blob, path in map(str.split, lines)}
 
-    def configure(self, state: str, settings: Settings, name: str, manner: Manner) -> list[str]:
+    def configure(
+        self,
+        state: str,
+        settings: Settings,
+        name: str,
+        manner: Manner,
+        mistake: Mistake | None = None,
+    ) -> list[str]:
         """Writes the configuration, and returns the arguments that apply it in that manner."""
         address = f"flux_bootstrap_git.{name}"
         git = http_access(self._server, self.repository) | {"branch": settings.branch}
         kubernetes = {"config_path": self.clusters[settings.cluster].kubeconfig}
         text = hcl.block('provider "flux"', kubernetes=kubernetes, git=git)
-        attributes = _attributes(settings, self._release)
+        attributes = _attributes(settings, self._release, mistake)
         text += hcl.block(f'resource "flux_bootstrap_git" "{name}"', **attributes)
         if manner is Manner.CREATE_FIRST:
             text = text.removesuffix("}\n") + "  lifecycle { create_before_destroy = true }\n}\n"
@@ -136,12 +181,46 @@ class Stage:
         result = command.wait(check=False)
         return None if kill and result.exit_code == -signal.SIGKILL else result
 
+    def apply_until_root_fails(self, state: str, cluster: int) -> Result:
+        """Presses Ctrl-C once the root has failed for want of its variables.
+
+        The provider would wait for them until its timeout, since someone may yet create them.
+        """
+        command = self.workspaces[state].start_apply()
+
+        def is_over() -> bool:
+            self._alarm()
+            root = self.watchers[cluster].root()
+            if (
+                root
+                and "substituteFrom" in root["spec"].get("postBuild", {})
+                and reconcile_outcome(root) is False
+            ):
+                return True
+            return command.process.exit_code is not None
+
+        wait_until(is_over, "the root to fail", timeout=600)
+        if command.process.exit_code is None:
+            command.interrupt()
+        return command.wait(check=False)
+
     def _listen(self, cluster: int) -> None:
         def changed(kind: str) -> None:
+            # A controller that restarts before the fetch gets the time to apply the old revision.
+            if kind == "Deployment" and time.monotonic() < self._slow_until:
+                self._slow_until = time.monotonic() + _RESTART_SECONDS
             if (doomed := self._doomed) and doomed[2] == cluster:
                 self._reach(_KILL_AT_KIND.get(kind))
 
         self.watchers[cluster].on_change = changed
+
+    def _before_git(self, request: GitRequest) -> Response | None:
+        if request.kind == "pushes" and self.has_slow_fetch:
+            self._slow_until = time.monotonic() + _SLOW_FETCH_SECONDS
+        elif request.from_cluster:
+            while (left := self._slow_until - time.monotonic()) > 0:
+                time.sleep(left)
+        return self._at_git(request, Kill.BEFORE_PUSH)
 
     def _at_git(self, request: GitRequest, point: Kill) -> Response | None:
         return Response(503) if request.kind == "pushes" and self._reach(point) else None

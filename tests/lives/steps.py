@@ -25,6 +25,24 @@ class Kill(StrEnum):
     CONTROLLER = "when a Deployment changes"
 
 
+class Mistake(StrEnum):
+    """A change to the root's spec after which Flux can apply nothing, not even the revert."""
+
+    INVALID_PATCH = "a patch that makes a workload invalid"
+    MISSING_VARIABLES = (
+        "substituteFrom for a missing ConfigMap, and Ctrl-C once the root has failed"
+    )
+
+
+class Halt(StrEnum):
+    """How someone pauses Flux in the cluster, with no commit."""
+
+    SUSPEND_ROOT = "suspends the root Kustomization"
+    SUSPEND_SOURCE = "suspends the GitRepository"
+    STOP_KUSTOMIZE = "scales kustomize-controller to zero"
+    STOP_SOURCE = "scales source-controller to zero"
+
+
 def _killed(kill: Kill | None) -> str:
     return f"; killed {kill}, Flux resumed by hand, and run again" if kill else ""
 
@@ -37,13 +55,17 @@ class Apply:
     changes: Mapping[str, Any] = field(default_factory=dict)
     manner: Manner = Manner.PLAIN
     kill: Kill | None = None
+    mistake: Mistake | None = None  # in an apply that comes first, and fails
+    has_slow_fetch: bool = False  # the source keeps the old revision for a while after the push
 
     def settings(self, before: Settings) -> Settings:
         return replace(replace(before, allow_prune=False), **self.changes)
 
     def __str__(self) -> str:
         changes = ", ".join(f"{name}={value!r}" for name, value in self.changes.items())
-        return f"{self.state} {self.manner}: {changes or 'no change'}{_killed(self.kill)}"
+        first = f"applies {self.mistake}, reverts it, and " if self.mistake else ""
+        how = "; Git is slow to answer the cluster" * self.has_slow_fetch + _killed(self.kill)
+        return f"{self.state} {first}{self.manner}: {changes or 'no change'}{how}"
 
 
 @dataclass(frozen=True)
@@ -108,7 +130,47 @@ class ByHand:
         return f"a colleague creates {self.object} in cluster {self.cluster}"
 
 
-Action = Apply | Destroy | LoseState | Commit | Copy | BadMerge | ByHand
+@dataclass(frozen=True)
+class EditFlux:
+    """Changes one setting in the text of Flux's generated files."""
+
+    place: Place
+    setting: str
+    value: Any
+
+    def __str__(self) -> str:
+        return f"a colleague commits {self.setting}={self.value!r} to Flux's files in {self.place}"
+
+
+@dataclass(frozen=True)
+class Pause:
+    cluster: int
+    halt: Halt
+
+    def __str__(self) -> str:
+        return f"a colleague {self.halt} in cluster {self.cluster}"
+
+
+@dataclass(frozen=True)
+class Hotfix:
+    """A change to one of Flux's own objects, which the root's next reconcile would undo."""
+
+    cluster: int
+
+    def __str__(self) -> str:
+        return f"a colleague patches the GitRepository's interval in cluster {self.cluster}"
+
+
+@dataclass(frozen=True)
+class Resume:
+    cluster: int
+
+    def __str__(self) -> str:
+        return f"a colleague resumes Flux by hand in cluster {self.cluster}"
+
+
+Incident = Pause | Hotfix | Resume
+Action = Apply | Destroy | LoseState | Commit | Copy | BadMerge | ByHand | EditFlux | Incident
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lab.flux import reconcile_outcome
 from lab.kube_api import Api, ApiError, Object, is_terminating
@@ -26,17 +26,41 @@ def _revision(source: Object | None) -> str | None:
     return artifact.get("revision")
 
 
+def _is_rolled_out(deployment: Object) -> bool:
+    status, wanted = deployment["status"], deployment["spec"]["replicas"]
+    counts = {status.get(count, 0) for count in ("replicas", "updatedReplicas", "readyReplicas")}
+    is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
+    return is_current and counts == {wanted}
+
+
+class _Rest(NamedTuple):
+    source: Object
+    kustomizations: dict[str, Object]  # by name
+    controllers: object  # differs after a restart
+
+
+class _Turn(NamedTuple):
+    """A Kustomization's last reconcile."""
+
+    input: object
+    controllers: object  # those that ran when it began
+
+
 class Syncer:
     """Asks only for the reconciles that Flux does not start by itself, since each is costly.
 
     `alarm` is called throughout each wait, and may raise to end it: a Flux that is deleting
     itself would never answer.
+
+    A root may restart the controllers. source-controller then loses its artifact and builds it
+    again, and a reconcile fails meanwhile. So the source fetches after each rollout, and a
+    reconcile that a restart may have spoilt does not count.
     """
 
     def __init__(self, api: Api, alarm: Callable[[], None]) -> None:
         self._api = api
         self._alarm = alarm
-        self._done: dict[str, object] = {}  # the input that each UID last reconciled
+        self._done: dict[str, _Turn] = {}  # by UID
         self._source: Object | None = None  # at the end of the last sync
 
     def resume(self) -> None:
@@ -45,12 +69,30 @@ class Syncer:
         if root and root["spec"].get("suspend"):
             self._api.patch("Kustomization", _NAME, _NAME, {"spec": {"suspend": False}})
 
+    def reconcile_root(self) -> None:
+        """Returns when a reconcile that began after the call has ended."""
+        self._reconcile("Kustomization", _NAME)
+
+    def await_controllers(self) -> None:
+        """Returns when each Deployment has just the Pods that it asks for, which may be none."""
+
+        def is_done() -> bool:
+            is_rolled_out = self._controllers() is not None
+            return is_rolled_out and not any(map(is_terminating, self._api.items("Pod", _NAME)))
+
+        self._wait(is_done, "the controllers to roll out")
+
     def sync(self) -> dict[str, Object]:
         """Returns the Kustomizations, by name, once each has tried its present input."""
-        self._reconcile("GitRepository", _NAME)
         root_turns = 0
-        while root_turns <= _MOST_ROOT_TURNS:
-            source, found = self._wait(self._at_rest, "Flux to fetch, and deletions to finish")
+        fetchers: list[object] = []
+        while max(root_turns, len(fetchers)) <= _MOST_ROOT_TURNS:
+            rest = self._wait(self._at_rest, "Flux to roll out and fetch, and deletions to finish")
+            source, found, controllers = rest
+            if controllers not in fetchers:
+                fetchers.append(controllers)
+                self._reconcile("GitRepository", _NAME)
+                continue
             uids = {name: obj["metadata"]["uid"] for name, obj in found.items()}
             if not self._source or self._source["metadata"]["uid"] != source["metadata"]["uid"]:
                 self._source, self._done = source, {}
@@ -65,16 +107,22 @@ class Syncer:
                 for name, obj in found.items()
                 if not obj["spec"].get("suspend")
             }
-            stale = [name for name in inputs if self._done.get(uids[name]) != inputs[name]]
+            turns = {name: self._done.get(uids[name], _Turn(None, None)) for name in inputs}
+            stale = [
+                name
+                for name, turn in turns.items()
+                if turn.input != inputs[name]
+                or (turn.controllers != controllers and not reconcile_outcome(found[name]))
+            ]
             if not stale:
-                self._source, self._done = source, {uids[name]: inputs[name] for name in inputs}
+                self._source, self._done = source, {uids[name]: turns[name] for name in turns}
                 return found
             # Parents come before their children, which they may change or delete.
             name = min(stale, key=lambda name: self._depth(found, name))
             if must_ask or not self._follows_unasked(name, revision):
                 self._reconcile("Kustomization", name)
-            self._done[uids[name]] = inputs[name]
-            root_turns += name == _NAME
+            self._done[uids[name]] = _Turn(inputs[name], controllers)
+            root_turns += name == _NAME and turns[name].input != inputs[name]
         raise Restless("the root Kustomization does not come to rest")
 
     def _wait(self, reached: Callable[[], T | None], what: str) -> T:
@@ -84,14 +132,24 @@ class Syncer:
 
         return wait_until(check, what)
 
-    def _at_rest(self) -> tuple[Object, dict[str, Object]] | None:
+    def _at_rest(self) -> _Rest | None:
         source = self._api.get("GitRepository", _NAME, _NAME)
         found = self._api.items("Kustomization", _NAME)
         if not source or reconcile_outcome(source) is None:
             return None
         if any(map(is_terminating, found + self._api.items("Namespace"))):
             return None
-        return source, {obj["metadata"]["name"]: obj for obj in found}
+        # Read last, so that a rollout which the Kustomizations above have begun is seen.
+        if (controllers := self._controllers()) is None:
+            return None
+        return _Rest(source, {obj["metadata"]["name"]: obj for obj in found}, controllers)
+
+    def _controllers(self) -> object:
+        """None during a rollout."""
+        deployments = self._api.items("Deployment", _NAME)
+        if not all(map(_is_rolled_out, deployments)):
+            return None
+        return [(obj["metadata"]["uid"], obj["metadata"]["generation"]) for obj in deployments]
 
     def _depth(self, found: dict[str, Object], name: str) -> int:
         labels = found[name]["metadata"].get("labels", {})

@@ -1,11 +1,29 @@
-"""A pytest plugin that adds up the lives' steps. Under xdist, load it with `-p lives.tally`."""
+"""A pytest plugin that adds up the lives' steps, and prints each failed life as it ends.
+
+Under xdist, load it with `-p lives.tally`.
+"""
 
 from collections import Counter
 
 import pytest
 
 # "deleted" counts the steps, among the others, after which something was rightly deleted.
-_OUTCOMES = ("passed", "refused", "killed", "deleted")
+_OUTCOMES = ("passed", "refused", "failed", "killed", "deleted")
+
+
+class _Announcer:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and report.failed and "test_random_life" in report.nodeid:
+            terminal.write_line(f"\n{report.nodeid} failed:\n{report.longreprtext}\n")
+            terminal.flush()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(_Announcer(config))
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from lab.kube_api import Api, ApiError, Object, is_terminating
 from lab.waiting import wait_until
-from lab.watch import Watch
+from lab.watch import Key, Watch
 
 _BUILT_IN = {
     "Namespace": "/api/v1/namespaces",
@@ -78,6 +78,11 @@ class Watcher:
         """Since forget(), in the order seen."""
         with self._lock:
             return list(self._deleted)
+
+    def root(self) -> Object | None:
+        """The root Kustomization, as last seen."""
+        watch = self._watches.get("Kustomization")
+        return watch.objects.get(Key("flux-system", "flux-system")) if watch else None
 
     def forget(self) -> None:
         with self._lock:
