@@ -4,23 +4,28 @@ import re
 
 import pytest
 
-from lab.layouts import LEAN
-from lab.site import COMPONENTS, PATH, config_map
+from lab.layouts import LEAN, namespace, secret
+from lab.site import COMPONENTS
 
 
 def test_create_that_fails_in_its_wait_says_what_remains_and_how_to_finish_or_remove_it(site):
-    site.repository.commit({f"{PATH}/app.yaml": config_map("app", namespace="absent")})
-    site.configure(**LEAN)
+    def give_flux_the_password(password):
+        login = {"username": site.server.username, "password": password}
+        site.cluster.api.apply_yaml(secret("flux-system", stringData=login))
+
+    site.cluster.api.apply_yaml(namespace("flux-system"))
+    give_flux_the_password("mistyped")  # a refused login ends the wait at once
+    site.configure(**LEAN, disable_secret_creation=True)
 
     error = site.terraform.apply(check=False).error_text
 
     assert site.terraform.resources() == {}
     assert COMPONENTS in site.repository.paths()
     assert site.get("Deployment", "kustomize-controller")
-    for words in site.repository.tip()[:7], "cluster", "again", "destroy|uninstall":
+    for words in "remain|stay|left", "again", "destroy|uninstall":
         assert re.search(words, error), error
 
-    site.repository.commit({f"{PATH}/app.yaml": config_map("app")})
+    give_flux_the_password(site.server.password)
     site.terraform.apply()
     site.assert_synced()
 

@@ -41,10 +41,11 @@ def upgrade_in_git(site, mirror, settings):
 
 def assert_destroy_ends(site):
     workloads = live_objects(site, "ConfigMap")["ConfigMap default/web"]
-    site.terraform.destroy()
+    result = site.terraform.destroy()
     site.assert_flux_is_gone()
     assert site.terraform.resources() == {}
-    assert COMPONENTS not in site.repository.paths()
+    # The files stay if they may hold more than Flux, which another cluster would then prune.
+    assert (COMPONENTS in site.repository.paths()) == ("files are kept" in result.warning_text)
     assert live_objects(site, "ConfigMap")["ConfigMap default/web"] == workloads
 
 
@@ -108,9 +109,7 @@ def test_target_and_replace_do_only_what_they_name(site):
     assert site.terraform.apply(f"-target={ADDRESS}").changes == {ADDRESS: "update"}
     assert log_levels(site) == {"debug"}
 
-    # An update would refuse to drop this object from Git, and a replacement prunes nothing.
-    site.repository.commit({SYNC: f"{site.repository.read(SYNC)}---\n{config_map('added')}"})
-    site.flux.sync()
+    site.repository.commit({SYNC: site.repository.read(SYNC) + "# edited\n"})
     workloads = {k: v for k, v in live_objects(site, "ConfigMap").items() if " default/" in k}
     before = site.get("Deployment", KUSTOMIZE)["metadata"]["uid"]
     site.configure(other, **LEAN, log_level="debug")

@@ -26,6 +26,25 @@ spec:
           restartPolicy: Never
           containers: [{name: login, image: "registry.invalid/tools/login:1"}]
 """
+# The security guide's role for plans, and the right to read the kind that a test adds to Flux.
+READER = """\
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: flux-plan}
+roleRef: {kind: ClusterRole, name: flux-plan}
+subjects: [{kind: User, name: nobody}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: read-cronjobs}
+rules: [{apiGroups: [batch], resources: [cronjobs], verbs: [get, list]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: read-cronjobs}
+roleRef: {kind: ClusterRole, name: read-cronjobs}
+subjects: [{kind: User, name: nobody}]
+"""
 FLOW_SCHEMA = """\
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
@@ -41,15 +60,7 @@ def as_administrator_and_as_reader(site, **settings):
     guide = (ROOT / "docs/guides/security.md").read_text()
     (roles,) = re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL)
     site.cluster.api.apply_yaml(roles)
-    site.cluster.api.apply(
-        {
-            "apiVersion": "rbac.authorization.k8s.io/v1",
-            "kind": "ClusterRoleBinding",
-            "metadata": {"name": "flux-plan"},
-            "roleRef": {"kind": "ClusterRole", "name": "flux-plan"},
-            "subjects": [{"kind": "User", "name": "nobody"}],
-        }
-    )
+    site.cluster.api.apply_yaml(READER)
     for user in "nobody", "client":
         site.kubernetes = {"config_path": site.cluster.kubeconfig_for(user)}
         site.configure(**settings)
