@@ -120,7 +120,7 @@ class Life:
         name = self._expectation.written.states[action.state].resource_name
         manner = action.manner if isinstance(action, Apply) else Manner.PLAIN
         arguments = self._stage.configure(action.state, settings, name, manner, mistake)
-        self._stage.has_slow_fetch = isinstance(action, Apply) and action.has_slow_fetch
+        self._stage.server.is_slow = isinstance(action, Apply) and action.has_slow_fetch
         for cluster in self._stage.clusters:
             cluster.audit.clear()
         return arguments + ["-destroy"] * isinstance(action, Destroy)

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import signal
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from lives.controls import edited_text
 from lives.files import File, Tree
 from lives.model import Model
 from lives.settings import GENERATED, Settings
+from lives.slow_git import SlowGitServer
 from lives.steps import EditFlux, Kill, Manner, Mistake
 from lives.sync import Syncer
 from lives.watcher import Watcher
@@ -34,8 +34,6 @@ _KILL_AT_KIND = {
 }
 
 
-_SLOW_FETCH_SECONDS = 2
-_RESTART_SECONDS = 6  # enough for a controller to start on a busy machine
 _INVALID_PATCH = {
     "target": {"kind": "ConfigMap", "name": "root-base"},
     "patch": '[{"op": "add", "path": "/data", "value": {"not a key": "x"}}]',
@@ -105,14 +103,12 @@ class Stage:
         self.workspaces = {name: lab.workspace() for name in model.states}
         self.watchers = [lab.own(Watcher(cluster.api)) for cluster in clusters]
         self.syncers = [Syncer(cluster.api, alarm) for cluster in clusters]
-        self._server = lab.git_http()
+        self.server = lab.own(SlowGitServer(lab.git_root))
         self._release = release
         self._alarm = alarm
         self._doomed: tuple[Command, Kill, int] | None = None
-        self.has_slow_fetch = False  # whether the clusters' fetches stall after a push
-        self._slow_until = 0.0
-        self._server.before = self._before_git
-        self._server.after = lambda request: self._at_git(request, Kill.AFTER_PUSH)
+        self.server.before = lambda request: self._at_git(request, Kill.BEFORE_PUSH)
+        self.server.after = lambda request: self._at_git(request, Kill.AFTER_PUSH)
         for number, cluster in enumerate(clusters):
             if model.has_webhook:
                 rewrites = add_sidecar, mirror_images("mirror.invalid"), reset_pod_security
@@ -151,7 +147,7 @@ class Stage:
     ) -> list[str]:
         """Writes the configuration, and returns the arguments that apply it in that manner."""
         address = f"flux_bootstrap_git.{name}"
-        git = http_access(self._server, self.repository) | {"branch": settings.branch}
+        git = http_access(self.server, self.repository) | {"branch": settings.branch}
         kubernetes = {"config_path": self.clusters[settings.cluster].kubeconfig}
         text = hcl.block('provider "flux"', kubernetes=kubernetes, git=git)
         attributes = _attributes(settings, self._release, mistake)
@@ -206,21 +202,12 @@ class Stage:
 
     def _listen(self, cluster: int) -> None:
         def changed(kind: str) -> None:
-            # A controller that restarts before the fetch gets the time to apply the old revision.
-            if kind == "Deployment" and time.monotonic() < self._slow_until:
-                self._slow_until = time.monotonic() + _RESTART_SECONDS
+            if kind == "Deployment":
+                self.server.outlast_restart()
             if (doomed := self._doomed) and doomed[2] == cluster:
                 self._reach(_KILL_AT_KIND.get(kind))
 
         self.watchers[cluster].on_change = changed
-
-    def _before_git(self, request: GitRequest) -> Response | None:
-        if request.kind == "pushes" and self.has_slow_fetch:
-            self._slow_until = time.monotonic() + _SLOW_FETCH_SECONDS
-        elif request.from_cluster:
-            while (left := self._slow_until - time.monotonic()) > 0:
-                time.sleep(left)
-        return self._at_git(request, Kill.BEFORE_PUSH)
 
     def _at_git(self, request: GitRequest, point: Kill) -> Response | None:
         return Response(503) if request.kind == "pushes" and self._reach(point) else None
