@@ -21,7 +21,7 @@ from lab.repository import Symlink
 
 @pytest.fixture
 def publish(cluster, flux, repository, git_http):
-    install_controllers(cluster)
+    install_controllers(cluster, tag="v1.9.4")
     return partial(publish_files, cluster, flux, repository, git_http)
 
 
@@ -53,6 +53,15 @@ def test_the_last_rule_that_matches_a_file_decides(publish, built):
         assert built(".") == kept, rules
     publish({"clusters/demo/.sourceignore": "*.yaml"}, ignore="!a.yaml")
     assert built(".") == ["a", "c", "ci", "top"]
+
+
+def test_a_rule_in_any_folder_that_is_checked_out_turns_the_defaults_off(publish, built):
+    publish({"app/cloudbuild.yaml": config_map("ci"), "far/off/.sourceignore": "# no rule\n\n"})
+    assert built("app") == []
+    publish({"far/off/.sourceignore": " # a pattern, since it is indented\n"})
+    assert built("app") == ["ci"]
+    publish({".sourceignore": "a.yaml", "app/a.yaml": config_map("a")}, sparseCheckout=["app"])
+    assert built("app") == ["a"]
 
 
 def test_a_folder_stays_unless_a_rule_excludes_the_folder_itself(publish, built):
@@ -107,6 +116,9 @@ def test_only_the_kustomization_file_at_the_path_is_read_leniently(cluster, publ
     # The spec's settings replace or join the file's own. They are not a layer above it.
     assert built("loose", nameSuffix="3", images=[{"name": "web", "newName": "app"}]) == ["a3"]
     assert image("a3") == "app:1.2"
+    digest = "sha256:" + "0" * 64
+    assert built("loose", images=[{"name": "web", "digest": digest}]) == ["a2"]
+    assert image("a2") == f"web@{digest}"
     assert built("empty") == []
     assert "BuildFailed: kustomize build failed" in built("above")
     assert "BuildFailed: error unmarshaling" in built("wrong")

@@ -48,8 +48,16 @@ class ControllerPod:
         """Whether an unset variable fails a build, which is the default from version 1.9."""
         if gates := re.findall(rf"{STRICT_GATE}=(\w+)", " ".join(self.args)):
             return bool(gates[-1].lower() == "true")
-        tag = re.search(r":v(\d+)\.(\d+)\.", self.image)
-        return not tag or (int(tag[1]), int(tag[2])) >= (1, 9)
+        return self._is_at_least(1, 9, 0)
+
+    @property
+    def merges_images(self) -> bool:
+        """Whether spec.images is merged into the path's entries, rather than replacing them."""
+        return self._is_at_least(1, 9, 4)
+
+    def _is_at_least(self, *version: int) -> bool:
+        tag = re.search(r":v(\d+)\.(\d+)\.(\d+)", self.image)
+        return not tag or tuple(map(int, tag.groups())) >= version
 
     @property
     def lease(self) -> tuple[str, str, str]:

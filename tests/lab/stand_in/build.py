@@ -28,7 +28,9 @@ _REPLACED = {
 }
 
 
-def build(artifact: Path, path: Path, spec: Object, variables: Variables) -> list[Object]:
+def build(
+    artifact: Path, path: Path, spec: Object, variables: Variables, *, merges_images: bool
+) -> list[Object]:
     """As in Flux, the spec's settings go into the path's own kustomization file, in a copy."""
     with tempfile.TemporaryDirectory(dir=artifact.parent) as scratch:
         shutil.copytree(artifact, scratch, copy_function=os.link, dirs_exist_ok=True)
@@ -42,6 +44,7 @@ def build(artifact: Path, path: Path, spec: Object, variables: Variables) -> lis
         if not settings.get("resources"):
             settings["buildMetadata"] = ["originAnnotations"]  # kustomize refuses an empty file
         _add_spec(settings, spec, folder)
+        _add_images(settings, spec, merges_images)
         file.write_text(json.dumps(settings, ensure_ascii=False))
         try:
             output = run(
@@ -68,12 +71,17 @@ def _add_spec(settings: Object, spec: Object, folder: Path) -> None:
         for name in spec.get("components", [])
         if (folder / name).exists() or not spec.get("ignoreMissingComponents")
     )
+
+
+def _add_images(settings: Object, spec: Object, merges: bool) -> None:
     images = settings.setdefault("images", [])
     for image in spec.get("images", []):
         if same := next((found for found in images if found.get("name") == image["name"]), None):
-            if image.get("newTag") or image.get("digest"):
+            if not merges:
+                same.clear()
+            elif image.get("newTag") or image.get("digest"):
                 same |= {"newTag": "", "digest": ""}
-            same |= image
+            same |= {field: value for field, value in image.items() if value}
         else:
             images.append(dict(image))
 

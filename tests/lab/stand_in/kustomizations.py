@@ -159,7 +159,8 @@ class KustomizeController(FluxController):
         status.fields["lastAttemptedRevision"] = revision
         status.progress(f"Building manifests {context}")
         status.save()
-        objects = build(root, path, spec, Variables(self.api, obj, self.pod.substitutes_strictly))
+        variables = Variables(self.api, obj, self.pod.substitutes_strictly)
+        objects = build(root, path, spec, variables, merges_images=self.pod.merges_images)
         status.progress(f"Detecting drift {context}")
         status.save()
         try:
