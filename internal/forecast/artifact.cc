@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "internal/base/strings.h"
@@ -10,11 +11,13 @@
 namespace flux::forecast {
 namespace {
 
-// Of source-controller's default exclusions, those that could hold YAML. They apply only to a
-// repository that has no rules of its own.
+// Always excluded, unless a later rule brings them back.
+constexpr std::string_view kGitRules = ".git/\n.gitattributes\n.gitignore\n.gitmodules\n";
+// Excluded only from a source that has no rules of its own.
 constexpr std::string_view kDefaultRules =
     ".circleci/\n.github/\n.drone.yml\n.flux.yaml\n.gitlab-ci.yml\n.goreleaser.yml\n.sops.yaml\n"
-    ".travis.yml\nappveyor.yml\ncloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n";
+    ".travis.yml\nappveyor.yml\ncloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n"
+    "*.flv\n*.gif\n*.jpeg\n*.jpg\n*.png\n*.tar.gz\n*.wmv\n*.zip\n";
 
 // Entry N says whether `pattern` matches exactly the first N of `names`.
 std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
@@ -53,9 +56,11 @@ Artifact::Artifact(Checkout commit, const document::Node& source, Includes inclu
 }
 
 void Artifact::AddRules(std::string_view text, std::string_view directory, Rules& rules) {
-  for (const std::string_view raw : Split(text, '\n')) {
-    std::string_view line = Trim(raw);
-    if (line.empty() || line.starts_with('#')) continue;
+  for (std::string_view line : Split(text, '\n')) {
+    if (Trim(line).empty() || line.starts_with('#')) continue;
+    ConsumeSuffix(line, "\r");
+    // Spaces at the start of a line are part of the pattern.
+    if (!line.ends_with("\\ ")) line = line.substr(0, line.find_last_not_of(' ') + 1);
     Rule rule{.excludes = !ConsumePrefix(line, "!")};
     rule.directories_only = ConsumeSuffix(line, "/");
     const std::string pattern =
@@ -65,6 +70,51 @@ void Artifact::AddRules(std::string_view text, std::string_view directory, Rules
     }
     rules.push_back(std::move(rule));
   }
+}
+
+Artifact::Rules Artifact::ParseRules(std::string_view text) {
+  Rules rules;
+  AddRules(text, "", rules);
+  return rules;
+}
+
+bool Artifact::Excludes(const Rules& rules, std::string_view path, bool otherwise) {
+  const std::vector<std::string_view> names = Split(path, '/');
+  for (const Rule& rule : std::views::reverse(rules)) {
+    const std::vector<bool> matched = MatchedPrefixes(rule.segments, names);
+    const auto end = matched.end() - (rule.directories_only ? 1 : 0);
+    if (std::find(matched.begin() + 1, end, true) != end) return rule.excludes;
+  }
+  return otherwise;
+}
+
+bool Artifact::IsCheckedOut(std::string_view path) const {
+  const auto holds_path = [&](const std::string& directory) { return path.starts_with(directory); };
+  return sparse_directories_.empty() || std::ranges::any_of(sparse_directories_, holds_path);
+}
+
+// The rules are read before the links are left out.
+void Artifact::AddRulesOfFileIn(std::string_view directory, Rules& rules) const {
+  const std::string path = JoinPath(directory, ".sourceignore");
+  if (IsCheckedOut(path)) AddRules(commit_.with_links->Read(path).value_or(""), directory, rules);
+}
+
+// This walks the whole commit, so ask only about a file that the default rules would exclude.
+Result<bool> Artifact::HasRulesAnywhere() const {
+  const std::scoped_lock lock(mutex_);
+  if (has_rules_anywhere_) return *has_rules_anywhere_;
+  Rules rules = ParseRules(spec_ignore_);
+  for (std::vector<std::string> pending{""}; rules.empty() && !pending.empty();) {
+    const std::string directory = std::move(pending.back());
+    pending.pop_back();
+    AddRulesOfFileIn(directory, rules);
+    for (const std::string& name : TRY(commit_.files->List(directory))) {
+      std::string path = JoinPath(directory, name);
+      if (TRY(commit_.files->Stat(path)) == Kind::kDirectory) pending.push_back(std::move(path));
+    }
+  }
+  has_rules_anywhere_ = !rules.empty();
+  return !rules.empty();
 }
 
 const Artifact::Rules& Artifact::RulesIn(std::string_view directory) const {
@@ -78,13 +128,8 @@ const Artifact::Rules& Artifact::RulesIn(std::string_view directory) const {
   if (!is_new) return rules;
   std::vector<std::string_view> ancestry{directory};
   while (!ancestry.back().empty()) ancestry.push_back(ParentPath(ancestry.back()));
-  // The rules are read before the links are left out.
-  for (size_t i = ancestry.size(); i-- > 0;) {
-    AddRules(commit_.with_links->Read(JoinPath(ancestry[i], ".sourceignore")).value_or(""),
-             ancestry[i], rules);
-  }
+  for (const std::string_view above : std::views::reverse(ancestry)) AddRulesOfFileIn(above, rules);
   AddRules(spec_ignore_, "", rules);
-  if (rules.empty()) AddRules(kDefaultRules, "", rules);
   return rules;
 }
 
@@ -98,18 +143,14 @@ Result<FileView::Kind> Artifact::StatUnder(const Rules& rules, std::string_view 
   const Kind kind = TRY(commit_.files->Stat(path));
   // Only files are filtered, since a later rule can bring one back from an excluded directory.
   if (kind != Kind::kFile) return kind;
-  const auto holds_path = [&](const std::string& directory) { return path.starts_with(directory); };
-  if (!sparse_directories_.empty() && std::ranges::none_of(sparse_directories_, holds_path)) {
+  static const Rules kOfGit = ParseRules(kGitRules);
+  static const Rules kDefaults = ParseRules(kDefaultRules);
+  if (!IsCheckedOut(path) || Excludes(rules, path, Excludes(kOfGit, path, false))) {
     return Kind::kMissing;
   }
-  const std::vector<std::string_view> names = Split(path, '/');
-  bool excluded = false;
-  for (const Rule& rule : rules) {
-    const std::vector<bool> matched = MatchedPrefixes(rule.segments, names);
-    const auto end = matched.end() - (rule.directories_only ? 1 : 0);
-    if (std::find(matched.begin() + 1, end, true) != end) excluded = rule.excludes;
-  }
-  return excluded ? Kind::kMissing : kind;
+  const bool is_excluded_by_default =
+      rules.empty() && Excludes(kDefaults, path, false) && !TRY(HasRulesAnywhere());
+  return is_excluded_by_default ? Kind::kMissing : kind;
 }
 
 Result<FileView::Kind> Artifact::Stat(std::string_view path) const {

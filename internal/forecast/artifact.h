@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Checkout {
 
 // A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
 // leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
-// symbolic links either.
+// symbolic links either. One rule of its own, in any directory, turns the default rules off.
 //
 // A mount is a directory that source-controller fills from another repository: a submodule, or an
 // entry of spec.include. Its files are not read, so a look inside one fails with kUnavailable.
@@ -51,6 +52,12 @@ class Artifact final : public FileView {
   using Rules = std::vector<Rule>;
 
   static void AddRules(std::string_view text, std::string_view directory, Rules& rules);
+  static Rules ParseRules(std::string_view text);
+  // Whether the last of `rules` that matches a file excludes it, or `otherwise` if none matches.
+  static bool Excludes(const Rules& rules, std::string_view path, bool otherwise);
+  bool IsCheckedOut(std::string_view path) const;
+  void AddRulesOfFileIn(std::string_view directory, Rules& rules) const;
+  Result<bool> HasRulesAnywhere() const;
   const Rules& RulesIn(std::string_view directory) const;
   Result<Kind> StatUnder(const Rules& rules, std::string_view path) const;
   std::vector<std::string> IncludesIn(std::string_view directory) const;
@@ -63,6 +70,7 @@ class Artifact final : public FileView {
   mutable std::mutex mutex_;
   mutable std::map<std::string, Rules, std::less<>>
       rules_;  // by the nearest .sourceignore's directory
+  mutable std::optional<bool> has_rules_anywhere_;
 };
 
 // Whether the clean `path` is `directory`, or lies below it.

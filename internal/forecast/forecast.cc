@@ -132,6 +132,7 @@ class Pass {
                           from["name"].AsString()};
       const Result<Node> holder = Lookup(ref);
       if (holder && (!holder->is_null() || from["optional"].AsBool())) {
+        if (holder->is_null()) variables.absent.push_back(ref.ToString());
         variables.AddFrom(*holder);
         continue;
       }

@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,7 +56,7 @@ struct Source {
 struct Holding {
   Node kustomization;
   std::shared_ptr<const Source> source;
-  // Nothing unless an object uses one.
+  // Nothing unless an object uses one, or this is the root and it substitutes.
   std::optional<Variables> variables;
 
   // If this is set, `objects` has only those of Flux's own directory, and `input` is a digest.
@@ -66,6 +67,8 @@ struct Holding {
   ObjectRefs unnamed;  // among `objects`
   // "${name} in Kind namespace/name", for each use of a variable with no value and no default.
   std::vector<std::string> unset_variables;
+  // The paths in the source that its build read.
+  std::set<std::string> files;
 };
 
 struct Forecast {

@@ -7,6 +7,7 @@
 #include "internal/document/yaml.h"
 #include "internal/forecast/input_digest.h"
 #include "internal/forecast/path_build.h"
+#include "internal/forecast/read_log.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::forecast {
@@ -30,6 +31,13 @@ bool IsUnnamed(const Node& object) {
   return HasPlaceholder(name) || name.contains("ENC[") || HasHashOfCiphertext(object);
 }
 
+// With no variable at all, Flux leaves "${...}" as it is written, unless it is told otherwise.
+bool SubstitutesWithVariables(const HoldingInputs& inputs, Holding& holding) {
+  if (!holding.variables) holding.variables = inputs.variables();
+  return !holding.variables->values.empty() || !holding.variables->unread.empty() ||
+         holding.kustomization["spec"]["postBuild"]["substituteStrategy"].text() == "Always";
+}
+
 void NoteUnsetVariables(const Node& object, Holding& holding) {
   if (!holding.variables->unread.empty()) return;
   for (const std::string& name : manifests::RequiredVariables(object)) {
@@ -45,8 +53,8 @@ Result<std::vector<Node>> Collect(std::vector<Node> built, const HoldingInputs& 
   std::vector<Node> declared;
   for (Node& object : built) {
     const bool steers = SteersFlux(object);
-    if (substitutes && manifests::NeedsSubstitution(object)) {
-      if (!holding.variables) holding.variables = inputs.variables();
+    if (substitutes && manifests::NeedsSubstitution(object) &&
+        SubstitutesWithVariables(inputs, holding)) {
       NoteUnsetVariables(object, holding);
       const ObjectRef ref = ObjectRef::Of(object);
       object = TRY(While(ref.ToString(),
@@ -62,7 +70,10 @@ Result<std::vector<Node>> Collect(std::vector<Node> built, const HoldingInputs& 
 Result<std::vector<Node>> Build(const Context& context, const HoldingInputs& inputs,
                                 const Node& kustomization, Holding& holding) {
   const std::shared_ptr<const Artifact> artifact = TRY(holding.source->artifact);
-  return Collect(TRY(BuildPath(context, *artifact, kustomization, inputs.remote)), inputs, holding);
+  const ReadLog log(*artifact);
+  Result<std::vector<Node>> built = BuildPath(context, log, kustomization, inputs.remote);
+  holding.files.merge(log.paths());
+  return Collect(TRY(std::move(built)), inputs, holding);
 }
 
 Result<std::string> DigestInput(const Context& context, const HoldingInputs& inputs,
@@ -88,6 +99,10 @@ Result<std::string> DigestInput(const Context& context, const HoldingInputs& inp
 
 Result<std::vector<Node>> FillHolding(const Context& context, const HoldingInputs& inputs,
                                       Holding& holding) {
+  // One badly named variable stops Flux from applying its own manifests, even if nothing uses it.
+  if (!inputs.flux_directory.empty() && manifests::SubstitutesVariables(holding.kustomization)) {
+    holding.variables = inputs.variables();
+  }
   Result<std::vector<Node>> declared = Build(context, inputs, holding.kustomization, holding);
   TRY(context.Check());
   if (declared) return declared;
@@ -97,6 +112,7 @@ Result<std::vector<Node>> FillHolding(const Context& context, const HoldingInput
   holding.objects.clear();
   holding.unnamed.clear();
   if (inputs.flux_directory.empty()) return {};
+  holding.unset_variables.clear();
   Node own_part;
   own_part.Ensure({"spec", "path"}) = inputs.flux_directory;
   declared = Build(context, inputs, own_part, holding);

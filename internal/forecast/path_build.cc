@@ -1,19 +1,50 @@
 #include "internal/forecast/path_build.h"
 
+#include <algorithm>
+
 #include "internal/base/strings.h"
 #include "internal/document/merge_patch.h"
 #include "internal/kustomize/build.h"
+#include "internal/manifests/behaviour.h"
+#include "internal/manifests/deployment.h"
 
 namespace flux::forecast {
 namespace {
 
 using document::Node;
 
-void OverlayImage(const Node& image, Node& kustomization) {
-  for (Node& existing : kustomization.Ensure("images").items()) {
-    if (existing["name"] == image["name"]) return document::ApplyMergePatch(existing, image);
+enum class ImageOverlay : uint8_t { kMerge, kReplace };  // see manifests::MergesImageEntries()
+
+void OverlayImage(const Node& image, ImageOverlay overlay, Node& kustomization) {
+  Node& images = kustomization.Ensure("images");
+  const auto existing = std::ranges::find_if(
+      images.items(), [&](const Node& entry) { return entry["name"] == image["name"]; });
+  if (existing == images.items().end()) {
+    images.Append(image);
+    return;
   }
-  kustomization.Ensure("images").Append(image);
+  if (overlay == ImageOverlay::kReplace) {
+    *existing = image;
+    return;
+  }
+  // A tag and a digest both choose the version, so either one displaces both.
+  if (!image["newTag"].text().empty() || !image["digest"].text().empty()) {
+    existing->Erase("newTag");
+    existing->Erase("digest");
+  }
+  for (const char* field : {"newName", "newTag", "digest"}) {
+    if (!image[field].text().empty()) existing->Ensure(field) = image[field];
+  }
+}
+
+Node WithImages(const Node& spec, ImageOverlay overlay, Node kustomization) {
+  for (const Node& image : spec["images"].items()) OverlayImage(image, overlay, kustomization);
+  return kustomization;
+}
+
+bool ReplacesImageEntries(const Node& object) {
+  return manifests::ControllerOf(object) == "kustomize-controller" &&
+         !manifests::MergesImageEntries(object);
 }
 
 void OverlaySettings(const Node& spec, const FileView& files, const std::string& directory,
@@ -24,7 +55,6 @@ void OverlaySettings(const Node& spec, const FileView& files, const std::string&
     if (!spec[from].AsString().empty()) kustomization.Ensure(to) = spec[from];
   }
   for (const Node& patch : spec["patches"].items()) kustomization.Ensure("patches").Append(patch);
-  for (const Node& image : spec["images"].items()) OverlayImage(image, kustomization);
   for (const Node& component : spec["components"].items()) {
     const Result<std::string> path = CleanPath(directory + "/" + component.AsString());
     const bool missing =
@@ -63,8 +93,14 @@ Result<std::vector<Node>> BuildPath(const Context& context, const FileView& arti
   OverlaySettings(spec, artifact, directory, settings);
   kustomize::BuildOptions options = kustomize::kControllerOptions;
   options.remote = remote;
+  const Node merged = WithImages(spec, ImageOverlay::kMerge, settings);
+  const Node replaced = WithImages(spec, ImageOverlay::kReplace, settings);
   std::vector<Node> objects =
-      TRY(kustomize::Build(context, artifact, directory, settings, options)).objects;
+      TRY(kustomize::Build(context, artifact, directory, merged, options)).objects;
+  // Flux's own path is built by the controller that it holds, once that has started.
+  if (replaced != merged && std::ranges::any_of(objects, ReplacesImageEntries)) {
+    objects = TRY(kustomize::Build(context, artifact, directory, replaced, options)).objects;
+  }
   if (spec["commonMetadata"].is_map()) {
     for (Node& object : objects) {
       document::ApplyMergePatch(object.Ensure("metadata"), spec["commonMetadata"]);

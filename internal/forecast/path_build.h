@@ -19,6 +19,8 @@ document::Node BuildSettingsOf(const document::Node& kustomization);
 
 // The objects, before anything is decrypted or substituted. kNotFound if `artifact` lacks the path.
 // `remote` may be null. `only_resource`, if given, replaces the resources that the path lists.
+// Where versions of the controller differ, it follows the one among the objects, or else the
+// newest.
 Result<std::vector<document::Node>> BuildPath(const Context& context, const FileView& artifact,
                                               const document::Node& kustomization,
                                               kustomize::RemoteLoader* remote,

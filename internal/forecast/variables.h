@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "internal/base/result.h"
 #include "internal/document/node.h"
@@ -19,6 +20,8 @@ struct Variables {
   std::map<std::string, std::string, std::less<>> values;
   // A ConfigMap or Secret that could not be read, and so may define any other variable.
   std::string unread;
+  // The optional ConfigMaps and Secrets that do not exist, and so define nothing for now.
+  std::vector<std::string> absent;
 
   // Lays the `data` of a ConfigMap or a Secret, or a map of plain values, over these.
   void AddFrom(const document::Node& holder);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "internal/forecast/path_build.h"
 #include "tests/support/forecast_world.h"
 
 namespace flux::forecast {
@@ -102,6 +103,84 @@ TEST(Artifact, OwnRulesReplaceTheDefaults) {
   const Artifact artifact(checkout(), FromYaml("spec: {ignore: 'a.*'}"));
   EXPECT_THAT(Must(artifact.List("")), ElementsAre(".sops.yaml", ".sourceignore", "docs"));
   EXPECT_THAT(Must(artifact.List("docs")), ElementsAre("keep.yaml"));
+}
+
+bool Holds(const FileMap& files, std::string_view path, std::string_view spec = "") {
+  const auto view = std::make_shared<MemoryFiles>(files);
+  const Artifact artifact({view, view}, FromYaml(fmt::format("spec: {{{}}}", spec)));
+  return Must(artifact.Stat(path)) == FileView::Kind::kFile;
+}
+
+TEST(Artifact, ARuleInAnyDirectoryTurnsTheDefaultsOff) {
+  for (const char* path : {"app/cloudbuild.yaml", "app/logo.png", ".github/a.yaml"}) {
+    EXPECT_FALSE(Holds({{path, ""}}, path)) << path;
+    EXPECT_TRUE(Holds({{path, ""}, {"far/off/.sourceignore", "x"}}, path)) << path;
+    EXPECT_TRUE(Holds({{path, ""}, {"far/.sourceignore", " # indented"}}, path)) << path;
+    EXPECT_FALSE(Holds({{path, ""}, {"far/.sourceignore", "# none\r\n \n"}}, path)) << path;
+  }
+}
+
+TEST(Artifact, GitsOwnFilesStayOutUnlessARuleBringsThemBack) {
+  EXPECT_FALSE(Holds({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: x"));
+  EXPECT_TRUE(Holds({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: '!.gitignore'"));
+}
+
+TEST(Artifact, RulesOutsideASparseCheckoutDoNotCount) {
+  const FileMap files{{".sourceignore", "a.yaml"}, {"app/a.yaml", ""}, {"app/.sops.yaml", ""}};
+  EXPECT_TRUE(Holds(files, "app/a.yaml", "sparseCheckout: [app]"));
+  EXPECT_FALSE(Holds(files, "app/.sops.yaml", "sparseCheckout: [app]"));
+}
+
+TEST(Forecast, SubstitutesNothingWhileThereIsNoVariable) {
+  const auto held = [](std::string_view strategy) {
+    return Held(ForecastWorld{{{"prod/a.yaml", ConfigMap("a${b:=c}")}},
+                              fmt::format("postBuild: {{substituteFrom: [{{kind: Secret, name: "
+                                          "vars, optional: true}}], {}}}",
+                                          strategy)}
+                    .Run(),
+                "ns");
+  };
+  EXPECT_EQ(held(""), "a${b:=c}");
+  EXPECT_EQ(held("substituteStrategy: Always"), "ac");
+}
+
+// The image "web" after the path's entry and the root's, beside a controller with the given tag.
+std::string ImageAfter(std::string_view of_path, std::string_view of_root, std::string_view tag) {
+  const MemoryFiles files(
+      FileMap{{"kustomization.yaml",
+               fmt::format("resources: [a.yaml]\nimages: [{{name: web, {}}}]", of_path)},
+              {"a.yaml", fmt::format(R"(
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: kustomize-controller, labels: {{app.kubernetes.io/version: v2.8.8}}}}
+spec:
+  template:
+    spec:
+      containers:
+      - {{name: web, image: "web:0"}}
+      - {{name: manager, image: "registry:5000/kustomize-controller{}"}})",
+                                     tag)}});
+  const Node root = FromYaml(fmt::format("spec: {{images: [{{name: web, {}}}]}}", of_root));
+  const Node built = Must(BuildPath(Context(), files, root, nullptr)).at(0);
+  return built["spec"]["template"]["spec"]["containers"].items().at(0)["image"].text();
+}
+
+TEST(BuildPath, ATagOrADigestOfTheRootDisplacesBothOfThePaths) {
+  for (const char* tag : {":v1.8.5", ":v1.9.4"}) {
+    EXPECT_EQ(ImageAfter("digest: 'sha256:a'", "newTag: b", tag), "web:b");
+    EXPECT_EQ(ImageAfter("newTag: a", "digest: 'sha256:b'", tag), "web@sha256:b");
+  }
+}
+
+TEST(BuildPath, ThePathsOtherImageFieldsAreKeptFromController194) {
+  for (const char* tag : {":v1.9.4", ":1.9.4-fips", ":v1.10.0@sha256:a"}) {
+    EXPECT_EQ(ImageAfter("newName: app, digest: 'sha256:a'", "newTag: b", tag), "app:b") << tag;
+    EXPECT_EQ(ImageAfter("newTag: a", "newName: app", tag), "app:a") << tag;
+  }
+  for (const char* tag : {":v1.8.5", ":v1.9.3", "@sha256:a", ":patched"}) {
+    EXPECT_EQ(ImageAfter("newName: app, digest: 'sha256:a'", "newTag: b", tag), "web:b") << tag;
+    EXPECT_EQ(ImageAfter("newTag: a", "newName: app", tag), "app:0") << tag;
+  }
 }
 
 TEST(Substitute, HasTheOperatorsOfFlux) {
