@@ -178,4 +178,24 @@ void ValidateRendering(const Value& config, tf::Diagnostics& diagnostics) {
   }
 }
 
+void WarnOfEmptyControllers(const Value& config, const Value& prior, tf::Diagnostics& diagnostics) {
+  const auto is_empty = [](const Value& entry) {
+    return entry.has_value() && std::ranges::all_of(entry.members(), [](const auto& setting) {
+             return setting.second.is_null();
+           });
+  };
+  for (const auto& [name, entry] : config["controllers"].members()) {
+    if (!is_empty(entry) || is_empty(prior["controllers"][name])) continue;
+    std::vector<std::string_view> settings;
+    for (const auto& [setting, value] : entry.members()) settings.push_back(setting);
+    diagnostics.AddWarning(
+        "An entry of controllers is empty",
+        fmt::format("controllers[{}] sets nothing. Terraform drops a setting whose name it does "
+                    "not know, so check the spelling. The settings are {}.\n\nIf it is meant to "
+                    "set nothing, make the whole entry null.",
+                    Quote(name), Join(settings, ", ")),
+        tf::Path("controllers").Key(name));
+  }
+}
+
 }  // namespace flux::provider

@@ -1,11 +1,17 @@
 #include "internal/bootstrap/advice.h"
 
+#include <algorithm>
+
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/upgrade.h"
+#include "internal/checks/destination.h"
+#include "internal/checks/missing_controllers.h"
+#include "internal/checks/unlisted_files.h"
+#include "internal/checks/variables.h"
 #include "internal/checks/wording.h"
-#include "internal/manifests/deployment.h"
-#include "internal/manifests/objects.h"
+#include "internal/forecast/read_log.h"
+#include "internal/git/address.h"
 #include "internal/manifests/upgrade.h"
 #include "internal/readiness/predict.h"
 
@@ -48,28 +54,45 @@ Status WarnOfOldKubernetes(const Task& task, const release::Version& flux) {
   return {};
 }
 
-bool TurnsOffStrictSubstitution(const FluxBuild& build) {
-  const Node& controller = cluster::FindObject(
-      build.objects, cluster::ControllerRef(build.namespace_name, cluster::kKustomizeController));
-  return !manifests::ControllerOf(controller).empty() &&
-         Join(manifests::FlagValues(controller, "--feature-gates"), ",")
-             .contains("StrictPostBuildSubstitutions=false");
+// Only a commit that writes the file, or the kustomization.yaml that should list it, warns of it.
+Status WarnOfUnlistedFiles(const Task& task, const Request& request, const Proposal& proposal,
+                           const forecast::Forecast& forecast) {
+  const manifests::FilePaths paths = TRY(PathsOf(request.spec.files));
+  std::set<std::string> written;
+  for (const auto& [name, content] : request.spec.files.additional_files) {
+    std::string path = JoinPath(paths.directory, name);
+    if (proposal.changes.contains(path) || proposal.changes.contains(paths.kustomization)) {
+      written.insert(std::move(path));
+    }
+  }
+  std::set<std::string> unread = checks::FindUnreadManifests(forecast, std::move(written));
+  if (unread.empty()) return {};
+  // The forecast is of the ref that Flux follows, which may not have this commit yet.
+  const forecast::ReadLog log(*proposal.after.files);
+  if (!TRY(IfItBuilds(BuildFlux(task.context, task.sources(), log, request.spec.files)))) return {};
+  for (const std::string& path : log.paths()) unread.erase(path);
+  task.Warn(checks::WarnOfUnlistedFiles(unread));
+  return {};
 }
 
-Status WarnOfUnsetVariables(const Task& task, const FluxBuild& build,
-                            const forecast::Forecast& forecast) {
-  if (TurnsOffStrictSubstitution(build)) return {};
-  std::vector<std::string> uses;
-  for (const auto& [ref, holding] : forecast.holdings) {
-    uses.insert(uses.end(), holding.unset_variables.begin(), holding.unset_variables.end());
+Status WarnOfNewBranch(const Task& task, const Repository& repository, const git::BranchTip& tip) {
+  const std::string prefix = git::BranchRef("");
+  std::vector<std::string> branches;
+  for (const auto& [ref, commit] : TRY(repository.remote()->ListRefs(task.context, {prefix}))) {
+    branches.push_back(ref.substr(prefix.size()));
   }
-  if (!uses.empty()) {
-    task.Warn(
-        "Variables with no value will stop the sync",
-        fmt::format("From Flux 2.9, substitution fails on a variable that has neither a value "
-                    "nor a default:{}\n\nGive each a value, or a default as in ${{name:=}}.",
-                    checks::Bullets(uses)));
-  }
+  const std::string& branch = task.environment.git.branch;
+  if (std::ranges::count(branches, branch) > 0) return {};  // someone has just made it
+  task.Warn(checks::CheckNewBranch(branch, branches, !tip.snapshot.commit.empty()));
+  return {};
+}
+
+Status WarnOfNewPath(const Task& task, const Request& request, const git::BranchTip& tip) {
+  const std::string path = TRY(CleanPath(request.spec.files.sync.path));
+  const bool is_update = request.previous != nullptr;
+  if (is_update && path == TRY(CleanPath(request.previous->spec.files.sync.path))) return {};
+  task.Warn(TRY(checks::CheckNewPath(*tip.snapshot.files, path, request.spec.namespace_name(),
+                                     /*moves=*/is_update)));
   return {};
 }
 
@@ -125,16 +148,27 @@ Status Advise(const Task& task, const Request& request, const Installation& inst
               const Proposal& proposal, const forecast::Forecast& forecast) {
   const FluxBuild& build = proposal.goal.build;
   TRY(WarnOfOverwrittenEdits(task, request, proposal));
+  TRY(WarnOfUnlistedFiles(task, request, proposal, forecast));
   const std::optional<release::Version> target = FluxVersionOf(proposal.goal.build.objects);
   const bool version_changes = target && target != FluxVersionOf(installation.controllers);
   if (version_changes) TRY(WarnOfOldKubernetes(task, *target));
-  if (version_changes && *target >= release::Version{2, 9, 0}) {
-    TRY(WarnOfUnsetVariables(task, build, forecast));
-  }
+  task.Warn(checks::CheckVariables(forecast, installation.controllers, build.objects));
+  task.Warn(checks::CheckKindsHaveControllers(forecast, build.objects, installation.crds,
+                                              build.namespace_name));
   TRY(WarnOfUnservedVersions(task, build, forecast));
   // The guard has said why the root does not build.
   if (forecast.Find(cluster::RootRef(build.namespace_name))->unknown) return {};
   return WarnOfStalls(task, build, forecast);
+}
+
+Status WarnOfNewDestination(const Task& task, const Request& request, const Repository& repository,
+                            const git::BranchTip& tip) {
+  if (!request.is_plan || request.spec.read_only) return {};
+  for (const Status& looked : {tip.exists ? Status() : WarnOfNewBranch(task, repository, tip),
+                               WarnOfNewPath(task, request, tip)}) {
+    if (!looked && IsContextEnd(looked.error())) return looked;
+  }
+  return {};
 }
 
 }  // namespace flux::bootstrap

@@ -207,6 +207,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
     return ReadSettledInstallation(task.Under(context), request);
   });
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
+  TRY(WarnOfNewDestination(task, request, change.repository, tip));
   const Result<Installation> installation = Titled(kCannotReadCluster, reading.Await());
   if (!installation && IsContextEnd(installation.error())) TRY(installation);
   change.installation = installation.value_or(Installation());

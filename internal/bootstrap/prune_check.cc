@@ -7,6 +7,7 @@
 #include "internal/bootstrap/outlook.h"
 #include "internal/bootstrap/path_build.h"
 #include "internal/checks/pruning.h"
+#include "internal/checks/variables.h"
 #include "internal/checks/wording.h"
 #include "internal/cluster/marks.h"
 
@@ -18,6 +19,7 @@ using forecast::Holding;
 
 // Sources that lead to other sources, which are fetched one layer at a time.
 constexpr int kMaxFetchRounds = 5;
+constexpr Duration kTimeForOptionalFetches = std::chrono::seconds(15);
 
 class Guard {
  public:
@@ -82,7 +84,7 @@ class Guard {
       before_ = TRY(outlook_.Forecast({installation_.source, Unparked(installation_.root),
                                        proposal_.former_directory, present_,
                                        proposal_.tip.exists ? &proposal_.tip.snapshot : nullptr}));
-      if (round == kMaxFetchRounds || !FetchAffectedSources()) return {};
+      if (round == kMaxFetchRounds || !(FetchAffectedSources() || FetchForVariables())) return {};
     }
   }
 
@@ -96,6 +98,21 @@ class Guard {
         if (source.artifact || source.ref == cluster::SourceRef(root_.ns)) continue;
         fetched |= outlook_.Fetch(source.object);
       }
+    }
+    return fetched;
+  }
+
+  // Strict substitution bears on every Kustomization, whatever its source. Only a warning depends
+  // on these, so sources that do not answer get little time.
+  bool FetchForVariables() {
+    if (!request_.is_plan || !checks::BecomesStrict(installation_.controllers, goal_.build.objects))
+      return false;
+    bool fetched = false;
+    for (const auto& [ref, holding] : after_.holdings) {
+      const forecast::Source& source = *holding.source;
+      if (source.artifact || source.ref == cluster::SourceRef(root_.ns)) continue;
+      if (task_.context.clock().Now() - started_ > kTimeForOptionalFetches) break;
+      fetched |= outlook_.Fetch(source.object);
     }
     return fetched;
   }
@@ -252,6 +269,7 @@ class Guard {
   const Goal& goal_;
   const ObjectRef root_;
   const LiveObjects live_;
+  const TimePoint started_ = task_.context.clock().Now();
   Outlook outlook_;
   Result<git::Snapshot> present_ = Fail(ErrorCode::kNotFound, "there is no source");
   Forecast before_;

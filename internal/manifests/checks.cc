@@ -4,6 +4,7 @@
 
 #include "internal/base/file_view.h"
 #include "internal/base/strings.h"
+#include "internal/manifests/behaviour.h"
 #include "internal/manifests/check_parts.h"
 #include "internal/manifests/deployment.h"
 #include "internal/manifests/identity.h"
@@ -23,6 +24,16 @@ void CheckRef(const Node& repository, std::vector<Finding>& findings) {
       {.summary = "The root GitRepository is not valid",
        .detail = fmt::format("{}: spec.ref has both a tag and a semver range. Keep one of them.",
                              Describe(repository))});
+}
+
+void CheckVariableNames(const Node& kustomization, std::vector<Finding>& findings) {
+  for (const auto& [name, value] : kustomization["spec"]["postBuild"]["substitute"].members()) {
+    if (IsVariableName(name)) continue;
+    findings.push_back(
+        {.summary = "A variable's name is not valid",
+         .detail = fmt::format("{}: spec.postBuild.substitute has {}, so every sync would fail. {}",
+                               Describe(kustomization), Quote(name), kVariableNameRule)});
+  }
 }
 
 void CheckSparseCheckout(const Node& repository, const Node& kustomization,
@@ -66,7 +77,10 @@ std::vector<Finding> CheckBuild(std::span<const Node> objects, std::string_view 
     CheckSchema(*repository, objects, version, findings);
     CheckRef(*repository, findings);
   }
-  if (kustomization != nullptr) CheckSchema(*kustomization, objects, version, findings);
+  if (kustomization != nullptr) {
+    CheckSchema(*kustomization, objects, version, findings);
+    CheckVariableNames(*kustomization, findings);
+  }
   if (repository != nullptr && kustomization != nullptr) {
     CheckSparseCheckout(*repository, *kustomization, findings);
   }

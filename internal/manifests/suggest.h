@@ -10,4 +10,11 @@ namespace flux::manifests {
 // or else all of them.
 std::string Suggest(std::string_view given, std::span<const std::string_view> choices);
 
+// The name among `existing` that `given` is most likely a typing error for, or "". Unlike
+// Suggest(), this allows that `given` may be right: names of one series, such as "prod-1" and
+// "prod-2" or "prod-eu" and "prod-us", are not slips for each other. A short name is allowed fewer
+// than `max_edits`.
+std::string FindSlip(std::string_view given, std::span<const std::string> existing,
+                     size_t max_edits);
+
 }  // namespace flux::manifests

@@ -9,6 +9,7 @@
 #include "internal/bootstrap/uninstall.h"
 #include "provider/bootstrap_git/model.h"
 #include "provider/git_settings.h"
+#include "provider/rendering.h"
 #include "provider/timeouts.h"
 
 namespace flux::provider {
@@ -267,6 +268,7 @@ Status PlanBootstrapGit(Services& services, tf::Operation& operation, tf::Change
   Planner planner(services, operation, change, warnings);
   if (change.destroys()) return Reporting(operation, warnings, planner.PlanDestroy());
 
+  WarnOfEmptyControllers(change.config, change.prior, operation.diagnostics);
   TRY(services.RequireGit());
   TRY(services.RequireCluster(change.config["kubernetes"]));
   if (change.config["version"].is_null()) {

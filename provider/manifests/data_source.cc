@@ -88,6 +88,7 @@ class ManifestsDataSource final : public tf::DataSource {
   }
 
   Result<Value> Read(tf::Operation& operation, const Value& config) const override {
+    WarnOfEmptyControllers(config, Value(), operation.diagnostics);
     readiness::Warnings warnings;
     return Reporting(operation, warnings,
                      Render(operation.context.WithTimeout(kTimeout), config, warnings));

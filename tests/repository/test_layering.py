@@ -23,7 +23,7 @@ MAY_INCLUDE = {
     "readiness": {"base", "document", "kube"},
     "cluster": {"base", "document", "kube", "manifests"},
     "forecast": {"base", "document", "kube", "kustomize", "manifests", "cluster"},
-    "checks": {"base", "document", "kube", "readiness", "cluster", "forecast"},
+    "checks": {"base", "document", "kube", "manifests", "readiness", "cluster", "forecast"},
     "bootstrap": PLUMBING | STAGES | {"cluster", "forecast", "checks"},
 }
 

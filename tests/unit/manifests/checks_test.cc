@@ -59,6 +59,8 @@ TEST(Checks, SyncObjectsAreHeldToTheirSchemas) {
        {"ref: {zzzzzzzz: v1}", "", "The choices are branch, commit, name, semver, tag."},
        {"", "wait: 'true'", "spec.wait must be of type boolean, not string."},
        {"", "postBuild: {substitute: {a: 1}}", "substitute.a must be of type string, not integer"},
+       {"", "postBuild: {substitute: {cluster-name: a}}", R"(has "cluster-name", so every sync)"},
+       {"", "postBuild: {substitute: {1st: a, _2nd: b}}", R"(has "1st")"},
        {"", "deletionPolicy: orphan", R"(cannot be "orphan". Did you mean "Orphan"?)"},
        {"", "dependsOn: [{name: a}, {}]", "spec.dependsOn[1].name is required."},
        {"", "prune: null", "spec.prune is required."},

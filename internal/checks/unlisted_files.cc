@@ -1,0 +1,44 @@
+#include "internal/checks/unlisted_files.h"
+
+#include <algorithm>
+
+#include "internal/base/format.h"
+#include "internal/checks/wording.h"
+#include "internal/forecast/path_build.h"
+
+namespace flux::checks {
+namespace {
+
+bool LooksLikeManifest(std::string_view path) {
+  return !path.substr(path.rfind('/') + 1).starts_with('.') &&
+         (path.ends_with(".yaml") || path.ends_with(".yml") || path.ends_with(".json"));
+}
+
+// A build that failed may have stopped before it reached the file.
+bool MayRead(const forecast::Holding& holding, const std::string& path) {
+  return holding.files.contains(path) ||
+         (holding.unknown && holding.source->artifact &&
+          forecast::IsWithin(path, forecast::PathOf(holding.kustomization).value_or("")));
+}
+
+}  // namespace
+
+std::set<std::string> FindUnreadManifests(const forecast::Forecast& forecast,
+                                          std::set<std::string> paths) {
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto may_read = [&](const auto& entry) { return MayRead(entry.second, path); };
+    return !LooksLikeManifest(path) || std::ranges::any_of(forecast.holdings, may_read);
+  });
+  return paths;
+}
+
+readiness::Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths) {
+  if (paths.empty()) return {};
+  return {{"Nothing lists an additional file",
+           fmt::format("These additional_files are committed, but no kustomization names them, so "
+                       "Flux will not apply them:{}\n\nList each under resources or patches, in "
+                       "kustomization_override or in the kustomization.yaml that Git owns.",
+                       Bullets({paths.begin(), paths.end()}))}};
+}
+
+}  // namespace flux::checks

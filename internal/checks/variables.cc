@@ -1,0 +1,132 @@
+#include "internal/checks/variables.h"
+
+#include <algorithm>
+
+#include "internal/base/strings.h"
+#include "internal/checks/wording.h"
+#include "internal/manifests/behaviour.h"
+#include "internal/manifests/deployment.h"
+#include "internal/manifests/objects.h"
+#include "internal/readiness/pools.h"
+
+namespace flux::checks {
+namespace {
+
+using document::Node;
+using forecast::Forecast;
+using forecast::Holding;
+using kube::ObjectRef;
+
+constexpr size_t kMaxKustomizations = 10;
+
+bool IsKustomizeController(const Node& object) {
+  return manifests::ControllerOf(object) == cluster::kKustomizeController;
+}
+
+bool IsStrictController(const Node& object) {
+  return IsKustomizeController(object) && manifests::SubstitutesStrictly(object);
+}
+
+std::vector<readiness::Pool> StrictPoolsOf(std::span<const Node> objects) {
+  std::vector<readiness::Pool> pools = readiness::PoolsOf(objects);
+  std::erase_if(pools,
+                [](const readiness::Pool& pool) { return !IsStrictController(*pool.deployment); });
+  return pools;
+}
+
+// Its own, and the keys of the ConfigMaps and Secrets that the forecast has seen.
+std::vector<std::string> InvalidNamesOf(const Holding& holding, const Forecast& forecast) {
+  const Node& post_build = holding.kustomization["spec"]["postBuild"];
+  forecast::Variables variables = holding.variables.value_or(forecast::Variables());
+  for (const Node& from : post_build["substituteFrom"].items()) {
+    variables.AddFrom(cluster::FindObject(
+        forecast.declared, {"v1", from["kind"].AsString(), ObjectRef::Of(holding.kustomization).ns,
+                            from["name"].AsString()}));
+  }
+  variables.Add(post_build["substitute"]);
+  std::vector<std::string> names;
+  for (const auto& [name, value] : variables.values) {
+    if (!manifests::IsVariableName(name)) names.push_back(name);
+  }
+  return names;
+}
+
+void WarnOfInvalidNames(const Forecast& forecast, readiness::Warnings& warnings) {
+  std::vector<std::string> invalid;
+  for (const auto& [ref, holding] : forecast.holdings) {
+    for (const std::string& name : InvalidNamesOf(holding, forecast)) {
+      invalid.push_back(fmt::format("{}, of {}", Quote(name), ref.ToString()));
+    }
+  }
+  if (invalid.empty()) return;
+  warnings.push_back(
+      {"A variable's name is not valid",
+       fmt::format("Flux cannot build a Kustomization while its substitute or substituteFrom "
+                   "defines one of these:{}\n\n{}",
+                   Bullets(invalid), manifests::kVariableNameRule)});
+}
+
+std::string JoinFirst(std::vector<std::string> paragraphs) {
+  if (const size_t count = paragraphs.size(); count > kMaxKustomizations) {
+    paragraphs.resize(kMaxKustomizations);
+    paragraphs.push_back(fmt::format("More Kustomizations have such variables: {} in all.", count));
+  }
+  return Join(paragraphs, "\n\n");
+}
+
+}  // namespace
+
+bool BecomesStrict(std::span<const Node> running, std::span<const Node> target) {
+  return std::ranges::any_of(running, IsKustomizeController) &&
+         std::ranges::none_of(running, IsStrictController) &&
+         std::ranges::any_of(target, IsStrictController);
+}
+
+readiness::Warnings CheckVariables(const Forecast& forecast, std::span<const Node> running,
+                                   std::span<const Node> target) {
+  readiness::Warnings warnings;
+  WarnOfInvalidNames(forecast, warnings);
+
+  const std::vector<readiness::Pool> strict = StrictPoolsOf(target);
+  std::vector<std::string> unset;
+  std::vector<std::string> unchecked;
+  for (const auto& [ref, holding] : forecast.holdings) {
+    const auto serves = [&](const readiness::Pool& pool) {
+      return pool.Serves(holding.kustomization);
+    };
+    if (!manifests::SubstitutesVariables(holding.kustomization) ||
+        std::ranges::none_of(strict, serves)) {
+      continue;
+    }
+    if (holding.unknown) {
+      unchecked.push_back(fmt::format("{}: {}", ref.ToString(), holding.unknown->message));
+    }
+    if (holding.unset_variables.empty()) continue;
+    const std::vector<std::string>& absent = holding.variables->absent;
+    if (absent.empty()) {
+      unset.push_back(fmt::format("Under {}:{}", ref.ToString(), Bullets(holding.unset_variables)));
+      continue;
+    }
+    for (const std::string& use : holding.unset_variables) {
+      unchecked.push_back(
+          fmt::format("{} has no value until {} is created with one", use, Join(absent, " or ")));
+    }
+  }
+
+  constexpr std::string_view kRule =
+      "From Flux 2.9, or with the feature gate StrictPostBuildSubstitutions, substitution fails on "
+      "a variable that has neither a value nor a default.";
+  if (!unset.empty()) {
+    warnings.push_back(
+        {"Variables with no value will stop the sync",
+         fmt::format("{}\n\n{}\n\nGive each a value, or a default as in ${{name:=}}.", kRule,
+                     JoinFirst(std::move(unset)))});
+  }
+  if (!unchecked.empty() && BecomesStrict(running, target)) {
+    warnings.push_back({"Some variables could not be checked",
+                        fmt::format("{} Check these yourself:{}", kRule, Bullets(unchecked))});
+  }
+  return warnings;
+}
+
+}  // namespace flux::checks
