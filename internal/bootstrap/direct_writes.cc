@@ -12,6 +12,8 @@
 namespace flux::bootstrap {
 namespace {
 
+constexpr std::string_view kCannotMark = "Cannot protect Flux from pruning itself";
+
 Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
   object.Ensure({"metadata", "labels", cluster::kPruneLabel}) = "disabled";
   if (ObjectRef::Of(object) == root) {
@@ -19,6 +21,14 @@ Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
         cluster::FormatOwned(listed);
   }
   return object;
+}
+
+// Commits often drop fields of the controllers, the sync objects and the user's own objects. With
+// one owner from the start, such a field leaves even if the provider never runs again. That costs a
+// second request for the marks, which the release's other objects are spared.
+bool IsCreatedWithMarks(const Node& built) {
+  return cluster::IsPartOfFlux(built) && !cluster::IsController(built) &&
+         !cluster::IsFluxGroup(ObjectRef::Of(built).group());
 }
 
 Status HandOver(const Task& task, const ObjectRef& ref) {
@@ -35,7 +45,6 @@ Status HandOver(const Task& task, const ObjectRef& ref) {
 }  // namespace
 
 Status Protect(const Task& task, Installation& installation, Delta& delta) {
-  constexpr std::string_view kCannotMark = "Cannot protect Flux from pruning itself";
   Node& root = installation.root;
   if (!root.is_null() && cluster::ListedAsOwned(root) != delta.to_list) {
     TRY(Titled(kCannotMark, cluster::ListAsOwned(task, cluster::NameOf(root), delta.to_list)));
@@ -60,13 +69,17 @@ Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs&
   constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
   std::vector<Node> manifests;
   std::vector<ObjectRef> replaced;
+  std::vector<ObjectRef> to_mark;
   ObjectRefs as_provider;
+  const ObjectRef root = cluster::RootRef(build.namespace_name);
   for (const PendingObject& object : objects) {
     if (object.must_be_replaced) replaced.push_back(object.ref());
-    if (object.is_owned && object.is_created()) {
-      manifests.push_back(WithMarks(object.built, listed, cluster::RootRef(build.namespace_name)));
+    const bool needs_marks = object.is_owned && object.is_created();
+    if (needs_marks && IsCreatedWithMarks(object.built)) {
+      manifests.push_back(WithMarks(object.built, listed, root));
       as_provider.insert(object.ref());
     } else {
+      if (needs_marks) to_mark.push_back(object.ref());
       manifests.push_back(cluster::AsControllerApplies(object.built, object.live, build.root()));
     }
   }
@@ -84,6 +97,10 @@ Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs&
   };
   const auto unknown = TRY(Titled(
       kCannotApply, kube::ApplyInStages(task.context, task.cluster(), manifests, manager_of)));
+  TRY(Titled(kCannotMark, ParallelFor(to_mark.size(), cluster::kParallelRequests, [&](size_t i) {
+               return cluster::PatchIfPresent(task, to_mark[i],
+                                              WithMarks(cluster::StubOf(to_mark[i]), listed, root));
+             })));
   for (const auto& [ref, fields] : unknown) WarnOfUnknownFields(task, ref, fields);
   for (const SecretChange& secret : secrets) TRY(RemoveStaleKeys(task, secret));
   return {};

@@ -15,7 +15,7 @@ Status Protect(const Task& task, Installation& installation, Delta& delta);
 Status HandOverFields(const Task& task, Delta& delta);
 
 // Applies `objects` and `secrets` in one staged apply. An owned object that is created gets the
-// marks, with `listed` as the root's list. Any other is applied as kustomize-controller would.
+// marks, with `listed` as the root's list.
 Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs& listed,
                      std::span<const PendingObject> objects,
                      std::span<const SecretChange> secrets = {});

@@ -86,8 +86,8 @@ Result<std::optional<CommittedUpgrade>> FindCommittedUpgrade(const Record& recor
 }
 
 // An installation from before there were marks has no claim, and no such drift.
-void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& live,
-                   std::vector<std::string>& drift) {
+Status DescribeMarks(const Task& task, const Record& record, const Goal& goal,
+                     const LiveObjects& live, std::vector<std::string>& drift) {
   const FluxBuild& build = goal.build;
   const Node& root = cluster::FindObject(live, cluster::RootRef(build.namespace_name));
   const ObjectRefs owned = OwnedObjects(build, PathsIn(record.files));
@@ -97,17 +97,21 @@ void DescribeMarks(const Record& record, const Goal& goal, const LiveObjects& li
   if (listed.empty() && !root.is_null() && !cluster::Claim::Of(live_namespace).owner.empty()) {
     drift.emplace_back("Flux's objects have lost the marks that keep Flux from pruning them");
   }
+  std::vector<ObjectRef> former;
   for (const ObjectRef& ref : listed) {
     const Node& found = cluster::FindObject(live, ref);
     const bool awaits_merge = goal.ours && !cluster::FindObject(build.objects, ref).is_null();
     if (!cluster::Holds(owned, ref) && !awaits_merge) {
-      if (goal.standing != Goal::Standing::kRedirected)
-        drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
+      if (goal.standing != Goal::Standing::kRedirected) former.push_back(ref);
     } else if (!found.is_null() && !cluster::IsProtected(found) &&
                IsOursToApply(cluster::FindObject(build.objects, ref), Node(), build.root())) {
       drift.push_back(ref.ToString() + " has lost the mark that keeps Flux from pruning it");
     }
   }
+  for (const auto& [ref, found] :
+       TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, former, cluster::Detail::kMetadata))))
+    drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
+  return {};
 }
 
 Status DescribeCluster(const Task& task, const Record& record, const Repository& repository,
@@ -122,7 +126,7 @@ Status DescribeCluster(const Task& task, const Record& record, const Repository&
     return {};
   }
   for (std::string& line : TRY(DescribeDrift(task, goal, live))) drift.push_back(std::move(line));
-  DescribeMarks(record, goal, live, drift);
+  TRY(DescribeMarks(task, record, goal, live, drift));
   bool& secret_is_foreign = observation.provenance.secret_is_foreign;
   const SecretChanges secrets = TRY(CompareSecrets(
       task, record.spec, repository, goal.build.source(), installation, secret_is_foreign));

@@ -1,9 +1,9 @@
 // Who owns which field of Flux's objects.
 //
-// A field stays in a live object for as long as any field manager owns it. The provider creates an
-// object as kFieldManager, and kustomize-controller then owns the same fields too. So before a
-// field can leave, the provider hands its share over. From then on, whatever it applies to that
-// object it applies as kustomize-controller, and the object has one owner.
+// A field stays in a live object for as long as any field manager owns it. So the provider applies
+// as kustomize-controller, and an object has one owner whoever wrote it. An object that was created
+// as kFieldManager, as the flux program creates all and the provider some, has two. Before a field
+// can leave it, the provider hands that manager's share over.
 #pragma once
 
 #include <string>
