@@ -5,6 +5,7 @@
 #include "internal/bootstrap/remote_resources.h"
 #include "internal/checks/wording.h"
 #include "internal/http/client.h"
+#include "internal/kube/absent_client.h"
 #include "internal/tf/validators.h"
 #include "provider/git_settings.h"
 #include "provider/kubernetes_settings.h"
@@ -84,14 +85,23 @@ Status Services::RequireCluster(const tf::Value& own_kubernetes) const {
       "kubernetes = { config_path = \"...\" } to provider \"flux\" or to the resource.");
 }
 
-Result<std::shared_ptr<kube::Client>> Services::Cluster(const tf::Value& own_kubernetes) {
+Result<kube::ConnectionOptions> Services::ConnectionOptions(const tf::Value& own_kubernetes) const {
   TRY(RequireCluster(own_kubernetes));
   kube::ConnectionOptions options =
       ToConnectionOptions(own_kubernetes.is_null() ? config_["kubernetes"] : own_kubernetes);
   kube::RateLimit& limit = options.rate_limit;
   limit.qps = config_["polling"]["qps"].AsDouble(limit.qps);
   limit.burst = static_cast<int>(config_["polling"]["burst"].AsInt(limit.burst));
-  return Titled("Cannot connect to the cluster", clusters_.Connect(options));
+  return options;
+}
+
+Result<std::shared_ptr<kube::Client>> Services::Cluster(const tf::Value& own_kubernetes) {
+  return Titled("Cannot connect to the cluster",
+                clusters_.Connect(TRY(ConnectionOptions(own_kubernetes))));
+}
+
+Result<std::shared_ptr<kube::Client>> Services::AnonymousCluster(const tf::Value& own_kubernetes) {
+  return clusters_.ConnectAnonymously(TRY(ConnectionOptions(own_kubernetes)));
 }
 
 bootstrap::OpenRemote Services::RemoteOpener() {
@@ -117,8 +127,17 @@ Result<bootstrap::Sources> Services::Sources() {
 
 Result<bootstrap::Environment> Services::Environment(const tf::Value& own_kubernetes) {
   TRY(RequireGit());
+  return EnvironmentOf(TRY(Cluster(own_kubernetes)));
+}
+
+Result<bootstrap::Environment> Services::EnvironmentWithoutCluster() {
+  TRY(RequireGit());
+  return EnvironmentOf(kube::NewAbsentClient());
+}
+
+Result<bootstrap::Environment> Services::EnvironmentOf(std::shared_ptr<kube::Client> cluster) {
   bootstrap::Environment environment{.polling = polling(), .open_remote = RemoteOpener()};
-  environment.cluster = TRY(Cluster(own_kubernetes));
+  environment.cluster = std::move(cluster);
   environment.git = TRY(ToGitSettings(git()));
   TRY(Titled("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
   environment.sources = TRY(Sources());

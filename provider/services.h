@@ -35,10 +35,16 @@ class Services {
   // Each needs its part of the configuration to be known, and uses no network.
   Result<std::shared_ptr<kube::Client>> Cluster(const tf::Value& own_kubernetes);
   Result<bootstrap::Environment> Environment(const tf::Value& own_kubernetes);
+  // See kube::ClientPool::ConnectAnonymously().
+  Result<std::shared_ptr<kube::Client>> AnonymousCluster(const tf::Value& own_kubernetes);
+  // For a cluster that is gone: every request to it finds nothing.
+  Result<bootstrap::Environment> EnvironmentWithoutCluster();
   // Uses the proxy and certificate authority of `git` as far as they are known.
   Result<bootstrap::Sources> Sources();
 
  private:
+  Result<kube::ConnectionOptions> ConnectionOptions(const tf::Value& own_kubernetes) const;
+  Result<bootstrap::Environment> EnvironmentOf(std::shared_ptr<kube::Client> cluster);
   bootstrap::OpenRemote RemoteOpener();
 
   tf::Value config_;

@@ -6,6 +6,7 @@
 #include "internal/base/parallel.h"
 #include "internal/cluster/identity.h"
 #include "internal/cluster/objects.h"
+#include "internal/cluster/parts.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -51,6 +52,26 @@ void Insert(std::vector<Node> objects, LiveObjects& live) {
   }
 }
 
+// The root's `commonMetadata` can overwrite the label that the lists go by. Then the controllers
+// and the CRDs are looked for among all Deployments and CRDs.
+Status AddRelabelledParts(const Task& task, const std::string& namespace_name, LiveObjects& live) {
+  const Node root = cluster::FindObject(live, cluster::RootRef(namespace_name));
+  const Node& part_of = root["spec"]["commonMetadata"]["labels"]["app.kubernetes.io/part-of"];
+  if (part_of.is_null() || part_of.AsString() == "flux") return {};
+  for (const ObjectRef& kind : {kube::CrdRef(""), cluster::ControllerRef(namespace_name, "")}) {
+    std::vector<Node> objects =
+        TRY(task.cluster().List(task.context, {.api_version = kind.api_version,
+                                               .kind = kind.kind,
+                                               .ns = kind.ns,
+                                               .metadata_only = kind.kind == cluster::kCrdKind}));
+    std::erase_if(objects, [&](const Node& object) {
+      return !cluster::IsPartOfInstallation(object, namespace_name, root);
+    });
+    Insert(std::move(objects), live);
+  }
+  return {};
+}
+
 // As much of a CRD as says where a namespaced kind is served.
 Node Defining(const ObjectRef& kind, const char* plural) {
   Node crd = Node::Map({{"apiVersion", cluster::kCrdApi}, {"kind", cluster::kCrdKind}});
@@ -86,7 +107,8 @@ Installation Installation::Among(const LiveObjects& live, const std::string& nam
       .root = cluster::FindObject(live, cluster::RootRef(namespace_name))};
   for (const auto& [ref, object] : live) {
     if (kube::IsCrd(object)) found.crds.push_back(object);
-    if (cluster::IsController(object)) found.controllers.push_back(object);
+    if (cluster::IsController(object) || cluster::IsInstalledController(object))
+      found.controllers.push_back(object);
   }
   found.crds = WithoutAddOns(std::move(found.crds));
   return found;
@@ -94,20 +116,22 @@ Installation Installation::Among(const LiveObjects& live, const std::string& nam
 
 Result<Installation> ReadInstallation(const Task& task, const std::string& namespace_name) {
   const std::string& ns = namespace_name;
-  Installation found;
   Background<std::string> cluster_id(task.context, [&](const Context& context) {
     return cluster::ReadClusterId(task.Under(context));
   });
-  auto parts = TRY(ReadParts(task, {kube::CrdRef(""), cluster::NamespaceRef(ns)}));
+  LiveObjects live;
+  const auto read = [&](const std::vector<ObjectRef>& wanted) -> Status {
+    for (std::vector<Node>& objects : TRY(ReadParts(task, wanted)))
+      Insert(std::move(objects), live);
+    return {};
+  };
+  TRY(read({kube::CrdRef(""), cluster::NamespaceRef(ns)}));
+  if (live.contains(cluster::NamespaceRef(ns))) {
+    TRY(read({cluster::ControllerRef(ns, ""), cluster::SourceRef(ns), cluster::RootRef(ns)}));
+    TRY(AddRelabelledParts(task, ns, live));
+  }
+  Installation found = Installation::Among(live, ns);
   found.cluster_id = TRY(cluster_id.Await());
-  found.crds = WithoutAddOns(std::move(parts[0]));
-  found.namespace_object = std::move(parts[1][0]);
-  if (found.namespace_object.is_null()) return found;
-  parts = TRY(ReadParts(
-      task, {cluster::ControllerRef(ns, ""), cluster::SourceRef(ns), cluster::RootRef(ns)}));
-  found.controllers = std::move(parts[0]);
-  found.source = std::move(parts[1][0]);
-  found.root = std::move(parts[2][0]);
   return found;
 }
 
@@ -121,6 +145,7 @@ Result<LiveObjects> ReadUsualParts(const Task& task, const std::string& namespac
     wanted.push_back({kind.api_version, kind.name, ns});
   LiveObjects live;
   for (std::vector<Node>& objects : TRY(ReadParts(task, wanted))) Insert(std::move(objects), live);
+  TRY(AddRelabelledParts(task, ns, live));
   return live;
 }
 

@@ -3,6 +3,7 @@
 #include "internal/bootstrap/kustomization_file.h"
 #include "internal/bootstrap/push.h"
 #include "internal/bootstrap/removal.h"
+#include "internal/bootstrap/secret_removal.h"
 #include "internal/cluster/marking.h"
 
 namespace flux::bootstrap {
@@ -40,6 +41,8 @@ Status RemoveWhatIsLeft(const Task& task, const Request& request, const CheckedC
   if (!prospect.dropped.empty() || !prospect.released.empty())
     TRY(cluster::ListAsOwned(task, ns, proposal.owned));
   TRY(RemoveFormerSecret(task, request, proposal));
+  if (request.previous != nullptr && !proposal.is_new_cluster)
+    TRY(RemoveFormerPullSecret(task, request.previous->spec, request.spec, proposal.goal.build));
   if (ChangingOverride(request, proposal).empty() && !HasUnfinishedOverride(change.installation))
     return {};
   return NoteUnfinishedOverride(task, ns, "");

@@ -9,6 +9,8 @@
 #include "internal/checks/wording.h"
 #include "internal/cluster/marks.h"
 #include "internal/cluster/objects.h"
+#include "internal/cluster/parts.h"
+#include "internal/cluster/stuck_deletions.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -53,73 +55,135 @@ bool IsPodOf(const Node& pod, const std::vector<std::string>& controllers) {
   return phase != "Succeeded" && phase != "Failed" && std::ranges::any_of(controllers, is_of);
 }
 
-// A conflict or a deletion by someone else is for the next round to look at.
-Status RemoveFluxFinalizer(const Task& task, const Node& object) {
-  Node finalizers = object["metadata"]["finalizers"];
-  if (std::erase(finalizers.items(), Node("finalizers.fluxcd.io")) == 0) return {};
-  const Node metadata = Node::Map({{"resourceVersion", object["metadata"]["resourceVersion"]},
-                                   {"finalizers", std::move(finalizers)}});
-  const Status patched =
-      cluster::PatchIfPresent(task, ObjectRef::Of(object), Node::Map({{"metadata", metadata}}));
-  return FailedWith(patched, ErrorCode::kConflict) ? Status() : patched;
-}
-
-// Returns the objects that it found.
-Result<std::vector<Node>> ReleaseObjectsOf(const Task& task, const Node& crd) {
+// Returns the objects that it found. One that changes meanwhile is for the next look.
+Result<std::vector<Node>> ReleaseObjectsOf(const Task& task, const Node& crd, bool suspend) {
   std::vector<Node> objects = TRY(cluster::ListObjectsOfCrd(task, crd));
   TRY(ParallelFor(objects.size(), cluster::kParallelRequests,
-                  [&](size_t i) { return RemoveFluxFinalizer(task, objects[i]); }));
+                  [&](size_t i) { return RemoveFluxFinalizers(task, objects[i], suspend); }));
   return objects;
 }
 
 }  // namespace
 
-Status DeleteAndWait(const Task& task, std::span<const ObjectRef> refs) {
+Result<StuckDeletions> DeleteAndWait(const Task& task, std::span<const ObjectRef> refs,
+                                     const Unblock& unblock) {
   TRY(DeleteAll(task, refs));
-  return WaitUntilNone(task, "these to be deleted", [&]() -> Result<std::vector<std::string>> {
-    const bool has_namespace = std::ranges::count(refs, "Namespace", &ObjectRef::kind) > 0;
+  const TimePoint start = task.context.clock().Now();
+  const bool has_namespace = std::ranges::count(refs, "Namespace", &ObjectRef::kind) > 0;
+  StuckDeletions stuck;
+  TRY(WaitUntilNone(task, "these to be deleted", [&]() -> Result<std::vector<std::string>> {
+    const Duration waited = task.context.clock().Now() - start;
+    stuck.clear();
     std::vector<std::string> left;
     for (const auto& [ref, object] : TRY(cluster::ReadLive(
              task, refs, has_namespace ? cluster::Detail::kWhole : cluster::Detail::kMetadata))) {
-      if (!cluster::IsTerminating(object))
-        TRY(cluster::DeleteIfPresent(task, ref));  // something put it back
+      if (!cluster::IsTerminating(object)) {
+        if (cluster::AppliedBy(object).name.empty()) continue;
+        TRY(cluster::DeleteIfPresent(task, ref));
+      } else if (std::string why = TRY(cluster::ExplainStuckDeletion(task, object, waited));
+                 !why.empty()) {
+        stuck[ref] = std::move(why);
+        continue;
+      } else if (unblock) {
+        TRY(unblock(object, waited));
+      }
       left.push_back(DescribeBlocked(object));
     }
     return left;
-  });
+  }));
+  return stuck;
 }
 
-Status StopControllers(const Task& task, const std::string& namespace_name,
-                       const std::vector<std::string>& names) {
+void WarnOfStuckDeletions(const Task& task, const StuckDeletions& stuck) {
+  if (stuck.empty()) return;
+  std::vector<std::string> lines;
+  for (const auto& [ref, why] : stuck) lines.push_back(fmt::format("{}: {}", ref.ToString(), why));
+  task.Warn("Some objects are still terminating",
+            "These were deleted, and Kubernetes removes each one once its cause has gone:" +
+                checks::Bullets(lines));
+}
+
+Result<std::vector<Node>> StopControllers(const Task& task, const std::string& namespace_name,
+                                          const std::vector<std::string>& names,
+                                          std::span<const Node> known_stranded) {
   Log(LogLevel::kInfo, "stopping controllers in {}", namespace_name);
   std::vector<ObjectRef> deployments;
   for (const std::string& name : names)
     deployments.push_back(cluster::ControllerRef(namespace_name, name));
-  return WaitUntilNone(
-      task, "Flux's controllers to stop", [&]() -> Result<std::vector<std::string>> {
-        // Pods are listed first: once they are gone, nothing is left that could make a Deployment.
-        std::vector<std::string> left;
-        for (const Node& pod : TRY(cluster::ListOrEmpty(
-                 task, {.api_version = "v1", .kind = "Pod", .ns = namespace_name}))) {
-          if (IsPodOf(pod, names)) left.push_back(cluster::DescribeWithFinalizers(pod));
-        }
-        std::vector<ObjectRef> present;
-        for (const auto& [ref, live] :
-             TRY(cluster::ReadLive(task, deployments, cluster::Detail::kMetadata))) {
-          if (!cluster::IsTerminating(live)) present.push_back(ref);
-          left.push_back(cluster::DescribeWithFinalizers(live));
-        }
-        TRY(DeleteAll(task, present));
-        return left;
-      });
+  const TimePoint start = task.context.clock().Now();
+  const Duration patience = task.context.Remaining() / 2;
+  const auto is_stranded = [&](const Node& pod) -> Result<bool> {
+    const Duration waited = task.context.clock().Now() - start;
+    if (!cluster::IsTerminating(pod)) return false;
+    if (waited >= patience || !cluster::FindObject(known_stranded, ObjectRef::Of(pod)).is_null())
+      return true;
+    return waited < cluster::kUsualDeletionTime ? false : cluster::IsStranded(task, pod);
+  };
+
+  std::vector<Node> stranded;
+  TRY(WaitUntilNone(task, "Flux's controllers to stop", [&]() -> Result<std::vector<std::string>> {
+    // Pods are listed first: once they are gone, nothing is left that could make a Deployment.
+    stranded.clear();
+    std::vector<std::string> left;
+    for (Node& pod : TRY(cluster::ListOrEmpty(
+             task, {.api_version = "v1", .kind = "Pod", .ns = namespace_name}))) {
+      if (!IsPodOf(pod, names)) continue;
+      if (TRY(is_stranded(pod))) {
+        stranded.push_back(std::move(pod));
+      } else {
+        left.push_back(cluster::DescribeWithFinalizers(pod));
+      }
+    }
+    std::vector<ObjectRef> present;
+    for (const auto& [ref, live] :
+         TRY(cluster::ReadLive(task, deployments, cluster::Detail::kMetadata))) {
+      if (!cluster::IsTerminating(live)) present.push_back(ref);
+      left.push_back(cluster::DescribeWithFinalizers(live));
+    }
+    TRY(DeleteAll(task, present));
+    return left;
+  }));
+  return stranded;
 }
 
-Status RemoveCrds(const Task& task, std::span<const Node> crds) {
+void WarnOfStrandedPods(const Task& task, std::span<const Node> pods) {
+  if (pods.empty()) return;
+  std::vector<std::string> lines;
+  for (const Node& pod : pods) {
+    lines.push_back(fmt::format("{}, on node {}", ObjectRef::Of(pod).ToString(),
+                                pod["spec"]["nodeName"].AsString()));
+  }
+  task.Warn("A controller's pod has not stopped",
+            fmt::format("These pods were deleted, but their nodes have not confirmed it:{}\n\n"
+                        "Their ServiceAccounts are deleted before any of Flux's CRDs, so "
+                        "a controller cannot prune workloads even if its node comes back. The pods "
+                        "go when the node returns or is deleted, or with `kubectl delete pod "
+                        "--force`.",
+                        checks::Bullets(lines)));
+}
+
+Status RemoveFluxFinalizers(const Task& task, const Node& object, bool suspend) {
+  Node finalizers = object["metadata"]["finalizers"];
+  const auto is_of_flux = [](const Node& name) {
+    return cluster::IsFluxFinalizer(name.AsString());
+  };
+  if (std::erase_if(finalizers.items(), is_of_flux) == 0) return {};
+  const ObjectRef ref = ObjectRef::Of(object);
+  Node patch;
+  patch.Ensure("metadata") = Node::Map({{"resourceVersion", object["metadata"]["resourceVersion"]},
+                                        {"finalizers", std::move(finalizers)}});
+  if (suspend && (ref.kind == "Kustomization" || ref.kind == "HelmRelease"))
+    patch.Ensure({"spec", "suspend"}) = true;
+  const Status patched = cluster::PatchIfPresent(task, ref, patch);
+  return FailedWith(patched, ErrorCode::kConflict) ? Status() : patched;
+}
+
+Status RemoveCrds(const Task& task, std::span<const Node> crds, bool has_stranded_pods) {
   if (crds.empty()) return {};
   Log(LogLevel::kInfo, "removing {} CRDs", crds.size());
   std::vector<ObjectRef> refs;
   for (const Node& crd : crds) {
-    TRY(ReleaseObjectsOf(task, crd));
+    TRY(ReleaseObjectsOf(task, crd, has_stranded_pods));
     refs.push_back(ObjectRef::Of(crd));
   }
   TRY(DeleteAll(task, refs));
@@ -132,7 +196,8 @@ Status RemoveCrds(const Task& task, std::span<const Node> crds) {
          TRY(cluster::ReadLive(task, refs, cluster::Detail::kMetadata, cluster::kPartOfFlux))) {
       left.push_back(ref.ToString());
       if (!look_inside) continue;
-      for (const Node& object : TRY(ReleaseObjectsOf(task, cluster::FindObject(crds, ref)))) {
+      for (const Node& object :
+           TRY(ReleaseObjectsOf(task, cluster::FindObject(crds, ref), has_stranded_pods))) {
         left.push_back(cluster::DescribeWithFinalizers(object));
       }
     }
@@ -161,9 +226,11 @@ Status RemoveComponents(const Task& task, const std::string& namespace_name,
       others.push_back(ref);
     }
   }
-  if (!controllers.empty()) TRY(StopControllers(task, namespace_name, controllers));
+  std::vector<Node> stranded;
+  if (!controllers.empty()) stranded = TRY(StopControllers(task, namespace_name, controllers));
   TRY(DeleteAll(task, others));
-  return RemoveCrds(task, crds);
+  WarnOfStrandedPods(task, stranded);
+  return RemoveCrds(task, crds, !stranded.empty());
 }
 
 }  // namespace flux::bootstrap

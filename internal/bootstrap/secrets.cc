@@ -130,7 +130,21 @@ void AddIfDifferent(SecretChange change, const Node& live, std::vector<SecretCha
   }
 }
 
+// source-controller has one reason for a Secret that it cannot use. A server's refusal has the same
+// reason as a lost connection, so only the message shows it.
+bool FailsOnCredentials(const Node& live_source) {
+  constexpr std::array kSigns{"authenticat", "authoriz",    "access denied",        "forbidden",
+                              "knownhosts:", "known_hosts", "repository not found", "x509:"};
+  const Node& failed = kube::FindCondition(live_source, "FetchFailed");
+  const std::string message = ToLower(failed["message"].AsString());
+  return failed["status"].AsString() == "True" &&
+         (failed["reason"].AsString() == "AuthenticationFailed" ||
+          std::ranges::any_of(kSigns, [&](const char* sign) { return message.contains(sign); }));
+}
+
 }  // namespace
+
+bool IsAppliedByFlux(const Node& secret) { return !cluster::AppliedBy(secret).name.empty(); }
 
 std::string SecretChange::Describe() const {
   const std::string name = ObjectRef::Of(desired).ToString();
@@ -163,9 +177,12 @@ Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
                                        : HttpCredentials(access));
     const Node live = TRY(read(name));
     Node desired = manifests::SourceSecret(name, ns, credentials);
-    result.keeps_found_login = may_be_foreign && !task.environment.git.pull && is_named &&
-                               !HoldSameLogin(live, desired) &&
-                               TRY(HoldsWorkingLogin(task, live, source, installation.source));
+    if (IsAppliedByFlux(live)) {
+      result.keeps_found_login = !FailsOnCredentials(installation.source);
+    } else if (may_be_foreign && !task.environment.git.pull && is_named &&
+               !HoldSameLogin(live, desired)) {
+      result.keeps_found_login = TRY(HoldsWorkingLogin(task, live, source, installation.source));
+    }
     if (!result.keeps_found_login) AddIfDifferent({std::move(desired), true}, live, changes);
   }
   if (spec.manage_pull_secret) {
@@ -177,7 +194,7 @@ Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
       desired = TRY(manifests::PullSecret(options.image_pull_secret, ns, options.registry,
                                           spec.registry_credentials));
     }
-    AddIfDifferent({std::move(desired)}, live, changes);
+    if (!IsAppliedByFlux(live)) AddIfDifferent({std::move(desired)}, live, changes);
   }
   return result;
 }

@@ -30,10 +30,14 @@ struct SecretChanges {
 
 // The managed Secrets that the cluster does not hold as it should. Keys that someone else added,
 // such as a client certificate, are left alone. So is another login that works, if the Secret
-// `may_be_foreign` and git.pull is not set.
+// `may_be_foreign` and git.pull is not set. So is a Secret that a Kustomization applies, unless the
+// live source says that its credentials are refused.
 Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
                                      const Repository& repository, const Node& source,
                                      const Installation& installation, bool may_be_foreign);
+
+// Whether a Kustomization applies a live Secret, as when Flux syncs its own from the repository.
+bool IsAppliedByFlux(const Node& secret);
 
 // Whether the source's Secret may be someone else's. The cluster is asked only if the record's
 // provenance was dropped.

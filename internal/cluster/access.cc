@@ -3,6 +3,7 @@
 #include <array>
 
 #include "internal/base/parallel.h"
+#include "internal/cluster/parts.h"
 
 namespace flux::cluster {
 namespace {
@@ -124,10 +125,9 @@ Result<LiveObjects> ListKustomizations(const Connection& cluster) {
 
 Result<std::vector<Node>> ListOtherControllers(const Connection& cluster,
                                                const std::string& namespace_name) {
-  std::vector<Node> found =
-      TRY(ListKinds(cluster, std::array{Kind{"apps/v1", "Deployment"}}, "", kPartOfFlux));
+  std::vector<Node> found = TRY(ListKinds(cluster, std::array{Kind{"apps/v1", "Deployment"}}, ""));
   std::erase_if(found, [&](const Node& deployment) {
-    return ObjectRef::Of(deployment).ns == namespace_name || !IsFluxComponent(deployment);
+    return ObjectRef::Of(deployment).ns == namespace_name || !IsInstalledController(deployment);
   });
   return found;
 }

@@ -55,7 +55,7 @@ Result<KubeconfigEntry> Choose(const Kubeconfig::Entries& entries, std::string_v
   if (by_option.empty() && !needed) return KubeconfigEntry();
   std::vector<std::string> names;
   for (const auto& entry : entries) names.push_back(Quote(entry.first));
-  return Fail(ErrorCode::kInvalid, "{}. Its {}s: {}",
+  return Fail(ErrorCode::kNotFound, "{}. Its {}s: {}",
               name.empty() ? fmt::format("no {} is chosen", noun)
                            : fmt::format("there is no {} {}", noun, Quote(name)),
               noun, names.empty() ? "none" : Join(names, ", "));

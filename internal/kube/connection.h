@@ -28,7 +28,8 @@ inline constexpr std::string_view kServiceAccountDirectory =
 
 // The kubeconfig is config_path, config_paths, $KUBE_CONFIG_PATH or $KUBE_CONFIG_PATHS, whichever
 // is set first; never $KUBECONFIG or ~/.kube/config. Only options that say nothing at all about a
-// cluster or a user mean the cluster that this process runs in. Every error is kInvalid.
+// cluster or a user mean the cluster that this process runs in. A kubeconfig, or an entry of
+// it, that is missing is kNotFound. Every other error is kInvalid.
 Result<Connection> ResolveConnection(
     const ConnectionOptions& options,
     std::string_view service_account_directory = kServiceAccountDirectory);

@@ -141,7 +141,8 @@ Result<Kubeconfig> LoadKubeconfig(std::span<const std::string> paths) {
     TRY(While("kubeconfig " + file, MergeFile(file, *text, config)));
     found = true;
   }
-  if (!found) return Fail(ErrorCode::kInvalid, "there is no kubeconfig at {}", Join(paths, " or "));
+  if (!found)
+    return Fail(ErrorCode::kNotFound, "there is no kubeconfig at {}", Join(paths, " or "));
   return config;
 }
 

@@ -17,9 +17,12 @@ class ClientPool {
   ~ClientPool();
 
   // Reads files and the environment, but neither uses the network nor runs a credential plugin.
-  // The client may outlive the pool. kInvalid if the options name no cluster or contradict
-  // themselves, or if a file that they need cannot be read.
+  // The client may outlive the pool. kNotFound if the kubeconfig or an entry of it is missing.
+  // kInvalid if the options name no cluster or contradict themselves, or if another file that they
+  // need cannot be read.
   Result<std::shared_ptr<Client>> Connect(const ConnectionOptions& options);
+  // The same, for a client that has no token, password or credential plugin.
+  Result<std::shared_ptr<Client>> ConnectAnonymously(const ConnectionOptions& options);
 
  private:
   struct State;

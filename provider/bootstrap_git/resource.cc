@@ -9,6 +9,7 @@
 #include "provider/bootstrap_git/plan.h"
 #include "provider/bootstrap_git/refresh.h"
 #include "provider/bootstrap_git/schema.h"
+#include "provider/reachability.h"
 #include "provider/rendering.h"
 #include "provider/timeouts.h"
 
@@ -17,6 +18,11 @@ namespace {
 
 using bootstrap::Task;
 using tf::Value;
+
+constexpr const char* kUnreachable = "The cluster is unreachable";
+// A destroy that mistakes a slow cluster for a lost one leaves Flux behind, so it waits longer.
+constexpr std::chrono::seconds kPatienceOfPlan(10);
+constexpr std::chrono::seconds kPatienceOfDestroy(20);
 
 Result<Value> Recover(const Task& task, const std::string& namespace_name, tf::PrivateData& notes) {
   const bootstrap::Record record = TRY(bootstrap::Inspect(task, namespace_name));
@@ -43,6 +49,9 @@ class BootstrapGit final : public tf::Resource {
   }
 
   Status ModifyPlan(tf::Operation& operation, tf::Change& change) const override {
+    // There is nothing to preview in a cluster that is gone.
+    if (change.destroys() && !ExplainAllowedAbsence(operation, change.prior, "read").empty())
+      return {};
     return PlanBootstrapGit(services_, operation, change);
   }
 
@@ -52,6 +61,14 @@ class BootstrapGit final : public tf::Resource {
   }
 
   Result<Value> Update(tf::Operation& operation, const tf::Change& change) const override {
+    // Drift that was found before the cluster was lost must not keep the setting out of state.
+    if (KeepsSettings(change) && change.planned.IsWhollyKnown()) {
+      const std::string why = ExplainAllowedAbsence(operation, change.planned, "update");
+      if (!why.empty()) {
+        operation.diagnostics.AddWarning(kUnreachable, why + "\n\nOnly the state was changed.");
+        return change.planned;
+      }
+    }
     if (IsBookkeeping(change)) {
       ProtectIfUnmarked(operation, change.planned);
       return change.planned;
@@ -65,8 +82,16 @@ class BootstrapGit final : public tf::Resource {
     notes.Set(note::kUnobserved, "true");
     if (!services_.git().IsWhollyKnown() || !services_.ClusterIsKnown(state["kubernetes"]))
       return state;
+    if (const std::string why = ExplainAllowedAbsence(operation, state, "read"); !why.empty()) {
+      operation.diagnostics.AddWarning(
+          kUnreachable, why +
+                            "\n\nDrift was not checked. Because allow_unreachable_destroy is set, "
+                            "a destroy will leave the cluster as it is.");
+      return state.With("drift", Value::List());
+    }
     Result<Value> refreshed = Run(operation, state, "read",
                                   [&](const Task& task) { return Refresh(task, state, notes); });
+    if (!refreshed) SuggestUnreachableDestroy(operation, state, refreshed.error());
     if (refreshed || state["kubernetes"].is_null() || !operation.context.Check()) return refreshed;
     // A refresh sees only the `kubernetes` in state. The configuration may hold a newer token or
     // address, which the plan then tries, and fails on if it is no better.
@@ -76,16 +101,34 @@ class BootstrapGit final : public tf::Resource {
   }
 
   Status Delete(tf::Operation& operation, const Value& state) const override {
-    return Run(operation, state, "delete", [&](const Task& task) -> Status {
-      const bootstrap::Record record =
-          TRY(ToRecord(state, operation.private_data, task.environment.git));
+    const tf::PrivateData& notes = operation.private_data;
+    const std::string why_unreachable = ExplainAllowedAbsence(operation, state, "delete");
+    const auto uninstall = [&](const Task& task) -> Status {
+      const bootstrap::Record record = TRY(ToRecord(state, notes, task.environment.git));
       const std::string place = TRY(PlaceOfFiles(state, task.environment.git.branch));
       bootstrap::UninstallOptions options{
-          .files_are_wanted = [&] { return services_.claims().IsWritten(place); }};
-      if (!operation.private_data.Get(note::kPlannedAsNew).empty())
-        options.drift_of_tainted = state["drift"].AsStrings();
-      return bootstrap::Uninstall(task, record, options);
-    });
+          .files_are_wanted = [&] { return services_.claims().IsWritten(place); },
+          .is_replaced = !notes.Get(note::kPlannedAsNew).empty()};
+      if (options.is_replaced) options.drift_of_tainted = state["drift"].AsStrings();
+      if (why_unreachable.empty()) return bootstrap::Uninstall(task, record, options);
+      TRY(bootstrap::UninstallFromGitOnly(task, record, options));
+      task.Warn(kUnreachable,
+                fmt::format("{}\n\nBecause allow_unreachable_destroy is set, nothing was removed "
+                            "from the cluster. If it still exists, so do Flux, its Git credential "
+                            "in namespace {} and its workloads. Revoke that credential, or run "
+                            "`flux uninstall` there.",
+                            why_unreachable, record.spec.namespace_name()));
+      return {};
+    };
+    const Result<bootstrap::Environment> environment =
+        why_unreachable.empty() ? services_.Environment(state["kubernetes"])
+                                : services_.EnvironmentWithoutCluster();
+    Status removed = RunIn(environment, operation, state, "delete", uninstall);
+    if (removed) return removed;
+    if (!environment)
+      removed.error().message += "\n\nThis run has removed nothing from the cluster or from Git.";
+    SuggestUnreachableDestroy(operation, state, removed.error());
+    return removed;
   }
 
   Result<Value> Import(tf::Operation& operation, const std::string& id,
@@ -114,6 +157,32 @@ class BootstrapGit final : public tf::Resource {
   }
 
  private:
+  // Why the cluster is unreachable, if it is and `resource` allows that. Otherwise "".
+  std::string ExplainAllowedAbsence(const tf::Operation& operation, const Value& resource,
+                                    std::string_view kind) const {
+    const Value& kubernetes = resource["kubernetes"];
+    if (!resource["allow_unreachable_destroy"].AsBool() || !services_.ClusterIsKnown(kubernetes))
+      return "";
+    return ExplainUnreachable(WithTimeoutOf(operation.context, resource, kind), services_,
+                              kubernetes, kind == "delete" ? kPatienceOfDestroy : kPatienceOfPlan);
+  }
+
+  // If the cluster is unreachable, adds to `error` how to destroy the resource all the same. The
+  // operation has used its time, so the look is a short one.
+  void SuggestUnreachableDestroy(const tf::Operation& operation, const Value& state,
+                                 Error& error) const {
+    if (state["allow_unreachable_destroy"].AsBool() ||
+        ExplainUnreachable(operation.context, services_, state["kubernetes"],
+                           std::chrono::seconds(1))
+            .empty()) {
+      return;
+    }
+    error.message +=
+        "\n\nIf the cluster is gone for good, what remains is this resource and Flux's files in "
+        "Git. To remove both, set allow_unreachable_destroy = true, run `terraform apply "
+        "-refresh=false`, and then destroy. To keep the files, use `terraform state rm`.";
+  }
+
   // A change of bookkeeping must succeed with Git or the cluster gone, so a failure is a warning.
   void ProtectIfUnmarked(tf::Operation& operation, const Value& state) const {
     tf::PrivateData& notes = operation.private_data;
@@ -132,11 +201,18 @@ class BootstrapGit final : public tf::Resource {
   template <typename Step>
   auto Run(tf::Operation& operation, const Value& resource, std::string_view kind,
            const Step& step) const -> std::invoke_result_t<Step, Task> {
-    const bootstrap::Environment environment = TRY(services_.Environment(resource["kubernetes"]));
+    return RunIn(services_.Environment(resource["kubernetes"]), operation, resource, kind, step);
+  }
+
+  template <typename Step>
+  static auto RunIn(const Result<bootstrap::Environment>& environment, tf::Operation& operation,
+                    const Value& resource, std::string_view kind, const Step& step)
+      -> std::invoke_result_t<Step, Task> {
+    if (!environment) return std::unexpected(environment.error());
     readiness::Warnings warnings;
     return Reporting(
         operation, warnings,
-        step(Task{WithTimeoutOf(operation.context, resource, kind), environment, warnings}));
+        step(Task{WithTimeoutOf(operation.context, resource, kind), *environment, warnings}));
   }
 
   Services& services_;

@@ -5,7 +5,14 @@ import json
 import pytest
 
 from lab import hcl
-from lab.fleet import SMALL, WITH_HELM, flux_directories, flux_kustomization, helm_release
+from lab.fleet import (
+    SMALL,
+    WITH_HELM,
+    flux_directories,
+    flux_kustomization,
+    helm_release,
+    is_suspended,
+)
 from lab.kube_api import is_terminating
 from lab.site import ADDRESS, FLUX_DIRECTORY, PATH, config_map
 from lab.waiting import wait_until
@@ -196,7 +203,7 @@ def test_pending_deletion_blocks_a_bootstrap_and_other_leftovers_do_not(site):
     assert site.get("ConfigMap", "app", "default")
 
 
-def test_crds_and_workloads_stay_for_another_flux(site):
+def test_beside_another_flux_a_replacement_syncs_and_a_destroy_keeps_the_crds(site):
     api = site.cluster.api
     site.repository.commit({f"{PATH}/app.yaml": config_map("app")})
     own_namespace_only = SMALL | {"watch_all_namespaces": False}
@@ -211,10 +218,14 @@ def test_crds_and_workloads_stay_for_another_flux(site):
     site.terraform.run("state", "rm", "flux_bootstrap_git.other")
     site.configure(**own_namespace_only)
 
+    site.terraform.apply(f"-replace={ADDRESS}")
+    assert not is_suspended(site)
+    site.assert_synced()
+
     assert "Another Flux runs in namespace other" in site.terraform.destroy().warning_text
 
     assert api.names("Deployment", "flux-system") == []
-    assert site.get("Kustomization")["spec"]["suspend"]
+    assert is_suspended(site)
     assert site.get("ConfigMap", "app", "default")
     assert len(api.names("Deployment", "other")) == 2
     assert site.get("Kustomization", "other", "other")

@@ -59,7 +59,13 @@ def test_each_step_needs_only_its_roles(site, hold):
     site.terraform.import_(ADDRESS, "flux-system")
     assert site.assert_plan_is_empty().warnings == []
 
+    assert forbidden(site) == []
+    error = site.terraform.destroy(check=False).error_text
+    assert "may not uninstall Flux" in error
+    assert site.get("Deployment", "kustomize-controller")
+
     hold("flux-plan", "flux-destroy")
+    site.cluster.audit.clear()
     site.terraform.destroy()
     site.assert_flux_is_gone()
     assert forbidden(site) == []

@@ -1,6 +1,7 @@
 """Schedules Pods and runs the ones that hold Flux's controllers. Other Pods only report status."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from lab.pod_status import PodState, pod_status, pod_warning
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
 
+_NODE = "lab"
 _RESTART_SECONDS = 10
 
 
@@ -57,6 +59,16 @@ class Kubelet:
         """Keeps deleted Pods, and their controllers, alive that long. 0 releases any that wait."""
         self._termination_delay = seconds
         self._revisit_all()
+
+    def lose_node(self) -> None:
+        """Cuts the node off: it is not ready, and its deleted Pods and their controllers run on.
+
+        delay_termination(0) brings it back.
+        """
+        self._api.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": _NODE}})
+        unknown = {"type": "Ready", "status": "Unknown", "reason": "NodeStatusUnknown"}
+        self._api.patch("Node", _NODE, "", {"status": {"conditions": [unknown]}}, status=True)
+        self.delay_termination(math.inf)
 
     def close(self) -> None:
         with contextlib.ExitStack() as cleanup:
@@ -112,7 +124,7 @@ class Kubelet:
             .get("spec", {})
             .get("nodeName")
         ):
-            binding = {"metadata": {"name": key.name}, "target": {"name": "lab"}}
+            binding = {"metadata": {"name": key.name}, "target": {"name": _NODE}}
             path = f"/api/v1/namespaces/{key.namespace}/pods/{key.name}/binding"
             self._api.call("POST", path, binding)
 

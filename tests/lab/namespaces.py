@@ -1,6 +1,6 @@
 """Finishes deleting namespaces, as kube-controller-manager does but without its 5 s pause."""
 
-from lab.kube_api import Api, ApiError, Object, Resource, is_terminating
+from lab.kube_api import Api, ApiError, Object, Resource, condition, is_terminating
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
 
@@ -8,7 +8,8 @@ from lab.work_queue import WorkQueue
 class NamespaceController:
     """Deletes all that a Terminating namespace holds, and lets it go only once that has gone.
 
-    So an object with a finalizer keeps its namespace Terminating, as in a real cluster.
+    So an object with a finalizer keeps its namespace Terminating, as in a real cluster. So does
+    an APIService that is down.
     """
 
     def __init__(self, api: Api) -> None:
@@ -35,9 +36,30 @@ class NamespaceController:
         self._remaining[uid] = [r for r in resources if self._delete_all(r, key.name)]
         if self._remaining[uid]:
             return 0.1
+        if down := self._unavailable_apis():
+            self._report_discovery_failure(key.name, down)
+            return 0.5
         namespace["spec"]["finalizers"] = []
         self._api.call("PUT", f"/api/v1/namespaces/{key.name}/finalize", namespace)
         return None
+
+    def _unavailable_apis(self) -> list[str]:
+        return [
+            f"{service['spec']['group']}/{service['spec']['version']}"
+            for service in self._api.items("APIService")
+            if service["spec"].get("service")
+            and condition(service, "Available").get("status") != "True"
+        ]
+
+    def _report_discovery_failure(self, namespace: str, apis: list[str]) -> None:
+        failure = {
+            "type": "NamespaceDeletionDiscoveryFailure",
+            "status": "True",
+            "reason": "DiscoveryFailed",
+            "message": f"Discovery failed for some groups, {len(apis)} failing: {', '.join(apis)}",
+        }
+        status = {"status": {"conditions": [failure]}}
+        self._api.patch("Namespace", namespace, "", status, status=True)
 
     def _deletable(self) -> list[Resource]:
         preferred: dict[tuple[str, str], Resource] = {}

@@ -73,7 +73,7 @@ TEST_F(ConnectionTest, OptionsChooseTheContextOrItsParts) {
   EXPECT_EQ(whole.authorization.Reveal(), "Basic bmFtZTp3b3Jk");
   EXPECT_EQ(whole, Must(Resolve(kTwoClusters, {.config_context_auth_info = "person",
                                                .config_context_cluster = "production"})));
-  EXPECT_TRUE(Fails(Resolve(kTwoClusters, {.config_context = "prod"}), ErrorCode::kInvalid,
+  EXPECT_TRUE(Fails(Resolve(kTwoClusters, {.config_context = "prod"}), ErrorCode::kNotFound,
                     R"(no context "prod". Its contexts: "production", "staging")"));
 }
 
@@ -181,8 +181,6 @@ TEST_F(ConnectionTest, NamesWhatIsWrongAndShowsNoSecret) {
     laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   }
   for (const auto& [kubeconfig, words] : std::vector<std::pair<std::string, const char*>>{
-           {"", "no context is chosen"},
-           {",", "no context is chosen"},
            {"MARKER", "not a kubeconfig"},
            {"a: b\ntoken: [MARKER", "not valid YAML"},
            {"a:\n\tb: c\n\td: MARKER", "indented with tabs"},
@@ -208,6 +206,8 @@ TEST_F(ConnectionTest, NamesWhatIsWrongAndShowsNoSecret) {
     ASSERT_TRUE(Fails(connection, ErrorCode::kInvalid, words)) << kubeconfig.substr(0, 300);
     EXPECT_FALSE(connection.error().message.contains("MARKER")) << connection.error().message;
   }
+  for (const char* empty : {"", ","})
+    EXPECT_TRUE(Fails(Resolve(empty), ErrorCode::kNotFound, "no context is chosen"));
   EXPECT_TRUE(Fails(ResolveConnection({.config_path = std::string(kTwoClusters)}),
                     ErrorCode::kInvalid, "content was given"));
 }

@@ -1,0 +1,26 @@
+// Telling the parts of a Flux installation from the workloads around them.
+//
+// A release labels its objects with app.kubernetes.io/part-of and instance. Those labels are not
+// enough: add-ons borrow the first, and the root Kustomization's `commonMetadata` can overwrite
+// either, on Flux's objects and on workloads alike.
+#pragma once
+
+#include "internal/cluster/objects.h"
+
+namespace flux::cluster {
+
+// Whether a live object came from the release of the Flux in `namespace_name`. `root` is that
+// Flux's live root Kustomization, or null. `owned` are the objects that the resource has marked.
+bool IsPartOfInstallation(const Node& live, const std::string& namespace_name, const Node& root,
+                          const ObjectRefs& owned = {});
+
+// Whether a live Deployment is a controller of the Flux in its own namespace.
+bool IsInstalledController(const Node& deployment);
+
+// Whether one of Flux's own controllers adds and removes this finalizer.
+bool IsFluxFinalizer(std::string_view finalizer);
+
+// The name of the controller that reconciles a kind, or "" if the kind is not Flux's.
+std::string_view ControllerOfKind(std::string_view group, std::string_view kind);
+
+}  // namespace flux::cluster
