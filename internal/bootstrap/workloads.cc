@@ -182,6 +182,10 @@ Status RemoveWorkloads(const Task& task, const Installation& installation) {
   StuckDeletions stuck;
   ObjectRefs released;
   const Unblock unblock = [&](const Node& object, Duration waited) {
+    // No controller has anything left to do for it, so one that is down or busy is not waited for.
+    const auto found = all.find(ObjectRef::Of(object));
+    if (found != all.end() && found->second.is_emptied_by_us)
+      return RemoveFluxFinalizers(task, object);
     return ReleaseFromStoppedControllers(task, installation, object, waited, released);
   };
   while (!deployers.empty()) {
