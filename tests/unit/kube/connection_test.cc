@@ -144,7 +144,8 @@ TEST_F(ConnectionTest, OnlyEmptyOptionsMeanTheSurroundingCluster) {
   EXPECT_EQ(connection.token_file, scratch.path() + "/token");
   for (const ConnectionOptions& options : std::vector<ConnectionOptions>{
            {.token = Secret("t")}, {.config_context = "c"}, {.config_path = "/no/such/file"}}) {
-    EXPECT_TRUE(Fails(ResolveConnection(options, scratch.path()), ErrorCode::kInvalid, ""));
+    const ErrorCode code = options.config_path.empty() ? ErrorCode::kInvalid : ErrorCode::kNotFound;
+    EXPECT_TRUE(Fails(ResolveConnection(options, scratch.path()), code, ""));
   }
 }
 
