@@ -12,6 +12,8 @@
 namespace flux::bootstrap {
 namespace {
 
+constexpr std::string_view kCannotHandOver =
+    "Cannot hand Flux's objects over to kustomize-controller";
 constexpr std::string_view kCannotMark = "Cannot protect Flux from pruning itself";
 
 Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
@@ -23,12 +25,19 @@ Node WithMarks(Node object, const ObjectRefs& listed, const ObjectRef& root) {
   return object;
 }
 
-// Commits often drop fields of the controllers, the sync objects and the user's own objects. With
-// one owner from the start, such a field leaves even if the provider never runs again. That costs a
-// second request for the marks, which the release's other objects are spared.
-bool IsCreatedWithMarks(const Node& built) {
-  return cluster::IsPartOfFlux(built) && !cluster::IsController(built) &&
-         !cluster::IsFluxGroup(ObjectRef::Of(built).group());
+// Commits often drop fields of the controllers, the sync objects and the user's own objects. Once
+// such an object has one owner, a field leaves it even if the provider never runs again. That costs
+// a request, which the release's other objects are spared.
+bool IsHandedOverAtOnce(const Node& built) {
+  return !cluster::IsPartOfFlux(built) || cluster::IsController(built) ||
+         cluster::IsFluxGroup(ObjectRef::Of(built).group());
+}
+
+// An object that was just made has no other owner whose entry could be lost.
+Status HandOverCreated(const Task& task, const Node& created) {
+  Node patch;
+  patch.Ensure({"metadata", "managedFields"}) = cluster::HandedOver(created);
+  return cluster::PatchIfPresent(task, ObjectRef::Of(created), patch);
 }
 
 Status HandOver(const Task& task, const ObjectRef& ref) {
@@ -55,7 +64,7 @@ Status Protect(const Task& task, Installation& installation, Delta& delta) {
 }
 
 Status HandOverFields(const Task& task, Delta& delta) {
-  return Titled("Cannot hand Flux's objects over to kustomize-controller",
+  return Titled(kCannotHandOver,
                 ParallelFor(delta.objects.size(), cluster::kParallelRequests, [&](size_t i) {
                   PendingObject& object = delta.objects[i];
                   return std::exchange(object.needs_hand_over, false) ? HandOver(task, object.ref())
@@ -69,17 +78,16 @@ Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs&
   constexpr std::string_view kCannotApply = "Cannot apply Flux's manifests";
   std::vector<Node> manifests;
   std::vector<ObjectRef> replaced;
-  std::vector<ObjectRef> to_mark;
+  std::vector<size_t> to_hand_over;
   ObjectRefs as_provider;
   const ObjectRef root = cluster::RootRef(build.namespace_name);
   for (const PendingObject& object : objects) {
     if (object.must_be_replaced) replaced.push_back(object.ref());
-    const bool needs_marks = object.is_owned && object.is_created();
-    if (needs_marks && IsCreatedWithMarks(object.built)) {
+    if (object.is_owned && object.is_created()) {
+      if (IsHandedOverAtOnce(object.built)) to_hand_over.push_back(manifests.size());
       manifests.push_back(WithMarks(object.built, listed, root));
       as_provider.insert(object.ref());
     } else {
-      if (needs_marks) to_mark.push_back(object.ref());
       manifests.push_back(cluster::AsControllerApplies(object.built, object.live, build.root()));
     }
   }
@@ -95,13 +103,14 @@ Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs&
     return as_provider.contains(ObjectRef::Of(object)) ? cluster::kFieldManager
                                                        : cluster::kKustomizeController;
   };
-  const auto unknown = TRY(Titled(
+  const std::vector<kube::Applied> replies = TRY(Titled(
       kCannotApply, kube::ApplyInStages(task.context, task.cluster(), manifests, manager_of)));
-  TRY(Titled(kCannotMark, ParallelFor(to_mark.size(), cluster::kParallelRequests, [&](size_t i) {
-               return cluster::PatchIfPresent(task, to_mark[i],
-                                              WithMarks(cluster::StubOf(to_mark[i]), listed, root));
+  for (const kube::Applied& reply : replies)
+    WarnOfUnknownFields(task, ObjectRef::Of(reply.object), reply.unknown_fields);
+  TRY(Titled(kCannotHandOver,
+             ParallelFor(to_hand_over.size(), cluster::kParallelRequests, [&](size_t i) {
+               return HandOverCreated(task, replies[to_hand_over[i]].object);
              })));
-  for (const auto& [ref, fields] : unknown) WarnOfUnknownFields(task, ref, fields);
   for (const SecretChange& secret : secrets) TRY(RemoveStaleKeys(task, secret));
   return {};
 }

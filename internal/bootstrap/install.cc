@@ -66,6 +66,8 @@ class Installer {
                              BuildsDifferently(installation_.root, build_.root());
     if (writes_root) TRY(ApplySyncObject(root_));
     TRY(ReleaseRoot());
+    // kustomize-controller could not download the artifact.
+    if (had_revision && !SourceControllerWasRunning()) TRY(ApplyRest());
     TRY(ApplyRestThroughFlux(/*was_triggered=*/!had_revision || writes_root));
     return installed;
   }
@@ -76,6 +78,12 @@ class Installer {
     return goal_.followed.remote && !goal_.follows_other_source() &&
            (goal_.standing == Goal::Standing::kSame ||
             goal_.standing == Goal::Standing::kDifferent);
+  }
+
+  bool SourceControllerWasRunning() const {
+    return cluster::FindObject(installation_.controllers,
+                               source_controller_)["status"]["readyReplicas"]
+               .AsInt() > 0;
   }
 
   bool HoldsGoalRevision() const {
@@ -182,9 +190,7 @@ class Installer {
       TRY(ApplySyncObject(source_));
       TRY(FinishRepointing());
     }
-    const bool is_served = cluster::FindObject(installation_.controllers,
-                                               source_controller_)["status"]["readyReplicas"]
-                               .AsInt() > 0;
+    const bool is_served = SourceControllerWasRunning();
     const Fetch fetch =
         is_served ? TRY(Titled("Flux is not ready", TryFetch(task_, goal_, installation_.source)))
                   : Fetch::kUnanswered;

@@ -1,9 +1,9 @@
 // Who owns which field of Flux's objects.
 //
-// A field stays in a live object for as long as any field manager owns it. So the provider applies
-// as kustomize-controller, and an object has one owner whoever wrote it. An object that was created
-// as kFieldManager, as the flux program creates all and the provider some, has two. Before a field
-// can leave it, the provider hands that manager's share over.
+// A field stays in a live object for as long as any field manager owns it. The provider creates an
+// object as kFieldManager, as the flux program does, and kustomize-controller then owns the same
+// fields too. So before a field can leave, the provider hands its share over. It changes an
+// existing object as kustomize-controller, so that the object keeps one owner whoever wrote it.
 #pragma once
 
 #include <string>

@@ -6,7 +6,6 @@
 #include "internal/base/log.h"
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
-#include "internal/kube/lenient_apply.h"
 
 namespace flux::kube {
 namespace {
@@ -121,7 +120,7 @@ Status ApplyStep(const Context& context, Client& client, const std::string& mana
 
 }  // namespace
 
-Result<std::map<ObjectRef, std::vector<std::string>>> ApplyInStages(
+Result<std::vector<Applied>> ApplyInStages(
     const Context& context, Client& client, std::span<const Node> objects,
     const std::function<std::string(const Node&)>& manager_of) {
   client.LearnKinds(objects);
@@ -149,12 +148,9 @@ Result<std::map<ObjectRef, std::vector<std::string>>> ApplyInStages(
       return ApplyStep(context, client, manager_of(*members[index]->object), *members[index]);
     }));
   }
-  std::map<ObjectRef, std::vector<std::string>> unknown;
-  for (Step& step : steps) {
-    if (!step.reply.unknown_fields.empty())
-      unknown[ObjectRef::Of(*step.object)] = std::move(step.reply.unknown_fields);
-  }
-  return unknown;
+  std::vector<Applied> replies;
+  for (Step& step : steps) replies.push_back(std::move(step.reply));
+  return replies;
 }
 
 }  // namespace flux::kube

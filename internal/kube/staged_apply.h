@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <span>
 #include <string>
 
-#include "internal/kube/client.h"
+#include "internal/kube/lenient_apply.h"
 
 namespace flux::kube {
 
@@ -18,8 +17,8 @@ namespace flux::kube {
 //   5. objects of the kinds defined in stage 1, once those CRDs are established;
 //   6. webhook configurations.
 // Stops at the first failure, and never deletes anything. `manager_of` names each object's field
-// manager. Returns the fields that were left out, as lenient_apply.h describes.
-Result<std::map<ObjectRef, std::vector<std::string>>> ApplyInStages(
+// manager. Returns the server's replies, in the order of `objects`, with at least their metadata.
+Result<std::vector<Applied>> ApplyInStages(
     const Context& context, Client& client, std::span<const Node> objects,
     const std::function<std::string(const Node&)>& manager_of);
 

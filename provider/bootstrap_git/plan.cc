@@ -122,8 +122,12 @@ class Planner {
       return {};
     }
     const bool observed = notes_.Get(note::kUnobserved).empty();
-    if ((observed || spec.allow_unreachable_destroy) && same_files && IsBookkeeping(change_))
+    if (same_files && observed && IsBookkeeping(change_)) return {};
+    // The cluster may be gone, even if the state still has drift from before.
+    if (same_files && spec.allow_unreachable_destroy && KeepsSettings(change_) &&
+        (!observed || !change_.prior["allow_unreachable_destroy"].AsBool())) {
       return {};
+    }
 
     const bootstrap::Environment environment = TRY(services_.Environment(kubernetes_));
     const bootstrap::Task task{context_, environment, warnings_};

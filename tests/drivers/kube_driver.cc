@@ -1,6 +1,7 @@
 // Calls the Kubernetes client for pytest. Reads a JSON object of connection options and "calls"
 // from stdin, and prints a JSON list with each call's "value", or its "error" and "code".
 
+#include <algorithm>
 #include <array>
 #include <iostream>
 #include <iterator>
