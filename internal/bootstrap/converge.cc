@@ -6,6 +6,8 @@
 #include "internal/bootstrap/claiming.h"
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/direct_writes.h"
+#include "internal/bootstrap/failed_update.h"
+#include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/install.h"
 #include "internal/bootstrap/kustomization_file.h"
@@ -53,8 +55,10 @@ Result<Outcome> ConvergeSecrets(const Task& task, const Request& request, Checke
                  proposal.tip.snapshot.commit};
 }
 
-std::string_view WhatRemains(const Request& request) {
+std::string_view WhatRemains(const Request& request, const Proposal& proposal) {
   if (request.previous != nullptr) {
+    if (AreAsRecorded(proposal.files, *request.previous).value_or(false))
+      return "The state is as it was. Remove the cause, and apply again.";
     return "Git holds the change, and the state does not. Apply again to finish it, or revert it "
            "and apply.";
   }
@@ -111,6 +115,7 @@ Result<bool> InstallAll(const Task& task, const Request& request, CheckedChange&
     if (!done.is_deferred) TRY(WaitForSync(task, request, change.installation, proposal, done));
     return done;
   }));
+  TRY(ForgetFailedUpdate(task, change.installation));
   // Flux would put back what was dropped. A refresh finds it once Flux has caught up.
   if (installed.is_deferred) return keeps_found_login;
   TRY(MarkWhatFluxApplied(task, proposal));
@@ -160,9 +165,14 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
     provenance.identity = TRY(Noting(consequence, identity));
 
     const Result<bool> keeps_found_login =
-        Noting(WhatRemains(request), InstallAll(task, request, change, std::move(delta), is_move));
-    if (!keeps_found_login && request.previous == nullptr)
+        Noting(WhatRemains(request, change.proposal),
+               InstallAll(task, request, change, std::move(delta), is_move));
+    if (!keeps_found_login && request.previous == nullptr) {
       GiveClaimBack(task, change.recognition, *identity);
+    } else if (!keeps_found_login) {
+      // Without the note, a revert merely waits until Flux is no longer paused.
+      std::ignore = NoteFailedUpdate(ForCleanUp(task), *change.proposal.after.files, spec);
+    }
     provenance.secret_is_foreign = TRY(keeps_found_login);
     return Outcome{std::move(change.proposal.files), std::move(change.proposal.goal.digests),
                    std::move(provenance), change.proposal.after.commit};

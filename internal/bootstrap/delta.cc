@@ -44,8 +44,29 @@ Status CheckIsAccepted(const Error& rejection, const Node& root, PendingObject& 
                                : ""));
 }
 
+// What the provider may apply for `built`, or a null node. Variables are Flux's to substitute, but
+// a controller that is down cannot repair itself, so the forecast's result then stands in. That is
+// not done with a Secret's values, which an error could quote.
+const Node& ApplicableForm(const Node& built, const Node& live, const Node& root,
+                           const forecast::Forecast& forecast) {
+  static const Node kNone;
+  if (IsOursToApply(built, live, root)) return built;
+  Node without_variables = root;
+  without_variables.Ensure("spec").Erase("postBuild");
+  const forecast::Holding* holding = forecast.Find(ObjectRef::Of(root));
+  const auto is_secret = [](const Node& from) { return from["kind"].AsString() == "Secret"; };
+  const bool is_down = cluster::IsController(built) && live["status"]["readyReplicas"].AsInt() == 0;
+  if (!is_down || !IsOursToApply(built, live, without_variables) || holding == nullptr ||
+      holding->unknown || !holding->unset_variables.empty() ||
+      std::ranges::any_of(root["spec"]["postBuild"]["substituteFrom"].items(), is_secret)) {
+    return kNone;
+  }
+  return cluster::FindObject(forecast.declared, ObjectRef::Of(built));
+}
+
 Result<std::vector<PendingObject>> FindPending(const Task& task, const Installation& installation,
                                                const Proposal& proposal,
+                                               const forecast::Forecast& forecast,
                                                const LiveObjects& counterparts) {
   const FluxBuild& build = proposal.goal.build;
   const Node& root = build.root();
@@ -56,12 +77,13 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
   for (const Node& built : build.objects) {
     const ObjectRef ref = ObjectRef::Of(built);
     const Node& live = cluster::FindObject(counterparts, ref);
-    if (!IsOursToApply(built, live, root)) continue;
+    const Node& applicable = ApplicableForm(built, live, root, forecast);
+    if (applicable.is_null()) continue;
     const bool moves = is_move && (&built == &root || &built == &build.source());
     const bool changes =
         knows_before && cluster::FindObject(proposal.before->objects, ref) != built;
     may_have_changed.push_back(moves || changes || !knows_before);
-    candidates.push_back({&built, &live,
+    candidates.push_back({&applicable, &live,
                           changes && kube::HasBuiltinType(ref)
                               ? cluster::DryRun::kAlways
                               : cluster::DryRun::kIfItLooksDifferent});
@@ -103,7 +125,7 @@ Result<Delta> FindDelta(const Task& task, const Request& request, const Reposito
     counterparts = TRY(ReadLiveCounterparts(task, proposal.goal.build, installation.Objects()));
   }
   Delta delta = TRY(FindSecretsDelta(task, request, repository, installation, proposal));
-  delta.objects = TRY(FindPending(task, installation, proposal, counterparts));
+  delta.objects = TRY(FindPending(task, installation, proposal, prospect.forecast, counterparts));
   delta.to_list = proposal.owned;
   delta.to_list.insert(prospect.released.begin(), prospect.released.end());
   delta.to_list.insert(prospect.dropped.begin(), prospect.dropped.end());

@@ -173,11 +173,11 @@ class Installer {
   }
 
   bool Defer(std::string_view why) const {
-    task_.Warn(
-        "Flux has not applied the change yet",
-        fmt::format(
-            "{} {}. The change is in Git, and Flux will apply it once that source has fetched it.",
-            source_.ToString(), why));
+    task_.Warn("Flux has not applied the change yet",
+               fmt::format("{} {}. The change is in Git, and a running Flux will apply it once "
+                           "that source has fetched it. If it adds or drops objects, the plan will "
+                           "then show one more update, which marks or deletes them.",
+                           source_.ToString(), why));
     return false;
   }
 

@@ -4,6 +4,7 @@
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/failed_update.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/installation.h"
@@ -203,6 +204,8 @@ Result<Observation> Observe(const Task& task, Record record, bool may_follow_upg
     }
     observation.drift = TRY(DescribeEdits(task, record, *tip, observation.disowned_file));
   }
+  const bool must_revert =
+      !observation.drift.empty() && TRY(HoldsFailedUpdate(*files, spec, installation));
   std::vector<std::string> secrets_drift;
   if (goal) {
     TRY(DescribeCluster(task, record, repository, *goal, installation, std::move(known),
@@ -215,7 +218,7 @@ Result<Observation> Observe(const Task& task, Record record, bool may_follow_upg
       TRY(FindPauses(task, record, installation, goal ? &goal->build : nullptr, files));
   observation.is_paused = checks::StopsRepairs(pauses);
   std::vector<std::string> left_alone;
-  if (observation.is_paused) left_alone.swap(observation.drift);
+  if (observation.is_paused && !must_revert) left_alone.swap(observation.drift);
   if (!pauses.empty()) task.Warn({checks::DescribePauses(pauses, left_alone)});
   observation.drift.insert(observation.drift.end(), secrets_drift.begin(), secrets_drift.end());
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());

@@ -29,7 +29,8 @@ struct Observation {
   // The rest describes the record as it is with this.
   std::optional<CommittedUpgrade> upgrade;
   std::string commit;  // the tip of our branch, if it could be read
-  // Flux is paused, so `drift` has only Secrets. See checks::StopsRepairs().
+  // See checks::StopsRepairs(). `drift` then has only Secrets, unless a failed update is to be
+  // reverted.
   bool is_paused = false;
 };
 

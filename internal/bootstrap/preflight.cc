@@ -8,6 +8,7 @@
 #include "internal/bootstrap/advice.h"
 #include "internal/bootstrap/commit_check.h"
 #include "internal/bootstrap/compare.h"
+#include "internal/bootstrap/failed_update.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/pause_check.h"
 #include "internal/bootstrap/quantities.h"
@@ -97,10 +98,13 @@ Status CheckPauses(const Task& task, const Request& request, CheckedChange& chan
   const std::vector<checks::Pause> pauses = TRY(
       FindPauses(task, *request.previous, change.installation,
                  proposal.before ? &*proposal.before : nullptr, proposal.tip.snapshot.files.get()));
+  const FileView& tip = *proposal.tip.snapshot.files;
   change.keeps_pause =
-      checks::StopsRepairs(pauses) && TRY(AreAsRecorded(proposal.files, *request.previous));
+      checks::StopsRepairs(pauses) && TRY(AreAsRecorded(proposal.files, *request.previous)) &&
+      (proposal.changes.empty() || !TRY(HoldsFailedUpdate(tip, request.spec, change.installation)));
   if (!change.keeps_pause) {
-    task.Warn(checks::WarnOfEndedPauses(pauses, proposal.goal.build.objects));
+    if (proposal.goal.followed.is_our_branch)
+      change.ended_pauses = checks::FindEndedPauses(pauses, proposal.goal.build.objects);
   } else if (!request.is_plan) {
     task.Warn({checks::DescribePauses(pauses, {})});
   }
@@ -245,7 +249,10 @@ Result<std::optional<Outcome>> Preflight(const Task& task, Request request) {
                Advise(task, request, change.installation, change.proposal, forecast)));
   }
   TRY(WarnOfPatchedControllers(task, change));
-  return OutcomeOf(std::move(change.proposal));
+  if (!change.ended_pauses.empty()) task.Warn({checks::DescribeEndedPauses(change.ended_pauses)});
+  Outcome outcome = OutcomeOf(std::move(change.proposal));
+  outcome.ended_pauses = std::move(change.ended_pauses);
+  return outcome;
 }
 
 Result<std::optional<Outcome>> OutcomeAt(const Task& task, const Request& request,

@@ -5,6 +5,7 @@
 
 #include "internal/bootstrap/prune_check.h"
 #include "internal/bootstrap/standing.h"
+#include "internal/checks/pauses.h"
 
 namespace flux::bootstrap {
 
@@ -17,6 +18,7 @@ struct Outcome {
   std::string commit;
   // The objects also depend on something that may change by itself, such as a remote base.
   bool objects_may_change = false;
+  std::vector<checks::Pause> ended_pauses;  // only a preflight fills it in
 };
 
 // For a plan. It only reads, so it needs no right to write to Git or to the cluster. If the request
@@ -38,6 +40,7 @@ struct CheckedChange {
   std::vector<Node> crds_to_migrate;
   // Flux is paused, and the change leaves its files as they were. Nothing more has been checked.
   bool keeps_pause = false;
+  std::vector<checks::Pause> ended_pauses;
 };
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request);

@@ -29,11 +29,15 @@ bool WasStoppedByHand(const Node& live) {
   return !is_owned;
 }
 
-std::string Describe(const Pause& pause) {
+std::string Describe(std::span<const Pause> pauses) {
   constexpr std::array kOrigins{"in the cluster", "by a commit in Git", "by this configuration"};
-  return fmt::format("{} is {} {}", pause.object.ToString(),
-                     IsDeployment(pause.object) ? "scaled to zero" : "suspended",
-                     kOrigins[static_cast<size_t>(pause.origin)]);
+  std::vector<std::string> lines;
+  for (const Pause& pause : pauses) {
+    lines.push_back(fmt::format("{} is {} {}", pause.object.ToString(),
+                                IsDeployment(pause.object) ? "scaled to zero" : "suspended",
+                                kOrigins[static_cast<size_t>(pause.origin)]));
+  }
+  return Bullets(lines);
 }
 
 }  // namespace
@@ -72,9 +76,7 @@ bool StopsRepairs(std::span<const Pause> pauses) {
 
 readiness::Warning DescribePauses(std::span<const Pause> pauses,
                                   const std::vector<std::string>& left_alone) {
-  std::vector<std::string> lines;
-  for (const Pause& pause : pauses) lines.push_back(Describe(pause));
-  std::string detail = "Changes in Git do not reach the cluster:" + Bullets(lines);
+  std::string detail = "Changes in Git do not reach the cluster:" + Describe(pauses);
   if (StopsRepairs(pauses)) {
     detail +=
         "\n\nThe pause holds, and the provider repairs nothing but its Secrets, unless the "
@@ -85,24 +87,29 @@ readiness::Warning DescribePauses(std::span<const Pause> pauses,
   return {"Flux is paused", std::move(detail)};
 }
 
-readiness::Warnings WarnOfEndedPauses(std::span<const Pause> pauses, std::span<const Node> next) {
-  std::vector<std::string> ended;
+std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<const Node> next) {
+  std::vector<Pause> ended;
   for (const Pause& pause : pauses) {
     const Node& object = cluster::FindObject(next, pause.object);
     // An apply takes over only the fields that the manifests set.
-    const bool is_overwritten =
-        pause.origin == Origin::kCommit ||
-        (pause.origin == Origin::kByHand &&
-         !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null());
-    if (is_overwritten && !IsStopped(object)) ended.push_back(Describe(pause));
+    const bool is_set =
+        !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null();
+    if (IsStopped(object) || (pause.origin == Origin::kByHand && !is_set)) {
+      if (pause.object.kind == "GitRepository") return {};  // nothing is applied until it fetches
+    } else if (pause.origin != Origin::kConfiguration) {
+      ended.push_back(pause);
+    }
   }
-  if (ended.empty()) return {};
-  return {{"The apply will end a pause",
-           fmt::format(
-               "This plan changes Flux's files, and applying them undoes this:{}\n\nFlux will then "
-               "overwrite what was changed by hand in the meantime. Commit such changes first, or "
-               "leave this plan until the pause is over.",
-               Bullets(ended))}};
+  return ended;
+}
+
+readiness::Warning DescribeEndedPauses(std::span<const Pause> ended) {
+  return {"The apply will end a pause",
+          fmt::format(
+              "This plan changes Flux's files, and applying them undoes this:{}\n\nFlux will then "
+              "overwrite what was changed by hand in the meantime. To keep such changes, commit "
+              "them before the apply.",
+              Describe(ended))};
 }
 
 }  // namespace flux::checks

@@ -43,9 +43,10 @@ bool StopsRepairs(std::span<const Pause> pauses);
 readiness::Warning DescribePauses(std::span<const Pause> pauses,
                                   const std::vector<std::string>& left_alone);
 
-// For the plan of a change to Flux's files, after which they build `next`. Empty if no pause that
-// was made outside the configuration would end.
-readiness::Warnings WarnOfEndedPauses(std::span<const Pause> pauses,
-                                      std::span<const document::Node> next);
+// The pauses from outside the configuration that end when Flux's files change so that they build
+// `next`.
+std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses,
+                                   std::span<const document::Node> next);
+readiness::Warning DescribeEndedPauses(std::span<const Pause> ended);
 
 }  // namespace flux::checks

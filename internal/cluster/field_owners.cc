@@ -28,6 +28,7 @@ Node ExtractMarks(Node& fields) {
     marks.Ensure({"f:metadata", map, key}) = Node::Map();
     if (owned->members().empty()) metadata->Erase(map);
   }
+  if (metadata->members().empty()) fields.Erase("f:metadata");
   return marks;
 }
 

@@ -137,6 +137,30 @@ std::string Step(const Vertex& vertex) {
                      vertex.status.state == State::kReady ? "ready" : vertex.status.message);
 }
 
+// Whether a Kustomization's worker is still waiting on what it applied before its spec or its
+// source changed.
+bool IsCheckingEarlierChange(const Graph& graph, const Vertex& vertex) {
+  if (vertex.object == nullptr || !IsKustomization(vertex.ref) || !IsCheckingHealth(*vertex.object))
+    return false;
+  const Node* source = vertex.source() ? graph.vertices[*vertex.source()].object : nullptr;
+  return ConditionOf(*vertex.object, "Reconciling").stale ||
+         (source != nullptr && (*source)["status"]["artifact"]["revision"] !=
+                                   (*vertex.object)["status"]["lastAttemptedRevision"]);
+}
+
+std::string ExplainEarlierChecks(const Graph& graph) {
+  for (const Vertex& vertex : graph.vertices) {
+    if (!vertex.blocks || !IsCheckingEarlierChange(graph, vertex)) continue;
+    return fmt::format(
+        "{} is still running the health checks of an earlier change, and applies nothing newer "
+        "until they end or reach its "
+        "spec.timeout. Allow for that time, or restart kustomize-controller. From Flux 2.7, its "
+        "feature gate CancelHealthCheckOnNewRevision ends such checks at once.",
+        vertex.ref.ToString());
+  }
+  return "";
+}
+
 }  // namespace
 
 std::vector<size_t> BlockingLeaves(const Graph& graph) {
@@ -169,7 +193,7 @@ std::string Diagnose(const Context& context, kube::Client& client, const Graph& 
   const auto add = [&](size_t depth, std::string_view text) {
     lines.push_back(std::string(2 * (depth + 1), ' ') + OneLine(text));
   };
-  std::string advice;
+  std::string advice = ExplainEarlierChecks(graph);
   std::span<const size_t> previous;
   for (const std::vector<size_t>& path : paths) {
     const auto shared =

@@ -25,7 +25,7 @@ inline constexpr const char* kVersionBeforeGit = "version_before_git";
 // The commit that the last refresh or apply saw, with its branch and URL. Both of Terraform's plans
 // work their values out from it, and so agree whatever is pushed between them.
 inline constexpr const char* kSeenCommit = "seen_commit";
-// The last refresh found a pause that stops repairs.
+// The last refresh found a pause that the configuration did not ask for, or a suspended source.
 inline constexpr const char* kPaused = "paused";
 // The members of bootstrap::Provenance.
 inline constexpr const char* kCluster = "cluster";

@@ -140,13 +140,20 @@ class Planner {
     Result<std::optional<bootstrap::Outcome>> checked = bootstrap::Preflight(task, request);
     if (FailedWith(checked, ErrorCode::kInvalid)) checked.error().message += kIfNotAnUpdate;
     std::optional<bootstrap::Outcome> outcome = TRY(std::move(checked));
-    if (same_files && !notes_.Get(note::kPaused).empty()) return {};
+    const std::string seen = SeenCommit(git, notes_);
+    const bool saw_pause = !notes_.Get(note::kPaused).empty();
+    if (outcome && observed && !saw_pause) TRY(CheckEndsNoNewPause(*outcome, seen));
+    // The differences that a pause leaves alone are not this plan's to show.
+    if (same_files && saw_pause && change_.prior["drift"].items().empty()) return {};
+    if (same_files && saw_pause) {
+      Plan(change_.prior["repository_files"], Value::Unknown());
+      return {};
+    }
 
     // A release could come out, or a local one be edited, before the apply.
     const bootstrap::ComponentsSpec& components = spec.files.components;
     const bool is_local =
         !components.embedded && release::IsLocalDirectory(components.manifests_path);
-    const std::string seen = SeenCommit(git, notes_);
     if (seen.empty() || is_local ||
         (FollowsLatest(change_.planned) && components.version == release::kLatest)) {
       outcome.reset();
@@ -233,6 +240,22 @@ class Planner {
                                              "no longer has. Make a new plan, with a refresh.",
                                              commit),
                                  "The plan is stale"});
+  }
+
+  // For a plan whose refresh saw no pause, and which therefore may not have warned of ending one.
+  static Status CheckEndsNoNewPause(const bootstrap::Outcome& outcome,
+                                    const std::string& seen_commit) {
+    for (const checks::Pause& pause : outcome.ended_pauses) {
+      if (pause.origin == checks::Pause::Origin::kCommit && outcome.commit == seen_commit) continue;
+      return std::unexpected(
+          Error{ErrorCode::kConflict,
+                fmt::format(
+                    "Since the last refresh, someone has paused Flux by stopping {}, and this "
+                    "change would undo that. Nothing was changed. Make a new plan, with a refresh.",
+                    pause.object.ToString()),
+                "The plan is stale"});
+    }
+    return {};
   }
 
   static Status OnlyIfRefusal(const Error& error) {

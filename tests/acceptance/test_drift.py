@@ -55,7 +55,7 @@ def test_changed_objects_are_named_and_repaired_with_no_commit(site):
     site.apply()
     api, tip = site.cluster.api, site.repository.tip()
     # So that the repair cannot be Flux's own.
-    api.patch("Deployment", "kustomize-controller", NS, {"spec": {"replicas": 0}})
+    api.delete("Deployment", "kustomize-controller", NS)
     wait_until(lambda: len(api.names("Pod", NS)) == 3, "kustomize-controller to stop")
     site.cluster.kubectl("-n", NS, "set", "image", "deploy/helm-controller", "manager=other:1")
     api.patch("GitRepository", NS, NS, {"spec": {"interval": "1h"}})
@@ -72,7 +72,7 @@ def test_changed_objects_are_named_and_repaired_with_no_commit(site):
         f"{CRD} alerts.notification.toolkit.fluxcd.io is missing",
         f"{CRD} {buckets} differs in spec.versions",
         f"Deployment {NS}/helm-controller differs in spec.template.spec.containers[manager].image",
-        f"Deployment {NS}/kustomize-controller differs in spec.replicas",
+        f"Deployment {NS}/kustomize-controller is missing",
         f"GitRepository {NS}/{NS} differs in spec.interval",
         f"Kustomization {NS}/{NS} differs in spec.prune",
         f"Secret {NS}/{NS} does not hold the configured credential (keys: password)",

@@ -19,7 +19,7 @@ from lab.fleet import WITH_HELM
 from lab.history import History
 from lab.kube_api import condition
 from lab.layouts import LEAN, assert_flux_runs, deploy
-from lab.site import PATH, PLAIN_OVERRIDE, config_map
+from lab.site import PATH, PLAIN_OVERRIDE, SYNC, config_map
 from lab.waiting import wait_until
 
 NS = "flux-system"
@@ -107,6 +107,15 @@ def test_dropped_fields_leave_a_controller_with_one_restart(site, is_running):
         site.apply(**LEAN, kustomization_override=PLAIN_OVERRIDE, controllers=controllers)
         assert "pool" not in pod_of(site, KUSTOMIZE)["nodeSelector"]
         assert {"name": "GOMEMLIMIT", "value": "900MiB"} in container_of(site, KUSTOMIZE)["env"]
+
+
+def test_field_from_the_first_install_leaves_when_a_commit_drops_it(site):
+    deploy(site, {}, kustomization_spec={"timeout": "6m0s"})
+    site.repository.commit({SYNC: site.repository.read(SYNC).replace("  timeout: 6m0s\n", "")})
+
+    site.flux.sync()
+
+    assert "timeout" not in site.get("Kustomization")["spec"]
 
 
 def test_reverting_a_change_that_broke_the_root_recovers_flux(site):

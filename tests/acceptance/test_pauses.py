@@ -2,7 +2,7 @@
 
 import pytest
 
-from lab.controllers import KUSTOMIZE, SOURCE, log_levels, scale, wait_for_rollout
+from lab.controllers import KUSTOMIZE, SOURCE, container_of, log_levels, scale, wait_for_rollout
 from lab.fleet import is_suspended
 from lab.flux_cli import flux_cli
 from lab.layouts import LEAN, assert_flux_runs, deploy
@@ -156,3 +156,41 @@ def test_suspension_that_the_configuration_sets_ends_when_it_is_removed(site):
 
     assert_pause_is_over(site)
     assert PAUSED in warnings
+
+
+def test_plan_from_before_a_pause_is_stale_and_a_new_one_repairs_a_controller_with_variables(site):
+    settings = LEAN | {
+        "kustomization_spec": {"postBuild": {"substitute": {"zone": "UTC"}}},
+        "controllers": {KUSTOMIZE: {"env": {"TZ": "${zone}"}}},
+    }
+    deploy(site, {}, **settings)
+    site.configure(**settings, log_level="debug")
+    site.terraform.plan()
+    scale(site, KUSTOMIZE, 0)
+
+    with site.unchanged():
+        assert "stale" in site.terraform.apply("tfplan", check=False).error_text
+
+    assert ENDS_A_PAUSE in summaries(site.terraform.apply())
+    assert {"name": "TZ", "value": "UTC"} in container_of(site, KUSTOMIZE)["env"]
+    assert log_levels(site) == {"debug"}
+    assert_pause_is_over(site)
+
+
+def test_failed_update_is_reverted_although_flux_was_then_suspended(site):
+    deploy(site, {})
+    original = site.repository.read(COMPONENTS)
+    site.flux.kubelet.fail("mistyped.invalid", "image-pull")
+    site.configure(**LEAN, registry="mistyped.invalid")
+    failing = site.terraform.start_apply()
+    wait_until(lambda: "mistyped" in container_of(site, SOURCE)["image"], "the update to arrive")
+    failing.interrupt()
+    assert failing.wait(check=False).exit_code != 0
+    pause_by_hand(site, "Kustomization")
+
+    site.apply(**LEAN)
+
+    assert site.repository.read(COMPONENTS) == original
+    assert "mistyped" not in container_of(site, SOURCE)["image"]
+    assert stopped(site) == ["Kustomization"]
+    assert PAUSED in summaries(site.assert_plan_is_empty())

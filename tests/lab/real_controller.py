@@ -49,6 +49,7 @@ class RealController:
             env={
                 **loopback_only(),
                 "HOME": str(home),
+                "GOGC": "400",
                 "TMPDIR": str(home),
                 "KUBECONFIG": str(home / "kubeconfig"),
                 "GO_GIT_USER_AGENT_EXTRA": CLUSTER_AGENT,

@@ -46,11 +46,16 @@ TEST(StopsRepairs, UnlessTheConfigurationPausedARootWhoseSourceStillFetches) {
   EXPECT_FALSE(StopsRepairs(std::vector<Pause>{{RootRef(), kConfiguration}}));
 }
 
-TEST(WarnOfEndedPauses, OnlyWhereTheManifestsOverwriteThePause) {
+TEST(FindEndedPauses, NoneWhileTheSourceStaysSuspended) {
+  const std::vector<Pause> pauses{{RootRef(), kCommit}, {cluster::SourceRef("ns"), kByHand}};
+  EXPECT_THAT(FindEndedPauses(pauses, std::vector{Root(false)}), IsEmpty());
+}
+
+TEST(FindEndedPauses, OnlyWhereTheManifestsOverwriteThePause) {
   const std::vector next{Root(false)};
-  EXPECT_EQ(WarnOfEndedPauses(std::vector<Pause>{{RootRef(), kCommit}}, next).size(), 1);
-  EXPECT_THAT(WarnOfEndedPauses(std::vector<Pause>{{RootRef(), kByHand}}, next), IsEmpty());
-  EXPECT_THAT(WarnOfEndedPauses(std::vector<Pause>{{RootRef(), kCommit}}, std::vector{Root(true)}),
+  EXPECT_EQ(FindEndedPauses(std::vector<Pause>{{RootRef(), kCommit}}, next).size(), 1);
+  EXPECT_THAT(FindEndedPauses(std::vector<Pause>{{RootRef(), kByHand}}, next), IsEmpty());
+  EXPECT_THAT(FindEndedPauses(std::vector<Pause>{{RootRef(), kCommit}}, std::vector{Root(true)}),
               IsEmpty());
 }
 
