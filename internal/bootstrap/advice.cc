@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "internal/base/strings.h"
+#include "internal/bootstrap/failed_update.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/upgrade.h"
 #include "internal/checks/destination.h"
@@ -147,7 +148,8 @@ Status WarnOfUnservedVersions(const Task& task, const FluxBuild& build,
 Status Advise(const Task& task, const Request& request, const Installation& installation,
               const Proposal& proposal, const forecast::Forecast& forecast) {
   const FluxBuild& build = proposal.goal.build;
-  TRY(WarnOfOverwrittenEdits(task, request, proposal));
+  if (!TRY(HoldsFailedUpdate(*proposal.tip.snapshot.files, request.spec, installation)))
+    TRY(WarnOfOverwrittenEdits(task, request, proposal));
   TRY(WarnOfUnlistedFiles(task, request, proposal, forecast));
   const std::optional<release::Version> target = FluxVersionOf(proposal.goal.build.objects);
   const bool version_changes = target && target != FluxVersionOf(installation.controllers);

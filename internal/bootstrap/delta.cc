@@ -4,6 +4,7 @@
 
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/move.h"
+#include "internal/checks/pauses.h"
 #include "internal/checks/wording.h"
 #include "internal/cluster/field_owners.h"
 #include "internal/cluster/marks.h"
@@ -20,28 +21,57 @@ bool SecretMayBeForeign(const Request& request, const Proposal& proposal) {
          previous->spec.files.sync.secret_name != request.spec.files.sync.secret_name;
 }
 
-// Flux deletes a forced object whatever is wrong with it, and could not put its own controller
-// back.
-bool MayBeReplaced(const PendingObject& object, const Node& root, const Error& rejection) {
+// Why the API server would refuse the object even if it were new.
+Result<std::optional<Error>> FindFaultOfItsOwn(const Task& task, Node built) {
+  built.Ensure({"metadata", "name"}) = "flux-dry-run";
+  const Result<kube::Applied> tried = kube::ApplyKnownFields(
+      task.context, task.cluster(), std::move(built),
+      {.manager = cluster::kKustomizeController, .dry_run = true, .metadata_only = true});
+  TRY(task.context.Check());
+  return tried ? std::nullopt : std::optional(tried.error());
+}
+
+// Flux deletes a forced object whatever is wrong with it, so it must be one that can be made again.
+Status CheckIsAccepted(const Task& task, const Error& rejection, const Node& root,
+                       PendingObject& object) {
+  // The same change may bring a custom kind's new schema.
+  if (!kube::HasBuiltinType(object.ref())) return {};
   const bool is_forced = root["spec"]["force"].AsBool() ||
                          manifests::DirectivesOf(object.built).force ||
                          manifests::DirectivesOf(object.live).force;
-  return is_forced &&
-         (!cluster::IsController(object.built) || rejection.message.contains("immutable"));
-}
-
-Status CheckIsAccepted(const Error& rejection, const Node& root, PendingObject& object) {
-  // The same change may bring a custom kind's new schema, and a field that has yet to be handed
-  // over may clash with its replacement.
-  if (!kube::HasBuiltinType(object.ref()) || object.needs_hand_over) return {};
-  object.must_be_replaced = MayBeReplaced(object, root, rejection);
+  const std::optional<Error> fault = TRY(FindFaultOfItsOwn(task, object.built));
+  const bool is_invalid = fault && fault->code == ErrorCode::kInvalid;
+  // A field that has yet to be handed over may clash with its replacement.
+  if (object.needs_hand_over && !is_invalid) return {};
+  object.must_be_replaced = is_forced && !fault && object.ref().kind != "Namespace";
   if (object.must_be_replaced) return {};
   return checks::Refuse(
       "The cluster cannot take an object",
-      rejection.message + (rejection.message.contains("immutable")
-                               ? "\n\nTo have it deleted and made again, annotate it with "
-                                 "kustomize.toolkit.fluxcd.io/force: enabled."
-                               : ""));
+      rejection.message + (fault || is_forced
+                               ? ""
+                               : "\n\nTo have it deleted and made again, annotate it with "
+                                 "kustomize.toolkit.fluxcd.io/force: enabled."));
+}
+
+// The ConfigMaps and Secrets that any Kustomization will take variables from.
+ObjectRefs FindVariableSources(const Node& root, const forecast::Forecast& forecast) {
+  ObjectRefs sources;
+  const auto add = [&](const Node& kustomization) {
+    for (const Node& from : kustomization["spec"]["postBuild"]["substituteFrom"].items())
+      sources.insert({"v1", from["kind"].AsString(), ObjectRef::Of(kustomization).ns,
+                      from["name"].AsString()});
+  };
+  add(root);
+  for (const auto& [ref, holding] : forecast.holdings) add(holding.kustomization);
+  return sources;
+}
+
+bool StaysSuspendedByHand(const Installation& installation, const FluxBuild& build) {
+  const std::vector<checks::Pause> pauses =
+      checks::FindPauses(build.namespace_name, installation.Objects(), {}, {});
+  return build.root()["spec"]["suspend"].is_null() &&
+         std::ranges::count(pauses, cluster::RootRef(build.namespace_name),
+                            &checks::Pause::object) > 0;
 }
 
 // What the provider may apply for `built`, or a null node. Variables are Flux's to substitute, but
@@ -72,6 +102,9 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
   const Node& root = build.root();
   const bool knows_before = proposal.before && proposal.goal.followed.is_our_branch;
   const bool is_move = IsMove(installation, proposal.goal);
+  // A fix that was made during the pause survives in the objects that the commit does not touch.
+  const bool keeps_drift =
+      knows_before && !proposal.changes.empty() && StaysSuspendedByHand(installation, build);
   std::vector<Counterparts> candidates;
   std::vector<bool> may_have_changed;
   for (const Node& built : build.objects) {
@@ -82,6 +115,7 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
     const bool moves = is_move && (&built == &root || &built == &build.source());
     const bool changes =
         knows_before && cluster::FindObject(proposal.before->objects, ref) != built;
+    if (keeps_drift && !moves && !changes && !live.is_null() && !checks::IsStopped(live)) continue;
     may_have_changed.push_back(moves || changes || !knows_before);
     candidates.push_back({&applicable, &live,
                           changes && kube::HasBuiltinType(ref)
@@ -90,6 +124,7 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
   }
 
   std::vector<cluster::Comparison> compared = TRY(CompareAll(task, candidates, root));
+  const ObjectRefs variable_sources = FindVariableSources(root, forecast);
   std::vector<PendingObject> pending;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const Node& built = *candidates[i].built;
@@ -98,9 +133,10 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
     PendingObject& object =
         pending.emplace_back(PendingObject{built, live, std::move(compared[i].fields)});
     object.is_owned = proposal.owned.contains(object.ref());
+    object.holds_variables = variable_sources.contains(object.ref());
     object.needs_hand_over = !cluster::FieldsToHandOver(built, live).empty();
     if (const std::optional<Error>& rejection = compared[i].rejection)
-      TRY(CheckIsAccepted(*rejection, root, object));
+      TRY(CheckIsAccepted(task, *rejection, root, object));
   }
   return pending;
 }

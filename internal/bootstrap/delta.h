@@ -18,6 +18,7 @@ struct PendingObject {
   bool is_owned = false;
   // An immutable field changes, and Flux has been asked to delete the object and make it again.
   bool must_be_replaced = false;
+  bool holds_variables = false;  // a Kustomization names it in substituteFrom
   bool needs_hand_over = false;  // see cluster/field_owners.h
 
   ObjectRef ref() const { return ObjectRef::Of(built); }

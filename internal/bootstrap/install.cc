@@ -12,6 +12,7 @@
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/checks/pauses.h"
 #include "internal/cluster/marking.h"
+#include "internal/manifests/deployment.h"
 #include "internal/readiness/status.h"
 #include "internal/readiness/wait.h"
 
@@ -25,6 +26,27 @@ Status RemoveOtherRefs(const Task& task, const Node& live, const Node& desired) 
     if (desired["spec"]["ref"][field].is_null()) patch.Ensure({"spec", "ref", field});
   }
   return patch.is_null() ? Status() : cluster::PatchIfPresent(task, ObjectRef::Of(desired), patch);
+}
+
+std::vector<Node> ArgumentsApartFromLogging(const Node& controller) {
+  std::vector<Node> arguments = manifests::Manager(controller)["args"].items();
+  std::erase_if(arguments,
+                [](const Node& argument) { return argument.AsString().starts_with("--log-"); });
+  return arguments;
+}
+
+// Whether a controller that gets this change has yet to show that it can do its work.
+bool MayBehaveDifferently(const PendingObject& controller) {
+  const auto is_arguments = [](const std::string& field) {
+    return field.ends_with("[manager].args");
+  };
+  if (controller.is_created() || !std::ranges::all_of(controller.fields, is_arguments)) return true;
+  return !controller.fields.empty() &&
+         ArgumentsApartFromLogging(controller.built) != ArgumentsApartFromLogging(controller.live);
+}
+
+bool ChangesVariables(const PendingObject& object) {
+  return object.holds_variables && (object.is_created() || !object.fields.empty());
 }
 
 class Installer {
@@ -49,18 +71,25 @@ class Installer {
   Result<Installed> Run() {
     if (installation_.source.is_null() || !FluxAppliesGoal()) return InstallWithoutFlux();
 
-    Installed installed{.root_is_outdated =
-                            ShowsChange(source_) || ShowsChange(cluster::ControllerRef(
-                                                        root_.ns, cluster::kKustomizeController))};
+    const PendingObject* controller =
+        Find(cluster::ControllerRef(root_.ns, cluster::kKustomizeController));
+    Installed installed{
+        .root_is_outdated =
+            ShowsChange(source_) || (controller != nullptr && MayBehaveDifferently(*controller)),
+        .revision_is_new = !IsGoalRevision(installation_.root["status"]["lastAppliedRevision"])};
     const bool source_changes = ShowsChange(source_) || ShowsChange(source_controller_);
     TRY(ApplyDirectly(task_, build_, {}, {}, std::exchange(delta_.secrets, {})));
-    const bool had_revision = !is_move_ && HoldsGoalRevision();
+    const bool changes_variables = std::ranges::any_of(delta_.objects, ChangesVariables);
+    const bool had_revision =
+        !is_move_ && IsGoalRevision(installation_.source["status"]["artifact"]["revision"]);
     if (!had_revision && !TRY(BringSourceToGoal())) {
       TRY(ReleaseRoot());
       return Installed{.is_deferred = true};
     }
     installed.source_is_current = !source_changes && !had_revision;
 
+    TRY(ApplyIf(ChangesVariables));
+    installed.root_is_outdated |= changes_variables && !is_held_;
     const bool writes_root = is_held_ || installation_.root.is_null() ||
                              checks::IsStopped(installation_.root) ||
                              BuildsDifferently(installation_.root, build_.root());
@@ -86,9 +115,8 @@ class Installer {
                .AsInt() > 0;
   }
 
-  bool HoldsGoalRevision() const {
-    return installation_.source["status"]["artifact"]["revision"].AsString().ends_with(
-        ":" + goal_.followed.snapshot.commit);
+  bool IsGoalRevision(const Node& revision) const {
+    return revision.AsString().ends_with(":" + goal_.followed.snapshot.commit);
   }
 
   const PendingObject* Find(const ObjectRef& ref) const {
@@ -127,7 +155,7 @@ class Installer {
   Status HoldRoot() {
     if (is_held_ || installation_.root.is_null() || !installation_.IsRunning()) return {};
     is_held_ = true;
-    TRY(Titled("Cannot suspend Flux while its source is repaired",
+    TRY(Titled("Cannot suspend Flux for the change",
                Hold(task_, installation_.root, /*is_running=*/true)));
     return {};
   }
@@ -189,6 +217,12 @@ class Installer {
       TRY(PrepareToRepoint());
       TRY(ApplySyncObject(source_));
       TRY(FinishRepointing());
+    }
+    // Every Kustomization builds as soon as the source has the revision, with the variables that it
+    // finds.
+    if (std::ranges::any_of(delta_.objects, ChangesVariables)) {
+      TRY(HoldRoot());
+      TRY(ApplyIf(ChangesVariables));
     }
     const bool is_served = SourceControllerWasRunning();
     const Fetch fetch =

@@ -2,9 +2,9 @@
 //
 // A healthy Flux applies its own manifests, so an update has the source fetch and then waits. The
 // provider writes only what Flux will not: a first install, Secrets, a source that is repointed,
-// the settings that the root builds with, and whatever a stopped or failing Flux leaves. While the
-// source holds an earlier revision, from which Flux would undo such a write, it writes only what
-// the source needs in order to fetch, and holds the root meanwhile.
+// the settings and variables that the root builds with, and whatever a stopped or failing Flux
+// leaves. While the source holds an earlier revision, from which Flux would undo such a write, it
+// writes only what the source needs in order to fetch, and holds the root meanwhile.
 #pragma once
 
 #include "internal/bootstrap/delta.h"
@@ -21,6 +21,8 @@ struct Installed {
   // The root's status may have been written by a controller that has since been replaced, or from
   // an artifact that has since changed.
   bool root_is_outdated = false;
+  // The root had not applied the goal's revision before.
+  bool revision_is_new = false;
 };
 
 // The commit must have been pushed, and `delta`'s fields handed over. A root that is held is

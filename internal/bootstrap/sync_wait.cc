@@ -4,6 +4,7 @@
 
 #include "internal/base/log.h"
 #include "internal/forecast/path_build.h"
+#include "internal/manifests/objects.h"
 #include "internal/readiness/status.h"
 #include "internal/readiness/sync.h"
 #include "internal/readiness/wait.h"
@@ -68,10 +69,16 @@ Status WaitForRoot(const Task& task, const Context& context, const Goal& goal, W
       .reachable_from_here = goal.followed.reachable_from_here && !goal.follows_other_source(),
       .source_is_current = installed.source_is_current,
       .kustomization_is_outdated = installed.root_is_outdated,
+      .revision_is_new = installed.revision_is_new,
       .scope =
           wait_for == WaitFor::kTree ? readiness::SyncScope::kTree : readiness::SyncScope::kSync,
       .polling = task.environment.polling};
-  return Report(task, readiness::WaitForSync(context, task.cluster(), sync));
+  TRY(Report(task, readiness::WaitForSync(context, task.cluster(), sync)));
+  // Only the sync has applied the controllers that hold variables.
+  if (!manifests::SubstitutesVariables(sync.kustomization) ||
+      std::ranges::none_of(sync.controllers, manifests::NeedsSubstitution))
+    return {};
+  return WaitForControllers(task.Under(context), goal);
 }
 
 }  // namespace

@@ -90,7 +90,10 @@ std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
           ? "The machine running Terraform can read this repository; it is the cluster that"
           : "It is the cluster, not the machine running Terraform, that";
   if (cause == Cause::kCredentials || cause == Cause::kMissingInput) {
-    const std::string& secret = (*leaf.object)["spec"]["secretRef"]["name"].AsString();
+    const Node& spec = (*leaf.object)["spec"];
+    const std::string& proxy = spec["proxySecretRef"]["name"].AsString();
+    const bool names_proxy = !proxy.empty() && failure.message.contains(leaf.ref.ns + "/" + proxy);
+    const std::string& secret = names_proxy ? proxy : spec["secretRef"]["name"].AsString();
     return fmt::format("{} cannot authenticate. {}", here,
                        secret.empty() ? leaf.ref.ToString() + " names no Secret."
                                       : fmt::format("Check Secret {}/{}.", leaf.ref.ns, secret));

@@ -128,8 +128,9 @@ class SyncWait {
     const std::string& applied = object["status"]["lastAppliedRevision"].AsString();
     if (!first_applied_) first_applied_ = applied;
     // In a busy repository it may be at work on the next commit already.
-    const bool moved_on = IsBeingReconciled(object) && !IsUnobserved(object) &&
-                          object["status"]["lastAttemptedRevision"].AsString() != applied;
+    const bool moved_on =
+        IsBeingReconciled(object) && !IsUnobserved(object) &&
+        (sync_.revision_is_new || object["status"]["lastAttemptedRevision"].AsString() != applied);
     if (root.status.state != State::kReady && !moved_on) return root.status;
     // The revision from before the change is not worth a question to Git.
     const bool worth_asking = answered || applied != first_applied_ || answers_.contains(applied);

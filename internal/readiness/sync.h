@@ -35,6 +35,9 @@ struct Sync {
   // Whether the Kustomization's status counts only after another reconcile, as when the controller
   // that wrote it has since been replaced.
   bool kustomization_is_outdated = false;
+  // Whether the Kustomization had no acceptable revision before the change. Having applied one is
+  // then enough, even if it is reconciling again, as it does when its controller restarts.
+  bool revision_is_new = false;
   SyncScope scope = SyncScope::kSync;
   PollSettings polling;
 };

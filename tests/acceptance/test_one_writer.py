@@ -77,6 +77,49 @@ def test_changed_variable_reaches_a_workload_once(site):
     assert [value["data"]["version"] for value in values] == ["v1", "v2"]
 
 
+def test_variable_from_an_additional_file_reaches_a_workload_once(site):
+    def settings(version):
+        variables = config_map("vars", NS) + f"data: {{version: {version}}}\n"
+        source = {"kind": "ConfigMap", "name": "vars"}
+        return {
+            "additional_files": {"vars.yaml": variables},
+            "kustomization_override": PLAIN_OVERRIDE + "- vars.yaml\n",
+            "kustomization_spec": {"postBuild": {"substituteFrom": [source]}},
+        }
+
+    web = config_map("web") + "data:\n  version: ${version}\n"
+    deploy(site, {f"{PATH}/web.yaml": web}, **settings("v1"))
+
+    with rolling_forward(site):
+        site.apply(**LEAN, **settings("v2"))
+        assert site.get("ConfigMap", "web", "default")["data"] == {"version": "v2"}
+
+
+def test_forced_root_never_deletes_an_object_that_could_not_be_made_again(site):
+    forced = LEAN | {"kustomization_spec": {"force": True}}
+    deploy(site, {}, **forced)
+    invalid_label = PLAIN_OVERRIDE + "labels:\n- pairs: {owner: Platform Team}\n"
+
+    assert "Platform Team" in site.refusal(**forced, kustomization_override=invalid_label)
+
+
+def test_controllers_that_hold_variables_are_awaited_and_repaired(site):
+    settings = LEAN | {
+        "kustomization_spec": {"postBuild": {"substitute": {"zone": "UTC"}}},
+        "controllers": {"all": {"env": {"TZ": "${zone}"}}},
+    }
+    deploy(site, {}, **settings)
+    site.flux.kubelet.fail("mistyped.invalid", "image-pull")
+    site.configure(**settings, registry="mistyped.invalid", timeouts={"update": "15s"})
+
+    assert site.terraform.apply(check=False).exit_code != 0
+
+    site.apply(**settings)
+    assert "mistyped" not in container_of(site, SOURCE)["image"]
+    assert {"name": "TZ", "value": "UTC"} in container_of(site, SOURCE)["env"]
+    site.assert_plan_is_empty()
+
+
 def test_controller_restarts_once_when_the_sync_objects_change_with_it(site):
     deploy(site, {})
     change = {

@@ -118,8 +118,11 @@ def test_suspension_by_hand_outlasts_an_update_of_flux_and_of_the_root(site):
     pause_by_hand(site, "Kustomization")
     site.cluster.api.patch("ConfigMap", "web", "default", {"data": {"release": "hotfix"}})
 
+    site.cluster.api.patch("GitRepository", NS, NS, {"spec": {"interval": "1h"}})
+
     site.apply(**LEAN, log_level="debug", kustomization_spec={"timeout": "4m"})
 
+    assert site.get("GitRepository")["spec"]["interval"].startswith("1h")
     assert is_suspended(site)
     assert site.get("Kustomization")["spec"]["timeout"] == "4m"
     assert log_levels(site) == {"debug"}
