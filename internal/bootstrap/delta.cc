@@ -74,13 +74,12 @@ bool StaysSuspendedByHand(const Installation& installation, const FluxBuild& bui
                             &checks::Pause::object) > 0;
 }
 
-// What the provider may apply for `built`, or a null node. Variables are Flux's to substitute, but
+// What the provider may apply for `built`, or null. Variables are Flux's to substitute, but
 // a controller that is down cannot repair itself, so the forecast's result then stands in. That is
 // not done with a Secret's values, which an error could quote.
-const Node& ApplicableForm(const Node& built, const Node& live, const Node& root,
+const Node* ApplicableForm(const Node& built, const Node& live, const Node& root,
                            const forecast::Forecast& forecast) {
-  static const Node kNone;
-  if (IsOursToApply(built, live, root)) return built;
+  if (IsOursToApply(built, live, root)) return &built;
   Node without_variables = root;
   without_variables.Ensure("spec").Erase("postBuild");
   const forecast::Holding* holding = forecast.Find(ObjectRef::Of(root));
@@ -89,9 +88,10 @@ const Node& ApplicableForm(const Node& built, const Node& live, const Node& root
   if (!is_down || !IsOursToApply(built, live, without_variables) || holding == nullptr ||
       holding->unknown || !holding->unset_variables.empty() ||
       std::ranges::any_of(root["spec"]["postBuild"]["substituteFrom"].items(), is_secret)) {
-    return kNone;
+    return nullptr;
   }
-  return cluster::FindObject(forecast.declared, ObjectRef::Of(built));
+  const Node& substituted = cluster::FindObject(forecast.declared, ObjectRef::Of(built));
+  return substituted.is_null() ? nullptr : &substituted;
 }
 
 Result<std::vector<PendingObject>> FindPending(const Task& task, const Installation& installation,
@@ -110,14 +110,14 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
   for (const Node& built : build.objects) {
     const ObjectRef ref = ObjectRef::Of(built);
     const Node& live = cluster::FindObject(counterparts, ref);
-    const Node& applicable = ApplicableForm(built, live, root, forecast);
-    if (applicable.is_null()) continue;
+    const Node* applicable = ApplicableForm(built, live, root, forecast);
+    if (applicable == nullptr) continue;
     const bool moves = is_move && (&built == &root || &built == &build.source());
     const bool changes =
         knows_before && cluster::FindObject(proposal.before->objects, ref) != built;
     if (keeps_drift && !moves && !changes && !live.is_null() && !checks::IsStopped(live)) continue;
     may_have_changed.push_back(moves || changes || !knows_before);
-    candidates.push_back({&applicable, &live,
+    candidates.push_back({applicable, &live,
                           changes && kube::HasBuiltinType(ref)
                               ? cluster::DryRun::kAlways
                               : cluster::DryRun::kIfItLooksDifferent});

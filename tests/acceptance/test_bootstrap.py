@@ -65,9 +65,9 @@ def test_whole_life_over_http(either_site):
     site.assert_synced()
     assert len(site.repository.log()) == 3
     assert "--log-level=debug" in container(site, "source-controller")["args"]
-    # The sync objects are written only to ask for a reconcile.
+    # Flux applies its own update. The sync objects are written only to ask for a reconcile.
     written = {request.resource for request in site.cluster.audit.writes()}
-    assert written - {"gitrepositories", "kustomizations"} == {"deployments"}
+    assert written - {"gitrepositories", "kustomizations"} == set()
     site.assert_plan_is_empty()
 
     site.terraform.destroy()
