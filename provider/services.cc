@@ -3,7 +3,6 @@
 #include "internal/base/duration.h"
 #include "internal/base/environment.h"
 #include "internal/bootstrap/remote_resources.h"
-#include "internal/checks/wording.h"
 #include "internal/http/client.h"
 #include "internal/kube/absent_client.h"
 #include "internal/tf/validators.h"
@@ -34,7 +33,7 @@ tf::Attribute PollingAttribute() {
 }
 
 std::unexpected<Error> Missing(std::string detail) {
-  return checks::Refuse("The provider is not configured", std::move(detail));
+  return Refuse("The provider is not configured", std::move(detail));
 }
 
 }  // namespace
@@ -96,8 +95,8 @@ Result<kube::ConnectionOptions> Services::ConnectionOptions(const tf::Value& own
 }
 
 Result<std::shared_ptr<kube::Client>> Services::Cluster(const tf::Value& own_kubernetes) {
-  return Titled("Cannot connect to the cluster",
-                clusters_.Connect(TRY(ConnectionOptions(own_kubernetes))));
+  return WithSummary("Cannot connect to the cluster",
+                     clusters_.Connect(TRY(ConnectionOptions(own_kubernetes))));
 }
 
 Result<std::shared_ptr<kube::Client>> Services::AnonymousCluster(const tf::Value& own_kubernetes) {
@@ -119,8 +118,8 @@ Result<bootstrap::Sources> Services::Sources() {
     // A company's mirror usually has its Git server's authority, and a network one way out.
     const http::ClientOptions options{.ca_pem = access.http.certificate_authority,
                                       .proxy_url = access.proxy_url};
-    releases_ = release::NewSource(TRY(Titled("Invalid Git settings", http::NewClient(options))),
-                                   CacheDirectory());
+    releases_ = release::NewSource(
+        TRY(WithSummary("Invalid Git settings", http::NewClient(options))), CacheDirectory());
   }
   return bootstrap::Sources{releases_, bootstrap::NewRemoteLoader(access, RemoteOpener())};
 }
@@ -139,7 +138,7 @@ Result<bootstrap::Environment> Services::EnvironmentOf(std::shared_ptr<kube::Cli
   bootstrap::Environment environment{.polling = polling(), .open_remote = RemoteOpener()};
   environment.cluster = std::move(cluster);
   environment.git = TRY(ToGitSettings(git()));
-  TRY(Titled("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
+  TRY(WithSummary("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
   environment.sources = TRY(Sources());
   return environment;
 }

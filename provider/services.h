@@ -57,8 +57,8 @@ class Services {
 
 // Moves the warnings of a finished step to the operation, and passes its result on.
 template <typename T>
-Result<T> Reporting(tf::Operation& operation, readiness::Warnings& warnings, Result<T> result) {
-  for (readiness::Warning& warning : std::exchange(warnings, {})) {
+Result<T> Reporting(tf::Operation& operation, Warnings& warnings, Result<T> result) {
+  for (Warning& warning : std::exchange(warnings, {})) {
     operation.diagnostics.AddWarning(std::move(warning.summary), std::move(warning.detail));
   }
   return result;

@@ -60,6 +60,12 @@ Result<std::vector<std::string>> MemoryFiles::List(std::string_view path) const 
   return std::vector<std::string>(names.begin(), names.end());
 }
 
+Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path) {
+  Result<std::string> content = files.Read(path);
+  if (FailedWith(content, ErrorCode::kNotFound)) return std::nullopt;
+  return TRY(std::move(content));
+}
+
 Result<std::string> CleanPath(std::string_view path) {
   std::vector<std::string_view> kept;
   for (const std::string_view part : Split(path, '/')) {

@@ -48,6 +48,9 @@ class MemoryFiles final : public FileView {
   FileChanges changes_;
 };
 
+// The content of a file, or nothing if there is no such file.
+Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path);
+
 // Resolves "." and "..", and drops repeated, leading and trailing slashes: "./a//b/../c/" is
 // "a/c". kInvalid if the path leaves the root.
 Result<std::string> CleanPath(std::string_view path);

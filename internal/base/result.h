@@ -17,6 +17,7 @@ enum class ErrorCode {
   kConflict,          // someone else got there first; read again before trying again
   kUnauthenticated,   // the credentials were not accepted
   kForbidden,         // the credentials were accepted, and the action refused
+  kProxyRefused,      // a proxy would not connect to the server, and trying again will not help
   kUnavailable,       // may clear by itself: a lost connection, a 429, a 5xx
   kDeadlineExceeded,  // the Context's deadline passed
   kCancelled,         // the Context was cancelled
@@ -42,6 +43,19 @@ template <typename... Args>
   return std::unexpected(Error{code, fmt::vformat(format, fmt::make_format_args(args...))});
 }
 
+// A refusal: the error of a change that must not be made. An error with any other code means that
+// something could not be found out, or could not be finished.
+[[nodiscard]] inline std::unexpected<Error> Refuse(std::string summary, std::string detail) {
+  return std::unexpected(Error{ErrorCode::kInvalid, std::move(detail), std::move(summary)});
+}
+
+// On failure, adds `note` to the message as a paragraph of its own.
+template <typename T>
+[[nodiscard]] Result<T> AppendNote(std::string_view note, Result<T> result) {
+  if (!result) result.error().message.append("\n\n").append(note);
+  return result;
+}
+
 // On failure, puts "`attempt`: " before the message.
 template <typename T>
 [[nodiscard]] Result<T> While(std::string_view attempt, Result<T> result) {
@@ -51,7 +65,7 @@ template <typename T>
 
 // On failure, sets the headline, unless code closer to the cause has already chosen one.
 template <typename T>
-[[nodiscard]] Result<T> Titled(std::string_view summary, Result<T> result) {
+[[nodiscard]] Result<T> WithSummary(std::string_view summary, Result<T> result) {
   if (!result && result.error().summary.empty()) result.error().summary = summary;
   return result;
 }

@@ -97,4 +97,12 @@ std::string Quote(std::string_view text) {
   return quoted + '"';
 }
 
+std::string Bullets(const std::vector<std::string>& items) {
+  const size_t shown = std::min<size_t>(items.size(), 20);
+  std::string text;
+  for (size_t i = 0; i < shown; ++i) text += fmt::format("\n  - {}", items[i]);
+  if (shown < items.size()) text += fmt::format("\n  - and {} more", items.size() - shown);
+  return text;
+}
+
 }  // namespace flux

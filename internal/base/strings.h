@@ -41,4 +41,7 @@ std::optional<int64_t> ParseInt(std::string_view text);
 // `text` as a JSON string, which is also how messages show a user's value.
 std::string Quote(std::string_view text);
 
+// A list for a message: a line for each of the first twenty items, and a count of the rest.
+std::string Bullets(const std::vector<std::string>& items);
+
 }  // namespace flux

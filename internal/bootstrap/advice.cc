@@ -7,10 +7,10 @@
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/upgrade.h"
 #include "internal/checks/destination.h"
+#include "internal/checks/edit_summary.h"
 #include "internal/checks/missing_controllers.h"
 #include "internal/checks/unlisted_files.h"
 #include "internal/checks/variables.h"
-#include "internal/checks/wording.h"
 #include "internal/forecast/read_log.h"
 #include "internal/git/address.h"
 #include "internal/manifests/upgrade.h"
@@ -99,12 +99,12 @@ Status WarnOfNewPath(const Task& task, const Request& request, const git::Branch
 
 Status WarnOfStalls(const Task& task, const FluxBuild& build, const forecast::Forecast& forecast) {
   const auto children = [&](const Node& kustomization) -> Result<std::vector<Node>> {
-    const forecast::Holding* holding = forecast.Find(ObjectRef::Of(kustomization));
+    const forecast::KustomizationForecast* holding = forecast.Find(ObjectRef::Of(kustomization));
     if (holding == nullptr) return {};
     if (holding->unknown) return Fail(ErrorCode::kFailed, "{}", holding->unknown->message);
     std::vector<Node> found;
     for (const ObjectRef& ref : holding->objects) {
-      if (const forecast::Holding* child = forecast.Find(ref))
+      if (const forecast::KustomizationForecast* child = forecast.Find(ref))
         found.push_back(child->kustomization);
     }
     return found;
@@ -121,7 +121,7 @@ Status WarnOfUnservedVersions(const Task& task, const FluxBuild& build,
                               const forecast::Forecast& forecast) {
   std::vector<Node> objects;
   std::vector<const Node*> paths;
-  for (const auto& [name, holding] : forecast.holdings) {
+  for (const auto& [name, holding] : forecast.kustomizations) {
     if (!holding.kustomization["spec"]["kubeConfig"].is_null()) continue;
     for (const ObjectRef& ref : holding.objects) {
       if (!ref.group().ends_with(".fluxcd.io")) continue;
@@ -136,9 +136,8 @@ Status WarnOfUnservedVersions(const Task& task, const FluxBuild& build,
                                    paths[index]->AsString(), ref.api_version, served));
   }
   if (!unserved.empty()) {
-    task.Warn(
-        "The repository uses API versions that this Flux lacks",
-        "Flux will fail to apply these until they are changed in Git:" + checks::Bullets(unserved));
+    task.Warn("The repository uses API versions that this Flux lacks",
+              "Flux will fail to apply these until they are changed in Git:" + Bullets(unserved));
   }
   return {};
 }

@@ -6,7 +6,6 @@
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
-#include "internal/checks/wording.h"
 #include "internal/document/json.h"
 #include "internal/kustomize/build.h"
 #include "internal/manifests/deployment.h"
@@ -50,30 +49,28 @@ Result<FluxBuild> BuildFlux(const Context& context, const Sources& sources, cons
   kustomize::BuildOptions options = sources.BuildOptions();
   WatchedLoader loader(options.remote);
   if (options.remote != nullptr) options.remote = &loader;
-  kustomize::BuildOutput output = TRY(Titled("Flux's manifests do not build",
-                                             kustomize::Build(context, files, directory, options)));
+  kustomize::BuildOutput output = TRY(WithSummary(
+      "Flux's manifests do not build", kustomize::Build(context, files, directory, options)));
   Log(LogLevel::kInfo, "built {} objects from {}", output.objects.size(), directory);
   for (const ObjectRef& needed : {cluster::SourceRef(ns), cluster::RootRef(ns),
                                   cluster::ControllerRef(ns, "source-controller"),
                                   cluster::ControllerRef(ns, cluster::kKustomizeController)}) {
     if (cluster::FindObject(output.objects, needed).is_null()) {
-      return checks::Refuse(
-          "Flux would be incomplete",
-          fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
-                      "kustomization.yaml must list gotk-components.yaml and "
-                      "gotk-sync.yaml, and must not rename, move or delete that object.",
-                      directory, needed.ToString()));
+      return Refuse("Flux would be incomplete",
+                    fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
+                                "kustomization.yaml must list gotk-components.yaml and "
+                                "gotk-sync.yaml, and must not rename, move or delete that object.",
+                                directory, needed.ToString()));
     }
   }
   if (loader.gave_git_base() &&
       RefusesGitBases(cluster::FindObject(
           output.objects, cluster::ControllerRef(ns, cluster::kKustomizeController)))) {
-    return checks::Refuse(
-        "Flux could not build its own manifests",
-        fmt::format("{} uses a remote Git base, and multitenant or a patch starts "
-                    "kustomize-controller with --no-remote-bases. Copy the base into the "
-                    "repository.",
-                    directory));
+    return Refuse("Flux could not build its own manifests",
+                  fmt::format("{} uses a remote Git base, and multitenant or a patch starts "
+                              "kustomize-controller with --no-remote-bases. Copy the base into the "
+                              "repository.",
+                              directory));
   }
   return FluxBuild{ns, std::move(output.objects), std::move(output.origins),
                    std::move(output.warnings)};

@@ -5,7 +5,7 @@
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/cluster/identity.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -29,7 +29,7 @@ Result<checks::Identity> TakeClaim(const Task& task, const Installation& install
   if (recognition.is_our_cluster()) {
     wanted.moved_from = wanted.place == seen.place ? seen.moved_from : recognition.sync_digest;
   }
-  TRY(Titled(
+  TRY(WithSummary(
       "Cannot claim the installation",
       cluster::SwapClaim(task, build.namespace_name, installation.namespace_object, seen, wanted)));
   return identity;
@@ -52,7 +52,7 @@ Result<Provenance> ClaimAndProtect(const Task& task, const Record& record) {
   const Installation installation = TRY(ReadInstallation(task, ns));
   const Recognition recognition = TRY(
       Recognize(task, record.spec, &record, installation, &goal.build, tip.snapshot.files.get()));
-  if (recognition.standing != checks::Standing::kOurs || installation.root.is_null())
+  if (recognition.standing != checks::Ownership::kOurs || installation.root.is_null())
     return record.provenance;
 
   Provenance provenance = TRY(WithLastAddress(record, installation.source));
@@ -62,7 +62,7 @@ Result<Provenance> ClaimAndProtect(const Task& task, const Record& record) {
   listed.insert(owned.begin(), owned.end());
   provenance.identity = TRY(TakeClaim(task, installation, recognition, goal.build));
   TRY(cluster::ListAsOwned(task, ns, listed));
-  TRY(cluster::Mark(task, owned));
+  TRY(cluster::ProtectFromPruning(task, owned));
   provenance.is_marked = true;
   return provenance;
 }

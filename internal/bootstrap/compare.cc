@@ -2,7 +2,6 @@
 
 #include "internal/base/parallel.h"
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
 #include "internal/manifests/objects.h"
 
 namespace flux::bootstrap {
@@ -28,10 +27,10 @@ Result<LiveObjects> ReadLiveCounterparts(const Task& task, const FluxBuild& buil
     (cluster::IsPartOfFlux(object) ? labelled : others).push_back(ref);
   }
   live.merge(
-      TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, labelled, cluster::Detail::kWhole,
-                                                       cluster::kPartOfFlux))));
-  live.merge(
-      TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, others, cluster::Detail::kWhole))));
+      TRY(WithSummary(kCannotReadCluster, cluster::ReadLive(task, labelled, cluster::Detail::kWhole,
+                                                            cluster::kPartOfFlux))));
+  live.merge(TRY(
+      WithSummary(kCannotReadCluster, cluster::ReadLive(task, others, cluster::Detail::kWhole))));
   return live;
 }
 
@@ -50,7 +49,7 @@ void WarnOfUnknownFields(const Task& task, const ObjectRef& ref,
   task.Warn("A field is not known to Kubernetes",
             fmt::format("{} is applied without these fields, as Flux applies it:{}\n\nCheck their "
                         "spelling and their indentation in the patch or the file.",
-                        ref.ToString(), checks::Bullets(fields)));
+                        ref.ToString(), Bullets(fields)));
 }
 
 Result<std::vector<cluster::Comparison>> CompareAll(const Task& task,

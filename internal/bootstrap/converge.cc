@@ -16,7 +16,7 @@
 #include "internal/bootstrap/push.h"
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/bootstrap/upgrade.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -81,7 +81,7 @@ Status MarkWhatFluxApplied(const Task& task, const Proposal& proposal) {
   for (const auto& [ref, live] : TRY(cluster::ReadLive(task, refs, cluster::Detail::kMetadata))) {
     if (!cluster::IsProtected(live)) unmarked.insert(ref);
   }
-  return cluster::Mark(task, unmarked);
+  return cluster::ProtectFromPruning(task, unmarked);
 }
 
 // All that follows the claim. Returns whether a login that was found in the cluster is kept.
@@ -101,7 +101,7 @@ Result<bool> InstallAll(const Task& task, const Request& request, CheckedChange&
       change.installation = TRY(ReadInstallation(task, ns));
       if (Repoints(change.installation, proposal.goal)) {
         is_move = true;
-        TRY(Noting(kStillHeld, HoldRoot(task, change)));
+        TRY(AppendNote(kStillHeld, HoldRoot(task, change)));
       }
       delta = TRY(FindDelta(task, request, change.repository, change.installation, proposal,
                             change.prospect));
@@ -119,7 +119,8 @@ Result<bool> InstallAll(const Task& task, const Request& request, CheckedChange&
   // Flux would put back what was dropped. A refresh finds it once Flux has caught up.
   if (installed.is_deferred) return keeps_found_login;
   TRY(MarkWhatFluxApplied(task, proposal));
-  TRY(Titled("Cannot remove what Flux no longer needs", RemoveWhatIsLeft(task, request, change)));
+  TRY(WithSummary("Cannot remove what Flux no longer needs",
+                  RemoveWhatIsLeft(task, request, change)));
   return keeps_found_login;
 }
 
@@ -138,17 +139,17 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
   const Spec& spec = request.spec;
   std::string_view consequence = kNothingChanged;
   for (int attempt = 1;; ++attempt) {
-    CheckedChange change = TRY(Noting(consequence, CheckChange(task, request)));
+    CheckedChange change = TRY(AppendNote(consequence, CheckChange(task, request)));
     if (change.keeps_pause) return ConvergeSecrets(task, request, std::move(change));
-    std::optional<Delta> delta = TRY(Noting(consequence, CheckWrites(task, request, change)));
+    std::optional<Delta> delta = TRY(AppendNote(consequence, CheckWrites(task, request, change)));
     Provenance provenance{
         .url = spec.files.sync.url, .branch = spec.files.sync.branch, .is_marked = true};
     provenance.push_host_keys =
-        TRY(Noting(consequence, change.repository.HostKeysToNote(task, spec)));
+        TRY(AppendNote(consequence, change.repository.HostKeysToNote(task, spec)));
     provenance.namespace_is_foreign = IsNamespaceForeign(request, change);
 
     for (const Node& crd : change.crds_to_migrate) {
-      TRY(Titled("Cannot migrate Flux's stored objects", Migrate(task, crd)));
+      TRY(WithSummary("Cannot migrate Flux's stored objects", Migrate(task, crd)));
       consequence =
           "Flux's stored objects were migrated to their newest API versions, which the running "
           "Flux also reads. Nothing else was changed.";
@@ -162,11 +163,11 @@ Result<Outcome> Converge(const Task& task, const Request& request) {
     const Result<checks::Identity> identity =
         TakeClaim(task, change.installation, change.recognition, change.proposal.goal.build);
     if (FailedWith(identity, ErrorCode::kConflict) && attempt < kMaxAttempts) continue;
-    provenance.identity = TRY(Noting(consequence, identity));
+    provenance.identity = TRY(AppendNote(consequence, identity));
 
     const Result<bool> keeps_found_login =
-        Noting(WhatRemains(request, change.proposal),
-               InstallAll(task, request, change, std::move(delta), is_move));
+        AppendNote(WhatRemains(request, change.proposal),
+                   InstallAll(task, request, change, std::move(delta), is_move));
     if (!keeps_found_login && request.previous == nullptr) {
       GiveClaimBack(task, change.recognition, *identity);
     } else if (!keeps_found_login) {

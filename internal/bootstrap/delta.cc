@@ -5,9 +5,9 @@
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/move.h"
 #include "internal/checks/pauses.h"
-#include "internal/checks/wording.h"
 #include "internal/cluster/field_owners.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
+#include "internal/cluster/suspension.h"
 #include "internal/kube/lenient_apply.h"
 #include "internal/kube/permissions.h"
 #include "internal/manifests/objects.h"
@@ -45,12 +45,11 @@ Status CheckIsAccepted(const Task& task, const Error& rejection, const Node& roo
   if (object.needs_hand_over && !is_invalid) return {};
   object.must_be_replaced = is_forced && !fault && object.ref().kind != "Namespace";
   if (object.must_be_replaced) return {};
-  return checks::Refuse(
-      "The cluster cannot take an object",
-      rejection.message + (fault || is_forced
-                               ? ""
-                               : "\n\nTo have it deleted and made again, annotate it with "
-                                 "kustomize.toolkit.fluxcd.io/force: enabled."));
+  return Refuse("The cluster cannot take an object",
+                rejection.message +
+                    (fault || is_forced ? ""
+                                        : "\n\nTo have it deleted and made again, annotate it with "
+                                          "kustomize.toolkit.fluxcd.io/force: enabled."));
 }
 
 // The ConfigMaps and Secrets that any Kustomization will take variables from.
@@ -62,7 +61,7 @@ ObjectRefs FindVariableSources(const Node& root, const forecast::Forecast& forec
                       from["name"].AsString()});
   };
   add(root);
-  for (const auto& [ref, holding] : forecast.holdings) add(holding.kustomization);
+  for (const auto& [ref, holding] : forecast.kustomizations) add(holding.kustomization);
   return sources;
 }
 
@@ -82,7 +81,7 @@ const Node* ApplicableForm(const Node& built, const Node& live, const Node& root
   if (IsOursToApply(built, live, root)) return &built;
   Node without_variables = root;
   without_variables.Ensure("spec").Erase("postBuild");
-  const forecast::Holding* holding = forecast.Find(ObjectRef::Of(root));
+  const forecast::KustomizationForecast* holding = forecast.Find(ObjectRef::Of(root));
   const auto is_secret = [](const Node& from) { return from["kind"].AsString() == "Secret"; };
   const bool is_down = cluster::IsController(built) && live["status"]["readyReplicas"].AsInt() == 0;
   if (!is_down || !IsOursToApply(built, live, without_variables) || holding == nullptr ||
@@ -115,7 +114,7 @@ Result<std::vector<PendingObject>> FindPending(const Task& task, const Installat
     const bool moves = is_move && (&built == &root || &built == &build.source());
     const bool changes =
         knows_before && cluster::FindObject(proposal.before->objects, ref) != built;
-    if (keeps_drift && !moves && !changes && !live.is_null() && !checks::IsStopped(live)) continue;
+    if (keeps_drift && !moves && !changes && !live.is_null() && !cluster::IsStopped(live)) continue;
     may_have_changed.push_back(moves || changes || !knows_before);
     candidates.push_back({applicable, &live,
                           changes && kube::HasBuiltinType(ref)
@@ -184,7 +183,7 @@ Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
         task.cluster().Resolve(task.context, ref.api_version, ref.kind);
     if (FailedWith(resource, ErrorCode::kNotFound) ||
         (resource && resource->namespaced && ref.ns.empty())) {
-      return checks::Refuse(
+      return Refuse(
           "The cluster cannot take an object",
           fmt::format("{}: {}.", ref.ToString(),
                       resource ? "it has no metadata.namespace" : resource.error().message));
@@ -199,8 +198,8 @@ Status CheckMayInstall(const Task& task, const Spec& spec, const Delta& delta,
     const ObjectRef kind{crd["spec"]["group"].AsString(), crd["spec"]["names"]["kind"].AsString()};
     actions.insert(actions.end(), {{"list", kind}, {"patch", kind}});
   }
-  return Titled("The Kubernetes user may not install Flux",
-                kube::CheckPermissions(task.context, task.cluster(), objects, actions));
+  return WithSummary("The Kubernetes user may not install Flux",
+                     kube::CheckPermissions(task.context, task.cluster(), objects, actions));
 }
 
 }  // namespace flux::bootstrap

@@ -29,8 +29,8 @@ struct Delta {
   std::vector<PendingObject> objects;
   std::vector<SecretChange> secrets;
   bool keeps_found_login = false;
-  // See cluster/marks.h: the live objects that lack the mark, and all that the root is to list
-  // until the change is finished.
+  // See cluster/prune_labels.h: the live objects that lack the mark, and all that the root is to
+  // list until the change is finished.
   ObjectRefs to_mark;
   ObjectRefs to_list;
 };

@@ -6,7 +6,7 @@
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/cluster/field_owners.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 #include "internal/kube/staged_apply.h"
 
 namespace flux::bootstrap {
@@ -56,20 +56,21 @@ Status HandOver(const Task& task, const ObjectRef& ref) {
 Status Protect(const Task& task, Installation& installation, Delta& delta) {
   Node& root = installation.root;
   if (!root.is_null() && cluster::ListedAsOwned(root) != delta.to_list) {
-    TRY(Titled(kCannotMark, cluster::ListAsOwned(task, cluster::NameOf(root), delta.to_list)));
+    TRY(WithSummary(kCannotMark, cluster::ListAsOwned(task, cluster::NameOf(root), delta.to_list)));
     root.Ensure({"metadata", "annotations", cluster::kOwnedAnnotation}) =
         cluster::FormatOwned(delta.to_list);
   }
-  return Titled(kCannotMark, cluster::Mark(task, std::exchange(delta.to_mark, {})));
+  return WithSummary(kCannotMark,
+                     cluster::ProtectFromPruning(task, std::exchange(delta.to_mark, {})));
 }
 
 Status HandOverFields(const Task& task, Delta& delta) {
-  return Titled(kCannotHandOver,
-                ParallelFor(delta.objects.size(), cluster::kParallelRequests, [&](size_t i) {
-                  PendingObject& object = delta.objects[i];
-                  return std::exchange(object.needs_hand_over, false) ? HandOver(task, object.ref())
-                                                                      : Status();
-                }));
+  return WithSummary(
+      kCannotHandOver, ParallelFor(delta.objects.size(), cluster::kParallelRequests, [&](size_t i) {
+        PendingObject& object = delta.objects[i];
+        return std::exchange(object.needs_hand_over, false) ? HandOver(task, object.ref())
+                                                            : Status();
+      }));
 }
 
 Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs& listed,
@@ -98,19 +99,19 @@ Status ApplyDirectly(const Task& task, const FluxBuild& build, const ObjectRefs&
   if (manifests.empty()) return {};
 
   Log(LogLevel::kInfo, "applying {} objects to {}", manifests.size(), task.cluster().address());
-  if (!replaced.empty()) TRY(Titled(kCannotApply, DeleteAndWait(task, replaced)));
+  if (!replaced.empty()) TRY(WithSummary(kCannotApply, DeleteAndWait(task, replaced)));
   const auto manager_of = [&](const Node& object) {
     return as_provider.contains(ObjectRef::Of(object)) ? cluster::kFieldManager
                                                        : cluster::kKustomizeController;
   };
-  const std::vector<kube::Applied> replies = TRY(Titled(
+  const std::vector<kube::Applied> replies = TRY(WithSummary(
       kCannotApply, kube::ApplyInStages(task.context, task.cluster(), manifests, manager_of)));
   for (const kube::Applied& reply : replies)
     WarnOfUnknownFields(task, ObjectRef::Of(reply.object), reply.unknown_fields);
-  TRY(Titled(kCannotHandOver,
-             ParallelFor(to_hand_over.size(), cluster::kParallelRequests, [&](size_t i) {
-               return HandOverCreated(task, replies[to_hand_over[i]].object);
-             })));
+  TRY(WithSummary(kCannotHandOver,
+                  ParallelFor(to_hand_over.size(), cluster::kParallelRequests, [&](size_t i) {
+                    return HandOverCreated(task, replies[to_hand_over[i]].object);
+                  })));
   for (const SecretChange& secret : secrets) TRY(RemoveStaleKeys(task, secret));
   return {};
 }

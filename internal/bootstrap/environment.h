@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "internal/base/warning.h"
 #include "internal/cluster/access.h"
 #include "internal/git/options.h"
 #include "internal/git/remote.h"
@@ -13,7 +14,6 @@
 #include "internal/kustomize/build.h"
 #include "internal/kustomize/remote.h"
 #include "internal/readiness/poller.h"
-#include "internal/readiness/warning.h"
 #include "internal/release/source.h"
 
 namespace flux::bootstrap {
@@ -22,7 +22,6 @@ using cluster::LiveObjects;
 using cluster::ObjectRefs;
 using document::Node;
 using kube::ObjectRef;
-using readiness::Warnings;
 
 struct GitSettings {
   git::Access push;
@@ -72,13 +71,13 @@ struct Task {
 
   // A check that runs again after a lost race does not repeat itself.
   void Warn(std::string summary, std::string detail) const {
-    for (const readiness::Warning& warning : warnings) {
+    for (const Warning& warning : warnings) {
       if (warning.summary == summary && warning.detail == detail) return;
     }
     warnings.push_back({std::move(summary), std::move(detail)});
   }
   void Warn(Warnings more) const {
-    for (readiness::Warning& warning : more) {
+    for (Warning& warning : more) {
       Warn(std::move(warning.summary), std::move(warning.detail));
     }
   }

@@ -6,7 +6,7 @@
 #include "internal/bootstrap/owned_files.h"
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/standing.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::bootstrap {
 namespace {

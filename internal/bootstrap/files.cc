@@ -42,17 +42,17 @@ Result<std::optional<std::string>> KeptComponents(const ComponentsSpec& spec,
 
 Result<std::string> RenderComponents(const Context& context, const Sources& sources,
                                      const ComponentsSpec& spec) {
-  const release::Release release = TRY(
-      Titled("Cannot get the Flux release",
-             spec.embedded ? release::EmbeddedRelease()
-                           : sources.releases->Get(context, {spec.version, spec.manifests_path})));
+  const release::Release release = TRY(WithSummary(
+      "Cannot get the Flux release",
+      spec.embedded ? release::EmbeddedRelease()
+                    : sources.releases->Get(context, {spec.version, spec.manifests_path})));
   Log(LogLevel::kInfo, "rendering Flux {}", release.version.ToString());
   const auto build_overlay = [&](const FileView& files,
                                  std::string_view directory) -> Result<std::vector<Node>> {
     return TRY(kustomize::Build(context, files, directory, sources.BuildOptions())).objects;
   };
-  return Titled("Cannot render Flux's manifests",
-                manifests::RenderComponents(release, spec.options, build_overlay));
+  return WithSummary("Cannot render Flux's manifests",
+                     manifests::RenderComponents(release, spec.options, build_overlay));
 }
 
 // Anonymous access needs no secretRef, but a file that already has one, as every other tool writes
@@ -222,12 +222,6 @@ Result<FileChanges> RemovalsOf(const Record& record, const FileView& tip) {
   removals.erase(kustomization);
   if (is_ours && !spec.keep_kustomization) removals[kustomization] = std::nullopt;
   return removals;
-}
-
-Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path) {
-  Result<std::string> content = files.Read(path);
-  if (FailedWith(content, ErrorCode::kNotFound)) return std::nullopt;
-  return TRY(std::move(content));
 }
 
 }  // namespace flux::bootstrap

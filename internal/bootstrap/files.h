@@ -61,7 +61,4 @@ std::set<std::string> PathsIn(const Files& files) {
   return paths;
 }
 
-// Nothing if there is no such file.
-Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path);
-
 }  // namespace flux::bootstrap

@@ -4,7 +4,6 @@
 
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
-#include "internal/checks/wording.h"
 #include "internal/cluster/objects.h"
 #include "internal/git/address.h"
 #include "internal/git/semver.h"
@@ -228,13 +227,13 @@ Result<FollowedRef> FindFollowedRef(const Task& task, const Repository& reposito
   Result<git::Snapshot> snapshot =
       commit ? followed.remote->ReadCommit(task.context, *commit) : std::unexpected(commit.error());
   if (FailedWith(snapshot, ErrorCode::kNotFound)) {
-    return checks::Refuse(
+    return Refuse(
         "Flux cannot fetch the repository",
         fmt::format("{} follows {} (set by a patch or by git_repository_spec), which does "
                     "not exist at {}. Create it, or remove that setting.",
                     ObjectRef::Of(source).ToString(), followed.ref.ToString(), followed.url));
   }
-  followed.snapshot = TRY(Titled(kCannotReadGit, std::move(snapshot)));
+  followed.snapshot = TRY(WithSummary(kCannotReadGit, std::move(snapshot)));
   return followed;
 }
 

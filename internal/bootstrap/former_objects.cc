@@ -9,7 +9,7 @@ namespace {
 ObjectRefs HeldByFlux(const Goal& goal, const forecast::Forecast& forecast,
                       const LiveObjects& kustomizations) {
   ObjectRefs held = cluster::RefsOf(goal.build.objects);
-  for (const auto& [ref, holding] : forecast.holdings) {
+  for (const auto& [ref, holding] : forecast.kustomizations) {
     held.insert(holding.objects.begin(), holding.objects.end());
     if (!holding.unknown || ref == cluster::RootRef(goal.build.namespace_name)) continue;
     for (ObjectRef& object : cluster::InventoryOf(cluster::FindObject(kustomizations, ref)))
@@ -33,7 +33,7 @@ Result<FormerObjects> SortFormerObjects(const Task& task, const ObjectRefs& form
     const auto kind = task.cluster().Resolve(task.context, ref.api_version, ref.kind);
     if (kind && !kind->namespaced) ref.ns.clear();
     // When Flux is redirected, it alternates between two sets of files, and either may have it.
-    bool stays = cluster::Holds(held, ref) || ref == cluster::NamespaceRef(ns) ||
+    bool stays = cluster::ContainsObject(held, ref) || ref == cluster::NamespaceRef(ns) ||
                  (shares_crds && cluster::IsFluxCrd(ref)) ||
                  goal.standing == Goal::Standing::kRedirected;
     // A root that does not prune leaves all but Flux's own parts.

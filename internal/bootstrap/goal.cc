@@ -2,7 +2,6 @@
 
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/path_build.h"
-#include "internal/checks/wording.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -35,11 +34,10 @@ Status CheckSparseDirectories(const Goal& goal) {
   for (const Node& entry : goal.build.source()["spec"]["sparseCheckout"].items()) {
     const std::string directory = TRY(CleanPath(entry.AsString()));
     if (TRY(goal.followed.snapshot.files->Stat(directory)) != FileView::Kind::kMissing) continue;
-    return checks::Refuse(
-        "Flux cannot fetch the repository",
-        fmt::format("sparseCheckout lists \"{}\", which {} does not hold. Commit a file "
-                    "there first, or take it off the list.",
-                    directory, goal.followed.ToString()));
+    return Refuse("Flux cannot fetch the repository",
+                  fmt::format("sparseCheckout lists \"{}\", which {} does not hold. Commit a file "
+                              "there first, or take it off the list.",
+                              directory, goal.followed.ToString()));
   }
   return {};
 }

@@ -17,7 +17,7 @@ constexpr std::string_view kParkingDirectory = "./terraform-apply-must-finish-a-
 constexpr Duration kTimeToShow = std::chrono::seconds(5);
 
 Result<Node> ApplyAsHolder(const Task& task, const Node& object) {
-  return task.cluster().Apply(task.context, object, {.manager = cluster::kHoldManager});
+  return task.cluster().Apply(task.context, object, {.manager = cluster::kSuspendManager});
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ bool IsWriting(const Node& kustomization) {
 
 bool IsHeld(const Node& root) {
   return std::ranges::any_of(root["metadata"]["managedFields"].items(), [](const Node& entry) {
-    return entry["manager"].AsString() == cluster::kHoldManager;
+    return entry["manager"].AsString() == cluster::kSuspendManager;
   });
 }
 

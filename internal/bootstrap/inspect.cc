@@ -9,7 +9,6 @@
 #include "internal/bootstrap/installation.h"
 #include "internal/bootstrap/repository.h"
 #include "internal/bootstrap/standing.h"
-#include "internal/checks/wording.h"
 #include "internal/cluster/objects.h"
 #include "internal/document/json.h"
 #include "internal/manifests/recover.h"
@@ -30,7 +29,7 @@ Status ExplainMissingFlux(const Task& task, const std::string& ns) {
   for (const Node& controller : TRY(ListFluxParts(task, "apps/v1", "Deployment", ""))) {
     namespaces.insert(Quote(ObjectRef::Of(controller).ns));
   }
-  return checks::Refuse(
+  return Refuse(
       "There is no Flux to import",
       fmt::format("The import ID is the namespace that Flux runs in, and {} holds no Flux. "
                   "{}.",
@@ -47,12 +46,12 @@ Status ExplainMissingSync(const Task& task, const std::string& ns) {
       found.push_back(ObjectRef::Of(object).ToString());
     }
   }
-  return checks::Refuse(
+  return Refuse(
       "This Flux was not bootstrapped in a way that can be imported",
       fmt::format("A bootstrap has {} and {}, both named after their namespace. The "
                   "namespace holds {}{}",
                   cluster::SourceRef(ns).ToString(), cluster::RootRef(ns).ToString(),
-                  found.empty() ? "no object of either kind." : "these:", checks::Bullets(found)));
+                  found.empty() ? "no object of either kind." : "these:", Bullets(found)));
 }
 
 // "user:password", or nothing if the Secret has no entry for the registry.
@@ -84,9 +83,10 @@ Result<manifests::RecoveredComponents> RecoverComponents(const Task& task,
 Result<Record> Inspect(const Task& task, const std::string& namespace_name) {
   const std::string& ns = namespace_name;
   if (ns.contains('/')) TRY(ExplainMissingFlux(task, ns));  // as other providers write IDs
-  const Installation installation = TRY(Titled(kCannotReadCluster, ReadInstallation(task, ns)));
+  const Installation installation =
+      TRY(WithSummary(kCannotReadCluster, ReadInstallation(task, ns)));
   const checks::FoundFlux found = DescribeFound(task, ns, installation, /*is_new=*/true);
-  if (!found.manager.empty()) TRY(checks::CheckMayCreate(checks::Standing::kOtherFlux, found));
+  if (!found.manager.empty()) TRY(checks::CheckMayCreate(checks::Ownership::kOtherFlux, found));
   if (installation.source.is_null() || installation.root.is_null()) {
     const bool has_flux = !installation.controllers.empty();
     TRY(has_flux ? ExplainMissingSync(task, ns) : ExplainMissingFlux(task, ns));

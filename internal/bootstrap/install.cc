@@ -11,7 +11,8 @@
 #include "internal/bootstrap/push.h"
 #include "internal/bootstrap/sync_wait.h"
 #include "internal/checks/pauses.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
+#include "internal/cluster/suspension.h"
 #include "internal/manifests/deployment.h"
 #include "internal/readiness/status.h"
 #include "internal/readiness/wait.h"
@@ -91,7 +92,7 @@ class Installer {
     TRY(ApplyIf(ChangesVariables));
     installed.root_is_outdated |= changes_variables && !is_held_;
     const bool writes_root = is_held_ || installation_.root.is_null() ||
-                             checks::IsStopped(installation_.root) ||
+                             cluster::IsStopped(installation_.root) ||
                              BuildsDifferently(installation_.root, build_.root());
     if (writes_root) TRY(ApplySyncObject(root_));
     TRY(ReleaseRoot());
@@ -155,8 +156,8 @@ class Installer {
   Status HoldRoot() {
     if (is_held_ || installation_.root.is_null() || !installation_.IsRunning()) return {};
     is_held_ = true;
-    TRY(Titled("Cannot suspend Flux for the change",
-               Hold(task_, installation_.root, /*is_running=*/true)));
+    TRY(WithSummary("Cannot suspend Flux for the change",
+                    Hold(task_, installation_.root, /*is_running=*/true)));
     return {};
   }
 
@@ -195,7 +196,7 @@ class Installer {
   // Whether the live object would still be suspended, or scaled to zero, once it has been applied.
   bool StaysStopped(const ObjectRef& ref, std::string_view field) const {
     const Node live = cluster::FindObject(installation_.Objects(), ref);
-    if (!checks::IsStopped(live)) return false;
+    if (!cluster::IsStopped(live)) return false;
     const PendingObject* object = Find(ref);
     return object == nullptr || std::ranges::count(object->fields, field) == 0;
   }
@@ -212,7 +213,7 @@ class Installer {
   // False if the source keeps an earlier revision that Flux can apply.
   Result<bool> BringSourceToGoal() {
     if (StaysStopped(source_, "spec.suspend")) return Defer("is suspended");
-    if (is_move_ || checks::IsStopped(installation_.source)) {
+    if (is_move_ || cluster::IsStopped(installation_.source)) {
       TRY(HoldRoot());
       TRY(PrepareToRepoint());
       TRY(ApplySyncObject(source_));
@@ -226,8 +227,9 @@ class Installer {
     }
     const bool is_served = SourceControllerWasRunning();
     const Fetch fetch =
-        is_served ? TRY(Titled("Flux is not ready", TryFetch(task_, goal_, installation_.source)))
-                  : Fetch::kUnanswered;
+        is_served
+            ? TRY(WithSummary("Flux is not ready", TryFetch(task_, goal_, installation_.source)))
+            : Fetch::kUnanswered;
     if (fetch == Fetch::kDone) return true;
 
     // Without source-controller there is no artifact from which Flux could undo anything.
@@ -264,10 +266,10 @@ class Installer {
     for (const PendingObject& object : delta_.objects) {
       if (object.is_owned && object.is_created()) unmarked.insert(object.ref());
     }
-    delta_.objects = TRY(Titled(
+    delta_.objects = TRY(WithSummary(
         "Flux is not ready", LetFluxApply(task_, goal_, std::move(delta_.objects), was_triggered)));
     TRY(ApplyRest());
-    return cluster::Mark(task_, unmarked);
+    return cluster::ProtectFromPruning(task_, unmarked);
   }
 
   const Task& task_;
@@ -291,7 +293,7 @@ Result<Installed> Install(const Task& task, WaitFor wait_for, const Installation
   Result<Installed> installed = installer.Run();
   if (installed || !installer.is_held()) return installed;
   if (!is_move && Release(ForCleanUp(task), goal.build.namespace_name)) return installed;
-  return Noting(kStillHeld, std::move(installed));
+  return AppendNote(kStillHeld, std::move(installed));
 }
 
 }  // namespace flux::bootstrap

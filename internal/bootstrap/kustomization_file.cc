@@ -3,7 +3,6 @@
 #include "internal/base/strings.h"
 #include "internal/bootstrap/files.h"
 #include "internal/bootstrap/followed_ref.h"
-#include "internal/checks/wording.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -32,7 +31,7 @@ Result<std::optional<std::string>> ReadAtFormerBranch(const Task& task,
   const Result<git::Snapshot> former = ReadFollowedCommit(task, repository, source);
   TRY(task.context.Check());
   if (former) return ReadIfPresent(*former->files, path);
-  return checks::Refuse(
+  return Refuse(
       "kustomization.yaml would be lost",
       fmt::format("Git owns {}. Branch {} lacks it, and it cannot be copied from branch {} of {}: "
                   "{}\n\nCommit it as {} first.",

@@ -4,7 +4,7 @@
 #include "internal/bootstrap/push.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/secret_removal.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -37,7 +37,7 @@ Status RemoveWhatIsLeft(const Task& task, const Request& request, const CheckedC
   const Proposal& proposal = change.proposal;
   const Prospect& prospect = change.prospect;
   TRY(RemoveComponents(task, ns, prospect.dropped));
-  TRY(cluster::Unmark(task, prospect.released));
+  TRY(cluster::RemovePruneProtection(task, prospect.released));
   if (!prospect.dropped.empty() || !prospect.released.empty())
     TRY(cluster::ListAsOwned(task, ns, proposal.owned));
   TRY(RemoveFormerSecret(task, request, proposal));

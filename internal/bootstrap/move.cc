@@ -2,7 +2,6 @@
 
 #include "internal/bootstrap/compare.h"
 #include "internal/bootstrap/hold.h"
-#include "internal/checks/wording.h"
 #include "internal/forecast/path_build.h"
 #include "internal/manifests/objects.h"
 #include "internal/readiness/status.h"
@@ -38,10 +37,9 @@ std::vector<std::string> VariableSources(const Node& root) {
 }
 
 std::unexpected<Error> CannotMove(const Node& object, std::string_view why) {
-  return checks::Refuse(
-      "Flux cannot be moved",
-      fmt::format("Flux must be pointed at another URL, ref, path or Secret, but {} {}",
-                  ObjectRef::Of(object).ToString(), why));
+  return Refuse("Flux cannot be moved",
+                fmt::format("Flux must be pointed at another URL, ref, path or Secret, but {} {}",
+                            ObjectRef::Of(object).ToString(), why));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "internal/base/log.h"
+#include "internal/base/strings.h"
 #include "internal/bootstrap/removal.h"
-#include "internal/checks/wording.h"
 #include "internal/cluster/contents.h"
 #include "internal/cluster/stuck_deletions.h"
 
@@ -40,7 +40,7 @@ Result<bool> NamespaceMayGo(const Task& task, const Record& record, const OwnFlu
       foreign.push_back(ref.ToString());
     }
   }
-  if (!foreign.empty()) return keep("it holds what others put there:" + checks::Bullets(foreign));
+  if (!foreign.empty()) return keep("it holds what others put there:" + Bullets(foreign));
   // Terraform withholds what was noted about a resource that it has tainted.
   if (record.provenance.namespace_is_foreign || cluster::WasCreatedByOthers(live)) {
     return keep("it was there before Flux.");

@@ -5,7 +5,6 @@
 #include "internal/base/strings.h"
 #include "internal/bootstrap/followed_ref.h"
 #include "internal/bootstrap/path_build.h"
-#include "internal/checks/wording.h"
 #include "internal/document/yaml.h"
 #include "internal/forecast/artifact.h"
 #include "internal/forecast/path_build.h"
@@ -66,7 +65,7 @@ Status CheckNoOtherClusterBuilds(const Task& task, const std::string& directory,
     if (!present) continue;
     const auto next = TRY(IfItBuilds(BuildPath(task, after, source, root)));
     if (next && cluster::RefsOf(*next) == cluster::RefsOf(*present)) continue;
-    return checks::Refuse(
+    return Refuse(
         "The change would break another cluster's sync",
         fmt::format("The cluster whose Flux files are in {} syncs all of ./{}, and so would build "
                     "{} too. Choose a path outside that one. If no cluster uses those files any "
@@ -100,7 +99,7 @@ void WarnOfStranded(const Task& task, const std::string& directory, const Object
             fmt::format("{} stays in Git, because a cluster that still follows it would otherwise "
                         "prune what its kustomization.yaml brings in:{}\n\nDelete the directory "
                         "once no cluster follows it.",
-                        directory, checks::Bullets(names)));
+                        directory, Bullets(names)));
 }
 
 }  // namespace flux::bootstrap

@@ -13,9 +13,9 @@
 #include "internal/bootstrap/proposal.h"
 #include "internal/bootstrap/secrets.h"
 #include "internal/bootstrap/standing.h"
-#include "internal/checks/wording.h"
+#include "internal/checks/edit_summary.h"
 #include "internal/cluster/identity.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 #include "internal/manifests/recover.h"
 #include "internal/readiness/status.h"
 
@@ -61,8 +61,7 @@ void WarnOfFailures(const Task& task, const LiveObjects& live, const std::string
       failures.push_back(fmt::format("{}: {}", ref.ToString(), status.message));
     }
   }
-  if (!failures.empty())
-    task.Warn("Flux reports a failure", "In the cluster:" + checks::Bullets(failures));
+  if (!failures.empty()) task.Warn("Flux reports a failure", "In the cluster:" + Bullets(failures));
 }
 
 Result<std::string> FindDisownedFile(const Record& record, const Installation& installation,
@@ -102,15 +101,15 @@ Status DescribeMarks(const Task& task, const Record& record, const Goal& goal,
   for (const ObjectRef& ref : listed) {
     const Node& found = cluster::FindObject(live, ref);
     const bool awaits_merge = goal.ours && !cluster::FindObject(build.objects, ref).is_null();
-    if (!cluster::Holds(owned, ref) && !awaits_merge) {
+    if (!cluster::ContainsObject(owned, ref) && !awaits_merge) {
       if (goal.standing != Goal::Standing::kRedirected) former.push_back(ref);
     } else if (!found.is_null() && !cluster::IsProtected(found) &&
                IsOursToApply(cluster::FindObject(build.objects, ref), Node(), build.root())) {
       drift.push_back(ref.ToString() + " has lost the mark that keeps Flux from pruning it");
     }
   }
-  for (const auto& [ref, found] :
-       TRY(Titled(kCannotReadCluster, cluster::ReadLive(task, former, cluster::Detail::kMetadata))))
+  for (const auto& [ref, found] : TRY(WithSummary(
+           kCannotReadCluster, cluster::ReadLive(task, former, cluster::Detail::kMetadata))))
     drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
   return {};
 }
@@ -170,13 +169,13 @@ Result<Observation> Observe(const Task& task, Record record, bool may_follow_upg
       tip ? FindGoal(task, repository, spec, tip->snapshot) : std::unexpected(tip.error());
   if (!goal) TRY(task.context.Check());
 
-  LiveObjects known = TRY(Titled(kCannotReadCluster, parts.Await()));
+  LiveObjects known = TRY(WithSummary(kCannotReadCluster, parts.Await()));
   Installation installation = Installation::Among(known, ns);
-  installation.cluster_id = TRY(Titled(kCannotReadCluster, cluster_id.Await()));
+  installation.cluster_id = TRY(WithSummary(kCannotReadCluster, cluster_id.Await()));
   const FileView* files = tip ? tip->snapshot.files.get() : nullptr;
   const Recognition recognition =
-      TRY(Titled(kCannotReadCluster, Recognize(task, spec, &record, installation,
-                                               goal ? &goal->build : nullptr, files)));
+      TRY(WithSummary(kCannotReadCluster, Recognize(task, spec, &record, installation,
+                                                    goal ? &goal->build : nullptr, files)));
 
   Observation observation{.provenance = record.provenance,
                           .commit = tip ? tip->snapshot.commit : ""};
@@ -186,7 +185,7 @@ Result<Observation> Observe(const Task& task, Record record, bool may_follow_upg
     observation.provenance.secret_is_foreign = TRY(SecretIsForeign(task, record));
     observation.provenance.was_dropped = false;
   }
-  if (recognition.standing != checks::Standing::kOurs) {
+  if (recognition.standing != checks::Ownership::kOurs) {
     observation.drift = {checks::Describe(recognition.standing, recognition.found)};
     return observation;
   }

@@ -11,12 +11,12 @@ std::string KeyOf(const Node& source) {
 
 }  // namespace
 
-forecast::Checkout CheckoutOf(const git::Snapshot& commit) {
+source::Revision CheckoutOf(const git::Snapshot& commit) {
   return {commit.files, commit.checkout, commit.submodule_at};
 }
 
 Result<forecast::Forecast> Outlook::Forecast(const Moment& moment) {
-  const auto checkout = [&](const Node& wanted) -> Result<forecast::Checkout> {
+  const auto checkout = [&](const Node& wanted) -> Result<source::Revision> {
     if (ObjectRef::Of(wanted) == ObjectRef::Of(moment.source) ||
         FollowSameRef(wanted, moment.source)) {
       return CheckoutOf(TRY(moment.followed));

@@ -10,7 +10,7 @@
 
 namespace flux::bootstrap {
 
-forecast::Checkout CheckoutOf(const git::Snapshot& commit);
+source::Revision CheckoutOf(const git::Snapshot& commit);
 
 // Each source and object is read once, so all the forecasts of one Outlook see the same. A source
 // other than the root's is not fetched unless it is our own branch, or Fetch() has named it: most

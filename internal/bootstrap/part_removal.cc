@@ -6,8 +6,8 @@
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/workloads.h"
-#include "internal/cluster/marking.h"
 #include "internal/cluster/parts.h"
+#include "internal/cluster/prune_protection.h"
 #include "internal/kube/permissions.h"
 
 namespace flux::bootstrap {
@@ -105,7 +105,7 @@ Status UnmarkWhatStays(const Task& task, const OwnFlux& flux, const PartRemoval&
            cluster::IsFluxCrd(ref) || ref == cluster::NamespaceRef(ns) ||
            (ref.ns == ns && std::ranges::count(removal.controllers, ref.name) > 0);
   });
-  const Status unmarked = cluster::Unmark(task, staying);
+  const Status unmarked = cluster::RemovePruneProtection(task, staying);
   return FailedWith(unmarked, ErrorCode::kForbidden) ? Status() : unmarked;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "internal/bootstrap/outlook.h"
-#include "internal/checks/wording.h"
 #include "internal/forecast/path_build.h"
 #include "internal/kustomize/kustomization.h"
 
@@ -34,11 +33,10 @@ Status CheckPathIsNotIgnored(const git::Snapshot& commit, const FluxBuild& build
   const Node rules =
       Node::Map({{"spec", Node::Map({{"ignore", build.source()["spec"]["ignore"]}})}});
   if (HoldsAnyFile(forecast::Artifact(CheckoutOf(commit), rules), *path).value_or(true)) return {};
-  return checks::Refuse(
-      "Flux would ignore its own path",
-      fmt::format("The GitRepository's spec.ignore, or a .sourceignore file, leaves "
-                  "nothing of {0}, which Flux syncs. Add the rule \"!/{0}\".",
-                  *path));
+  return Refuse("Flux would ignore its own path",
+                fmt::format("The GitRepository's spec.ignore, or a .sourceignore file, leaves "
+                            "nothing of {0}, which Flux syncs. Add the rule \"!/{0}\".",
+                            *path));
 }
 
 Status CheckNotRenamed(const FluxBuild& build, std::span<const Node> path_objects) {
@@ -49,11 +47,10 @@ Status CheckNotRenamed(const FluxBuild& build, std::span<const Node> path_object
   }
   for (const char* field : {"namePrefix", "nameSuffix", "targetNamespace"}) {
     if (spec[field].AsString().empty()) continue;
-    return checks::Refuse(
-        "Flux would be incomplete",
-        fmt::format("The root Kustomization's spec.{} would rename or move Flux's own "
-                    "objects. Set it on a Kustomization of your workloads instead.",
-                    field));
+    return Refuse("Flux would be incomplete",
+                  fmt::format("The root Kustomization's spec.{} would rename or move Flux's own "
+                              "objects. Set it on a Kustomization of your workloads instead.",
+                              field));
   }
   return {};
 }
@@ -73,7 +70,7 @@ void DropWhatPathDeletes(const ObjectRefs& in_path, FluxBuild& build) {
   std::vector<std::string> origins;
   for (size_t i = 0; i < build.objects.size(); ++i) {
     const ObjectRef ref = ObjectRef::Of(build.objects[i]);
-    if (!needed.contains(ref) && !cluster::Holds(in_path, ref)) continue;
+    if (!needed.contains(ref) && !cluster::ContainsObject(in_path, ref)) continue;
     objects.push_back(std::move(build.objects[i]));
     origins.push_back(std::move(build.origins[i]));
   }

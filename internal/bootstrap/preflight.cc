@@ -13,7 +13,7 @@
 #include "internal/bootstrap/pause_check.h"
 #include "internal/bootstrap/quantities.h"
 #include "internal/bootstrap/upgrade.h"
-#include "internal/checks/wording.h"
+#include "internal/checks/edit_summary.h"
 #include "internal/manifests/checks.h"
 
 namespace flux::bootstrap {
@@ -39,12 +39,12 @@ Status CheckNothingTerminating(const Task& task, const Installation& installatio
     }
   }
   if (pending.empty()) return {};
-  return checks::Refuse(
+  return Refuse(
       "Parts of an earlier Flux are still being deleted",
       fmt::format("Flux's controllers would finish these deletions, and remove the "
                   "workloads that the objects hold:{}\n\nWait for them to go. To keep the "
                   "workloads, remove the finalizer finalizers.fluxcd.io from each object.",
-                  checks::Bullets(pending)));
+                  Bullets(pending)));
 }
 
 // Terraform plans an update before it destroys, so a refusal in that plan would block the destroy.
@@ -77,16 +77,16 @@ Result<Installation> ReadSettledInstallation(const Task& task, const Request& re
 
 Status CheckStanding(const Task& task, const Request& request, CheckedChange& change) {
   const checks::FoundFlux& found = change.recognition.found;
-  const checks::Standing standing = change.recognition.standing;
+  const checks::Ownership standing = change.recognition.standing;
   if (request.previous == nullptr) return checks::CheckMayCreate(standing, found);
   TRY(checks::CheckMayUpdate(standing, found));
-  if (standing == checks::Standing::kOurs) return {};
+  if (standing == checks::Ownership::kOurs) return {};
   task.Warn("Bootstrapping another cluster",
             fmt::format("{}. This resource {} and forgets the former cluster, whose Flux and files "
                         "stay as they are.",
                         checks::Describe(standing, found),
-                        standing == checks::Standing::kNoFlux ? "installs Flux there,"
-                                                              : "adopts that Flux,"));
+                        standing == checks::Ownership::kNoFlux ? "installs Flux there,"
+                                                               : "adopts that Flux,"));
   change.proposal = TRY(Propose(task, change.repository, request, change.installation,
                                 std::move(change.proposal.tip), /*is_new_cluster=*/true));
   return {};
@@ -181,7 +181,7 @@ Status CheckBuild(const FluxBuild& build, Warnings& warnings) {
       errors.push_back(std::move(finding.detail));
     }
   }
-  return errors.empty() ? Status() : checks::Refuse(summary, Join(errors, "\n\n"));
+  return errors.empty() ? Status() : Refuse(summary, Join(errors, "\n\n"));
 }
 
 Status CheckGitHoldsFiles(const Task& task, const Request& request, const Proposal& proposal) {
@@ -195,12 +195,11 @@ Status CheckGitHoldsFiles(const Task& task, const Request& request, const Propos
         in_git ? fmt::format("{} {}", path, checks::SummarizeEdit(content.value_or(""), *in_git))
                : path + " is missing");
   }
-  return checks::Refuse(
-      "Git does not hold Flux's files",
-      fmt::format("With git_mode = \"read_only\", branch {} must already hold what this "
-                  "configuration renders, but:{}\n\nCommit the files first. The "
-                  "flux_manifests data source gives their content.",
-                  Quote(task.environment.git.branch), checks::Bullets(faults)));
+  return Refuse("Git does not hold Flux's files",
+                fmt::format("With git_mode = \"read_only\", branch {} must already hold what this "
+                            "configuration renders, but:{}\n\nCommit the files first. The "
+                            "flux_manifests data source gives their content.",
+                            Quote(task.environment.git.branch), Bullets(faults)));
 }
 
 Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
@@ -212,7 +211,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   });
   git::BranchTip tip = TRY(change.repository.ReadTip(task));
   TRY(WarnOfNewDestination(task, request, change.repository, tip));
-  const Result<Installation> installation = Titled(kCannotReadCluster, reading.Await());
+  const Result<Installation> installation = WithSummary(kCannotReadCluster, reading.Await());
   if (!installation && IsContextEnd(installation.error())) TRY(installation);
   change.installation = installation.value_or(Installation());
   change.proposal =
@@ -223,7 +222,7 @@ Result<CheckedChange> CheckChange(const Task& task, const Request& request) {
   // The plan of the resource that is being replaced has checked the cluster as it is now.
   Status checked = installation ? Status() : std::unexpected(installation.error());
   if (checked && !request.is_replacement)
-    checked = Titled(kCannotReadCluster, CheckCluster(task, request, change));
+    checked = WithSummary(kCannotReadCluster, CheckCluster(task, request, change));
   if (FailedWith(checked, ErrorCode::kInvalid)) TRY(checked);
   if (!change.keeps_pause) TRY(CheckCommit(task, request, change.proposal));
   TRY(checked);
@@ -244,9 +243,10 @@ Result<std::optional<Outcome>> Preflight(const Task& task, Request request) {
   if (const Status held = CheckGitHoldsFiles(task, request, change.proposal); !held) {
     task.Warn(held.error().summary, held.error().message);
   }
-  if (const forecast::Forecast& forecast = change.prospect.forecast; !forecast.holdings.empty()) {
-    TRY(Titled(kCannotReadCluster,
-               Advise(task, request, change.installation, change.proposal, forecast)));
+  if (const forecast::Forecast& forecast = change.prospect.forecast;
+      !forecast.kustomizations.empty()) {
+    TRY(WithSummary(kCannotReadCluster,
+                    Advise(task, request, change.installation, change.proposal, forecast)));
   }
   TRY(WarnOfPatchedControllers(task, change));
   if (!change.ended_pauses.empty()) task.Warn({checks::DescribeEndedPauses(change.ended_pauses)});
@@ -261,9 +261,10 @@ Result<std::optional<Outcome>> OutcomeAt(const Task& task, const Request& reques
   const Task quiet{task.context, task.environment, given_by_the_preflight};
   const Repository repository = TRY(OpenRepository(quiet, request));
   git::BranchTip tip{.exists = true};
-  tip.snapshot = TRY(Titled(kCannotReadGit, repository.remote()->ReadCommit(task.context, commit)));
+  tip.snapshot =
+      TRY(WithSummary(kCannotReadGit, repository.remote()->ReadCommit(task.context, commit)));
   const Installation installation =
-      TRY(Titled(kCannotReadCluster, ReadInstallation(task, request.spec.namespace_name())));
+      TRY(WithSummary(kCannotReadCluster, ReadInstallation(task, request.spec.namespace_name())));
   Result<Proposal> proposal = Propose(quiet, repository, request, installation, std::move(tip));
   if (FailedWith(proposal, ErrorCode::kInvalid)) return std::nullopt;
   return OutcomeOf(TRY(std::move(proposal)));

@@ -5,8 +5,7 @@
 #include "internal/bootstrap/neighbours.h"
 #include "internal/bootstrap/owned_files.h"
 #include "internal/bootstrap/standing.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -17,11 +16,10 @@ Status CheckNoLinkIsInTheWay(const git::Snapshot& tip, const FileChanges& change
     for (std::string_view path = changed; !path.empty(); path = ParentPath(path)) {
       if (TRY(tip.files->Stat(path)) != kMissing) break;
       if (tip.checkout->Stat(path) == kMissing) continue;
-      return checks::Refuse(
-          "Flux does not follow symbolic links",
-          fmt::format("{} is a symbolic link in Git, or lies behind one. Put the real "
-                      "file or directory there.",
-                      path));
+      return Refuse("Flux does not follow symbolic links",
+                    fmt::format("{} is a symbolic link in Git, or lies behind one. Put the real "
+                                "file or directory there.",
+                                path));
     }
   }
   return {};

@@ -8,14 +8,13 @@
 #include "internal/bootstrap/path_build.h"
 #include "internal/checks/pruning.h"
 #include "internal/checks/variables.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::bootstrap {
 namespace {
 
 using forecast::Forecast;
-using forecast::Holding;
+using forecast::KustomizationForecast;
 
 // Sources that lead to other sources, which are fetched one layer at a time.
 constexpr int kMaxFetchRounds = 5;
@@ -90,10 +89,10 @@ class Guard {
 
   bool FetchAffectedSources() {
     bool fetched = false;
-    for (const auto& [ref, after] : after_.holdings) {
-      const Holding* before = before_.Find(ref);
+    for (const auto& [ref, after] : after_.kustomizations) {
+      const KustomizationForecast* before = before_.Find(ref);
       if (before == nullptr || !after.unknown || before->input == after.input) continue;
-      for (const Holding* holding : {before, &after}) {
+      for (const KustomizationForecast* holding : {before, &after}) {
         const forecast::Source& source = *holding->source;
         if (source.artifact || source.ref == cluster::SourceRef(root_.ns)) continue;
         fetched |= outlook_.Fetch(source.object);
@@ -108,7 +107,7 @@ class Guard {
     if (!request_.is_plan || !checks::BecomesStrict(installation_.controllers, goal_.build.objects))
       return false;
     bool fetched = false;
-    for (const auto& [ref, holding] : after_.holdings) {
+    for (const auto& [ref, holding] : after_.kustomizations) {
       const forecast::Source& source = *holding.source;
       if (source.artifact || source.ref == cluster::SourceRef(root_.ns)) continue;
       if (task_.context.clock().Now() - started_ > kTimeForOptionalFetches) break;
@@ -125,8 +124,9 @@ class Guard {
         TRY(bootstrap::SortFormerObjects(task_, former, goal_, after_, live_));
     prospect.dropped = sorted.dropped;
     prospect.released = sorted.released;
-    std::erase_if(prospect.released,
-                  [&](const ObjectRef& ref) { return cluster::Holds(proposal_.owned, ref); });
+    std::erase_if(prospect.released, [&](const ObjectRef& ref) {
+      return cluster::ContainsObject(proposal_.owned, ref);
+    });
     return {};
   }
 
@@ -161,11 +161,10 @@ class Guard {
     if (goal_.followed.is_our_branch && !proposal_.changes.empty() &&
         !IsMove(installation_, goal_) &&
         BuildPath(task_, proposal_.tip.snapshot, former.source(), former.root())) {
-      return checks::Refuse(
-          "The change would break the sync",
-          fmt::format("Flux builds all of {}, which builds now and would not after this "
-                      "change: {}",
-                      path, fault->message));
+      return Refuse("The change would break the sync",
+                    fmt::format("Flux builds all of {}, which builds now and would not after this "
+                                "change: {}",
+                                path, fault->message));
     }
     task_.Warn("The synced path does not build",
                fmt::format("Flux builds all of {}, which fails on this machine: {}", path,
@@ -178,14 +177,14 @@ class Guard {
   Status CheckStillManagesItself() const {
     if (before_.Find(root_) == nullptr || cluster::InventoryOf(installation_.root).empty())
       return {};
-    const Holding& after = *after_.Find(root_);
-    const Holding& before = *before_.Find(root_);
+    const KustomizationForecast& after = *after_.Find(root_);
+    const KustomizationForecast& before = *before_.Find(root_);
     const bool lacks_path = after.unknown && after.unknown->code == ErrorCode::kNotFound;
     const bool leaves =
         !after.unknown && !after.objects.contains(root_) && before.objects.contains(root_);
     if (!Repoints(installation_, goal_) || goal_.follows_other_source() || (!lacks_path && !leaves))
       return {};
-    return checks::Refuse(
+    return Refuse(
         "Flux would no longer manage itself",
         fmt::format(
             "Flux is running, and would follow {} at {}, which does not build {}. Make sure "
@@ -197,16 +196,17 @@ class Guard {
   Status CheckLosses(const Prospect& prospect) const {
     if (live_.empty() && prospect.dropped.empty()) return {};
     const bool is_move = IsMove(installation_, goal_);
-    forecast::Passages passages =
-        TRY(forecast::ForecastPassages(task_.context, {live_, before_, after_, root_, is_move,
-                                                       /*files_change=*/!proposal_.tip.exists,
-                                                       task_.sources().remote_resources.get()}));
+    forecast::TransientLosses transient_losses = TRY(forecast::ForecastTransientLosses(
+        task_.context,
+        {live_, before_, after_, root_, is_move,
+         /*files_change=*/!proposal_.tip.exists, task_.sources().remote_resources.get()}));
     const bool is_held =
         IsHeld(installation_.root) && installation_.root["spec"]["suspend"].AsBool();
     // In a move, the same override may find other files.
     const bool may_delist = !is_move && proposal_.tip.exists && goal_.followed.is_our_branch;
-    return Judge({live_, before_, after_, std::move(passages), root_, is_held, proposal_.owned},
-                 prospect.dropped, may_delist ? proposal_.delisted : ObjectRefs());
+    return Judge(
+        {live_, before_, after_, std::move(transient_losses), root_, is_held, proposal_.owned},
+        prospect.dropped, may_delist ? proposal_.delisted : ObjectRefs());
   }
 
   // Where Flux follows a tag or another branch, our commit takes effect later, with no one to ask.
@@ -219,8 +219,8 @@ class Guard {
                                proposal_.after, &proposal_.after}));
     ObjectRefs dropped = proposal_.owned_before;
     std::erase_if(dropped, [&](const ObjectRef& ref) {
-      return cluster::Holds(after.Find(root_)->objects, ref) ||
-             !cluster::Holds(before.Find(root_)->objects, ref);
+      return cluster::ContainsObject(after.Find(root_)->objects, ref) ||
+             !cluster::ContainsObject(before.Find(root_)->objects, ref);
     });
     return Judge({live_, before, after, {}, root_, false, proposal_.owned}, dropped,
                  proposal_.delisted);

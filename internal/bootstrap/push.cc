@@ -107,17 +107,17 @@ Result<bool> PushSafely(const Task& task, const Request& request, CheckedChange&
 
   const bool is_undone = IsRefusal(pushed.error()) && !IsHeld(checked.root);
   if (holds && ((moves && !is_undone) || !Release(ForCleanUp(task), ns)))
-    return Noting(kStillHeld, std::move(pushed));
+    return AppendNote(kStillHeld, std::move(pushed));
   if (!is_undone) return pushed;
   if (notes) TRY(RestoreUnfinishedOverride(task, checked));
-  return Noting(consequence, std::move(pushed));
+  return AppendNote(consequence, std::move(pushed));
 }
 
 Status HoldRoot(const Task& task, CheckedChange& change) {
   Installation& installation = change.installation;
   Result<Node> held =
       Hold(task, installation.root, installation.IsRunning(), change.proposal.route);
-  installation.root = TRY(Titled("Cannot suspend Flux for the change", std::move(held)));
+  installation.root = TRY(WithSummary("Cannot suspend Flux for the change", std::move(held)));
   return {};
 }
 

@@ -9,13 +9,6 @@
 
 namespace flux::bootstrap {
 
-// Adds to an error what the operation has left behind.
-template <typename T>
-Result<T> Noting(std::string_view consequence, Result<T> result) {
-  if (!result) result.error().message.append("\n\n").append(consequence);
-  return result;
-}
-
 inline constexpr std::string_view kNothingChanged = "Nothing was changed.";
 inline constexpr std::string_view kStillHeld =
     "Flux's root Kustomization stays suspended until the move is finished. Apply again to finish "

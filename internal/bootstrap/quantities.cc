@@ -37,9 +37,9 @@ Status CheckResources(const Node& resources) {
 Status CheckQuantities(std::span<const Node> objects) {
   for (const Node& object : objects) {
     if (manifests::ControllerOf(object).empty()) continue;
-    TRY(Titled("A controller's resources are not valid",
-               While(manifests::Describe(object),
-                     CheckResources(manifests::Manager(object)["resources"]))));
+    TRY(WithSummary("A controller's resources are not valid",
+                    While(manifests::Describe(object),
+                          CheckResources(manifests::Manager(object)["resources"]))));
   }
   return {};
 }

@@ -6,10 +6,10 @@
 #include "internal/base/log.h"
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/marks.h"
+#include "internal/base/strings.h"
 #include "internal/cluster/objects.h"
 #include "internal/cluster/parts.h"
+#include "internal/cluster/prune_labels.h"
 #include "internal/cluster/stuck_deletions.h"
 
 namespace flux::bootstrap {
@@ -24,7 +24,7 @@ Status WaitUntilNone(const Task& task, std::string_view what,
   return readiness::Poll(task.context, task.environment.polling, [&]() -> Result<Round> {
     const std::vector<std::string> left = TRY(remaining());
     if (left.empty()) return Round();
-    return Round{fmt::format("{}:{}", what, checks::Bullets(left)),
+    return Round{fmt::format("{}:{}", what, Bullets(left)),
                  left.size() < std::exchange(last_count, left.size())};
   });
 }
@@ -100,7 +100,7 @@ void WarnOfStuckDeletions(const Task& task, const StuckDeletions& stuck) {
   for (const auto& [ref, why] : stuck) lines.push_back(fmt::format("{}: {}", ref.ToString(), why));
   task.Warn("Some objects are still terminating",
             "These were deleted, and Kubernetes removes each one once its cause has gone:" +
-                checks::Bullets(lines));
+                Bullets(lines));
 }
 
 Result<std::vector<Node>> StopControllers(const Task& task, const std::string& namespace_name,
@@ -159,7 +159,7 @@ void WarnOfStrandedPods(const Task& task, std::span<const Node> pods) {
                         "a controller cannot prune workloads even if its node comes back. The pods "
                         "go when the node returns or is deleted, or with `kubectl delete pod "
                         "--force`.",
-                        checks::Bullets(lines)));
+                        Bullets(lines)));
 }
 
 Status RemoveFluxFinalizers(const Task& task, const Node& object, bool suspend) {

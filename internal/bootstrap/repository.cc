@@ -45,19 +45,19 @@ Result<Repository> Repository::Open(const Task& task, const std::string& namespa
   repository.noted_host_keys_ = std::move(noted_host_keys);
   if (LacksPin(settings.push) || LacksPin(settings.cluster_access())) {
     repository.live_secret_ =
-        TRY(Titled(kCannotReadCluster,
-                   cluster::GetOrNull(task, cluster::SecretRef(namespace_name, secret_name))));
+        TRY(WithSummary(kCannotReadCluster,
+                        cluster::GetOrNull(task, cluster::SecretRef(namespace_name, secret_name))));
   }
   const git::Access push = repository.Pinned(settings.push);
-  repository.remote_ =
-      TRY(Titled("Invalid Git settings", task.environment.open_remote(push, settings.committer)));
+  repository.remote_ = TRY(
+      WithSummary("Invalid Git settings", task.environment.open_remote(push, settings.committer)));
   return repository;
 }
 
 Result<git::BranchTip> Repository::ReadTip(const Task& task) const {
   const GitSettings& settings = task.environment.git;
   Log(LogLevel::kInfo, "reading branch {} of {}", settings.branch, SyncUrl(settings.push));
-  return Titled(kCannotReadGit, remote_->ReadBranch(task.context, settings.branch));
+  return WithSummary(kCannotReadGit, remote_->ReadBranch(task.context, settings.branch));
 }
 
 Result<git::CommitOutcome> Repository::Commit(const Task& task,
@@ -70,15 +70,15 @@ Result<git::CommitOutcome> Repository::Commit(const Task& task,
     }
     return decided;
   };
-  git::CommitOutcome outcome =
-      TRY(Titled(kCannotWriteGit, remote_->Commit(task.context, settings.branch, with_appendix)));
+  git::CommitOutcome outcome = TRY(
+      WithSummary(kCannotWriteGit, remote_->Commit(task.context, settings.branch, with_appendix)));
   Log(LogLevel::kInfo, "{} commit {} on branch {}",
       outcome.pushed ? "pushed" : "nothing to push to", outcome.snapshot.commit, settings.branch);
   return outcome;
 }
 
 Status Repository::CheckWriteAccess(const Task& task) const {
-  return Titled(kCannotWriteGit, remote_->CheckWriteAccess(task.context));
+  return WithSummary(kCannotWriteGit, remote_->CheckWriteAccess(task.context));
 }
 
 git::Access Repository::Pinned(git::Access access) const {
@@ -104,7 +104,7 @@ Result<std::string> Repository::HostKeysToNote(const Task& task, const Spec& spe
   // The Secret is someone else's, who may change its keys.
   const std::string pin = Pinned(settings.push).ssh.known_hosts;
   if (!pin.empty() && pin != noted_host_keys_) return "";
-  return Titled(kCannotReadGit, remote_->KnownHosts(task.context));
+  return WithSummary(kCannotReadGit, remote_->KnownHosts(task.context));
 }
 
 Result<std::string> Repository::KnownHosts(const Task& task, const git::Access& access) const {

@@ -6,7 +6,6 @@
 #include "internal/base/encoding.h"
 #include "internal/base/strings.h"
 #include "internal/bootstrap/found_credential.h"
-#include "internal/checks/wording.h"
 #include "internal/cluster/access.h"
 #include "internal/crypto/key_text.h"
 #include "internal/crypto/private_key.h"
@@ -62,10 +61,9 @@ Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) 
     credentials.password = http.password.empty() ? access.url.password : http.password;
     credentials.username = http.username.empty() ? access.url.user : http.username;
     if (!credentials.password.empty() && credentials.username.empty()) {
-      return checks::Refuse(
-          "The cluster would have no user name",
-          "Flux refuses a password that has no user name. Set `username` beside it; with "
-          "an access token, most hosts accept any name.");
+      return Refuse("The cluster would have no user name",
+                    "Flux refuses a password that has no user name. Set `username` beside it; with "
+                    "an access token, most hosts accept any name.");
     }
   }
   return credentials;
@@ -74,23 +72,22 @@ Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) 
 Result<manifests::SourceCredentials> SshCredentials(const Task& task, const Repository& repository,
                                                     const git::Access& access) {
   if (access.ssh.private_key.empty()) {
-    return checks::Refuse("The cluster would have no SSH key",
-                          "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
-                          "git.pull.ssh.private_key, or make its Secret yourself and set "
-                          "disable_secret_creation.");
+    return Refuse("The cluster would have no SSH key",
+                  "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
+                  "git.pull.ssh.private_key, or make its Secret yourself and set "
+                  "disable_secret_creation.");
   }
   if (access.ssh.private_key.Reveal().contains("BEGIN ENCRYPTED PRIVATE KEY")) {
-    return checks::Refuse(
-        "Flux cannot read this SSH key",
-        "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
-        "format, and it stays the same key.");
+    return Refuse("Flux cannot read this SSH key",
+                  "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
+                  "format, and it stays the same key.");
   }
-  const crypto::PrivateKey key = TRY(Titled(
+  const crypto::PrivateKey key = TRY(WithSummary(
       "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
-  const std::string known_hosts =
-      TRY(Titled("Cannot read the Git server's host keys",
-                 While("the cluster needs them; if only it can reach the server, set known_hosts",
-                       repository.KnownHosts(task, access))));
+  const std::string known_hosts = TRY(
+      WithSummary("Cannot read the Git server's host keys",
+                  While("the cluster needs them; if only it can reach the server, set known_hosts",
+                        repository.KnownHosts(task, access))));
   return manifests::SourceCredentials{.password = access.ssh.passphrase,
                                       .identity = CleanKey(access.ssh.private_key),
                                       .identity_pub = key.public_key().Line() + "\n",
@@ -163,7 +160,7 @@ Result<SecretChanges> CompareSecrets(const Task& task, const Spec& spec,
     if (installation.namespace_object.is_null()) return Node();
     const std::optional<Node>& known = repository.live_secret();
     if (known && cluster::NameOf(*known) == name) return *known;
-    return Titled(kCannotReadCluster, cluster::GetOrNull(task, cluster::SecretRef(ns, name)));
+    return WithSummary(kCannotReadCluster, cluster::GetOrNull(task, cluster::SecretRef(ns, name)));
   };
 
   SecretChanges result;
@@ -205,7 +202,7 @@ Result<bool> SecretIsForeign(const Task& task, const Record& record) {
   const ObjectRef ref =
       cluster::SecretRef(record.spec.namespace_name(), record.spec.files.sync.secret_name);
   const Node live =
-      TRY(Titled(kCannotReadCluster, cluster::GetOrNull(task, ref, /*metadata_only=*/true)));
+      TRY(WithSummary(kCannotReadCluster, cluster::GetOrNull(task, ref, /*metadata_only=*/true)));
   return std::ranges::none_of(live["metadata"]["managedFields"].items(), [](const Node& entry) {
     return entry["manager"].AsString() == cluster::kFieldManager &&
            entry["operation"].AsString() == "Apply";
@@ -216,7 +213,7 @@ Status TryPullCredential(const Task& task, const Repository& repository) {
   const GitSettings& settings = task.environment.git;
   const git::Access access = AsFluxHasIt(settings.cluster_access());
   if (access == settings.push) return {};  // reading the branch has tried it
-  const std::shared_ptr<git::Remote> remote = TRY(Titled(
+  const std::shared_ptr<git::Remote> remote = TRY(WithSummary(
       "Invalid git.pull settings", task.environment.open_remote(repository.Pinned(access), {})));
   const Result<git::Refs> refs = remote->ListRefs(
       task.context.WithTimeout(std::chrono::seconds(20)), {git::BranchRef(settings.branch)});
@@ -230,11 +227,11 @@ Status TryPullCredential(const Task& task, const Repository& repository) {
                     refs.error().message));
     return {};
   }
-  return Titled("The repository refuses the cluster's credential",
-                While(settings.pull ? "git.pull"
-                                    : "Flux can use neither ssh-agent nor a user name with no "
-                                      "password, and without them",
-                      Status(std::unexpected(refs.error()))));
+  return WithSummary("The repository refuses the cluster's credential",
+                     While(settings.pull ? "git.pull"
+                                         : "Flux can use neither ssh-agent nor a user name with no "
+                                           "password, and without them",
+                           Status(std::unexpected(refs.error()))));
 }
 
 Status RemoveStaleKeys(const Task& task, const SecretChange& change) {

@@ -80,7 +80,7 @@ struct Provenance {
   std::string branch;
   // The SSH server that we push to, where nothing else pins it.
   std::string push_host_keys;
-  // Its live objects have the marks of cluster/marks.h.
+  // Its live objects have the marks of cluster/prune_labels.h.
   bool is_marked = false;
 
   // These were there before the resource was, so they are not ours to overwrite or delete.

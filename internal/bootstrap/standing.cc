@@ -9,7 +9,7 @@
 namespace flux::bootstrap {
 namespace {
 
-using checks::Place;
+using checks::SyncLocation;
 
 // The Flux in another namespace may manage the CRDs, and leave ours alone.
 void FindManager(const Installation& installation, bool is_new, checks::FoundFlux& found) {
@@ -27,8 +27,9 @@ void FindManager(const Installation& installation, bool is_new, checks::FoundFlu
 }
 
 // A patch can change the URL, the ref and the path, so a place comes from a build where possible.
-Result<std::vector<Place>> FormerPlaces(const Task& task, const Record& record,
-                                        const Installation& installation, const FileView* tip) {
+Result<std::vector<SyncLocation>> FormerPlaces(const Task& task, const Record& record,
+                                               const Installation& installation,
+                                               const FileView* tip) {
   const Provenance provenance = TRY(WithLastAddress(record, installation.source));
   FilesSpec files = record.spec.files;
   if (!provenance.url.empty()) {
@@ -36,7 +37,7 @@ Result<std::vector<Place>> FormerPlaces(const Task& task, const Record& record,
     files.sync.branch = provenance.branch;
   }
   const std::string path = TRY(CleanPath(files.sync.path));
-  std::vector<Place> places{
+  std::vector<SyncLocation> places{
       {RepositoryKey(files.sync.url), RefChoice{.value = files.sync.branch}.ToString(), path}};
   const auto add_built = [&](const FileView& view) -> Status {
     const auto build = TRY(IfItBuilds(BuildFlux(task.context, task.sources(), view, files)));
@@ -59,8 +60,8 @@ Result<std::string> RecordedSyncDigest(const Record& record) {
 
 }  // namespace
 
-Place PlaceOf(const Node& source, const Node& root) {
-  Place place;
+SyncLocation PlaceOf(const Node& source, const Node& root) {
+  SyncLocation place;
   if (!source.is_null()) {
     place.repository = RepositoryKey(source["spec"]["url"].AsString());
     place.ref = RefChoice::Of(source).ToString();
@@ -88,7 +89,7 @@ Result<Recognition> Recognize(const Task& task, const Spec& spec, const Record* 
                               const FileView* tip) {
   const std::string& ns = spec.namespace_name();
   checks::FoundFlux found = DescribeFound(task, ns, installation, previous == nullptr);
-  std::vector<Place> places;
+  std::vector<SyncLocation> places;
   if (wanted != nullptr) {
     places.push_back(PlaceOf(wanted->source(), wanted->root()));
     // git.pull.url is another address of the repository that we push to.
@@ -98,23 +99,23 @@ Result<Recognition> Recognize(const Task& task, const Spec& spec, const Record* 
     }
   }
   if (previous == nullptr) {
-    return Recognition{checks::StandingOfNew(found, places), found, {found.cluster_id}};
+    return Recognition{checks::OwnershipForCreate(found, places), found, {found.cluster_id}};
   }
 
   const std::string sync_digest = TRY(RecordedSyncDigest(*previous));
   found.left_recorded_place = !sync_digest.empty() && found.claim.moved_from == sync_digest;
   const checks::Identity& recorded = previous->provenance.identity;
   const std::optional<bool> is_recorded = checks::IsRecordedCluster(recorded, found);
-  std::vector<Place> former;
+  std::vector<SyncLocation> former;
   if (!is_recorded) former = TRY(FormerPlaces(task, *previous, installation, tip));
-  checks::Standing standing = checks::StandingOf(recorded, found, places, former);
+  checks::Ownership standing = checks::OwnershipOf(recorded, found, places, former);
   // A Flux that serves one namespace is meant to share its cluster.
-  if (standing == checks::Standing::kNoFlux && !installation.crds.empty() &&
+  if (standing == checks::Ownership::kNoFlux && !installation.crds.empty() &&
       spec.files.components.options.watch_all_namespaces) {
     for (const Node& controller : TRY(cluster::ListOtherControllers(task, ns))) {
       found.other_namespace = ObjectRef::Of(controller).ns;
     }
-    standing = checks::StandingOf(recorded, found, places, former);
+    standing = checks::OwnershipOf(recorded, found, places, former);
   }
   return Recognition{standing, found, checks::IdentityIn(found, recorded), sync_digest};
 }

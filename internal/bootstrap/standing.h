@@ -11,19 +11,19 @@
 namespace flux::bootstrap {
 
 struct Recognition {
-  checks::Standing standing = checks::Standing::kOurs;
+  checks::Ownership standing = checks::Ownership::kOurs;
   checks::FoundFlux found;
   // Of the resource, in this cluster. A create has no owner yet.
   checks::Identity identity;
   std::string sync_digest;  // for cluster::Claim::moved_from
 
   bool is_our_cluster() const {
-    return standing == checks::Standing::kOurs || standing == checks::Standing::kTakenOver;
+    return standing == checks::Ownership::kOurs || standing == checks::Ownership::kTakenOver;
   }
 };
 
 // Either object may be null.
-checks::Place PlaceOf(const Node& source, const Node& root);
+checks::SyncLocation PlaceOf(const Node& source, const Node& root);
 
 checks::FoundFlux DescribeFound(const Task& task, const std::string& namespace_name,
                                 const Installation& installation, bool is_new);

@@ -17,7 +17,7 @@ constexpr std::string_view kNotReady = "Flux is not ready";
 constexpr Duration kRecoveryTime = std::chrono::seconds(30);
 
 Status Report(const Task& task, Result<Warnings> waited) {
-  task.Warn(TRY(Titled(kNotReady, std::move(waited))));
+  task.Warn(TRY(WithSummary(kNotReady, std::move(waited))));
   return {};
 }
 
@@ -106,7 +106,7 @@ Status WaitForSource(const Task& task, const Goal& goal) {
   };
   // Each look makes Flux fetch, so they come slowly.
   const Duration pause = task.environment.polling.max_interval;
-  return Titled(kNotReady, readiness::Poll(task.context, {pause, pause}, look));
+  return WithSummary(kNotReady, readiness::Poll(task.context, {pause, pause}, look));
 }
 
 Status WaitForSync(const Task& task, const Request& request, const Installation& installation,

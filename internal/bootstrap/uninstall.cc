@@ -14,12 +14,12 @@
 #include "internal/bootstrap/secret_removal.h"
 #include "internal/bootstrap/workloads.h"
 #include "internal/cluster/identity.h"
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 
 namespace flux::bootstrap {
 namespace {
 
-using checks::Standing;
+using checks::Ownership;
 
 constexpr std::string_view kCannotUninstall = "Cannot uninstall Flux";
 
@@ -47,7 +47,7 @@ Result<Recognition> RecognizeForDestroy(const Task& task, const Record& record,
                                           tip ? tip->snapshot.files.get() : nullptr));
   const checks::FoundFlux& found = recognition.found;
   if (!options.drift_of_tainted || !found.manager.empty()) return recognition;
-  for (const Standing seen : {Standing::kTakenOver, Standing::kSamePlace}) {
+  for (const Ownership seen : {Ownership::kTakenOver, Ownership::kSameLocation}) {
     if (std::ranges::count(*options.drift_of_tainted, checks::Describe(seen, found)) > 0)
       recognition.standing = seen;
   }
@@ -82,7 +82,7 @@ Status PrepareRemoval(const Task& task, const Record& record, Target& target) {
   const std::string_view summary = FailedWith(parts, ErrorCode::kForbidden)
                                        ? "The Kubernetes user may not uninstall Flux"
                                        : kCannotReadCluster;
-  target.parts = TRY(Titled(summary, std::move(parts)));
+  target.parts = TRY(WithSummary(summary, std::move(parts)));
   return {};
 }
 
@@ -139,7 +139,7 @@ Status RemoveAll(const Task& task, const Record& record, const Target& target,
       TRY(RemoveNamespace(task, record, flux, !stranded.empty(), options.is_replaced))) {
     return {};
   }
-  TRY(UnlessForbidden(cluster::Unmark(task, {cluster::NamespaceRef(ns)})));
+  TRY(UnlessForbidden(cluster::RemovePruneProtection(task, {cluster::NamespaceRef(ns)})));
   return UnlessForbidden(cluster::ReplaceOwnClaim(task, ns, target.recognition.identity.owner, {}));
 }
 
@@ -193,7 +193,7 @@ Status Uninstall(const Task& task, const Record& record, const UninstallOptions&
   Step step = Step::kChecks;
   Status status =
       Retry(task.context, {.max_attempts = 3, .retryable = cluster::IsConflict}, [&]() -> Status {
-        target = TRY(Titled(kCannotReadCluster, FindTarget(task, record, options)));
+        target = TRY(WithSummary(kCannotReadCluster, FindTarget(task, record, options)));
         if (!target) return {};
         TRY(PrepareRemoval(task, record, *target));
         return AnnounceUninstall(task, *target);
@@ -202,7 +202,7 @@ Status Uninstall(const Task& task, const Record& record, const UninstallOptions&
     status = RemoveAll(task, record, *target, options, step);
     if (!status) WithdrawAnnouncement(task, *target);
   }
-  return NoteWhatRemains(Titled(kCannotUninstall, std::move(status)), task, record.spec, step,
+  return NoteWhatRemains(WithSummary(kCannotUninstall, std::move(status)), task, record.spec, step,
                          target && !target->files.changes.empty());
 }
 
@@ -216,7 +216,7 @@ Status UninstallFromGitOnly(const Task& task, const Record& record,
 
 Result<bool> PreviewUninstall(const Task& task, const Record& record) {
   const std::optional<Target> target =
-      TRY(Titled(kCannotReadCluster, FindTarget(task, record, {})));
+      TRY(WithSummary(kCannotReadCluster, FindTarget(task, record, {})));
   if (target) TRY(NamespaceMayGo(task, record, target->flux));
   return target.has_value();
 }

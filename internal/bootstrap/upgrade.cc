@@ -6,7 +6,6 @@
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
 #include "internal/manifests/recover.h"
 #include "internal/manifests/upgrade.h"
 
@@ -32,12 +31,11 @@ std::unexpected<Error> RefuseJump(const manifests::UpgradePlan& plan, const std:
   for (const release::Version& stop : plan.stops) stops.push_back(stop.ToString());
   const std::string cause =
       fmt::format("Flux {} lacks the API versions at which the cluster stores these kinds:{}",
-                  target, checks::Bullets(blockers));
+                  target, Bullets(blockers));
   if (stops.empty()) {
-    return checks::Refuse("Flux cannot go to this version",
-                          cause + "\n\nChoose a version that has them.");
+    return Refuse("Flux cannot go to this version", cause + "\n\nChoose a version that has them.");
   }
-  return checks::Refuse(
+  return Refuse(
       "The upgrade needs a stop on the way",
       fmt::format("{}\n\nSet version to {} and apply, then go on to {}. Stored objects are "
                   "migrated at each step.",
@@ -88,7 +86,7 @@ Result<std::vector<Node>> CheckUpgrade(const Task& task, const Spec& spec,
   const bool is_our_choice =
       goal.standing == Goal::Standing::kSame || goal.standing == Goal::Standing::kAbsent;
   if (running && target && *target < *running && is_our_choice && !spec.allow_downgrade) {
-    return checks::Refuse(
+    return Refuse(
         "The configuration is behind the cluster",
         fmt::format("The cluster runs Flux {0}, and the configuration asks for the older "
                     "{1}. Set version = \"{0}\"{2}, or set allow_downgrade = true if you mean "

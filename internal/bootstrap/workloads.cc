@@ -4,13 +4,13 @@
 #include <array>
 
 #include "internal/base/log.h"
+#include "internal/base/strings.h"
 #include "internal/bootstrap/hold.h"
 #include "internal/bootstrap/removal.h"
 #include "internal/bootstrap/stopped_controllers.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/marks.h"
 #include "internal/cluster/objects.h"
 #include "internal/cluster/parts.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::bootstrap {
 namespace {
@@ -149,7 +149,7 @@ void WarnOfOrphans(const Task& task, const Deployers& deployers, const ObjectRef
   task.Warn("Some workloads were not removed",
             fmt::format("These were suspended, or their controller was not running, so what they "
                         "deployed remains:{}\n\nRemove a Helm release with `helm uninstall`.",
-                        checks::Bullets(names)));
+                        Bullets(names)));
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include "internal/base/encoding.h"
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
 #include "internal/document/yaml.h"
 #include "internal/kube/object.h"
 

@@ -50,8 +50,8 @@ std::string AskIfMeant(std::string_view near) {
 
 }  // namespace
 
-readiness::Warnings CheckNewBranch(std::string_view branch, std::span<const std::string> branches,
-                                   bool starts_at_default_branch) {
+Warnings CheckNewBranch(std::string_view branch, std::span<const std::string> branches,
+                        bool starts_at_default_branch) {
   if (branches.empty()) return {};
   std::string near = manifests::FindSlip(branch, branches, 2);
   for (const auto& [given, usual] : {std::pair("main", "master"), std::pair("master", "main")}) {
@@ -64,12 +64,12 @@ readiness::Warnings CheckNewBranch(std::string_view branch, std::span<const std:
                        AskIfMeant(near))}};
 }
 
-Result<readiness::Warnings> CheckNewPath(const FileView& files, std::string_view path,
-                                         std::string_view namespace_name, bool moves) {
+Result<Warnings> CheckNewPath(const FileView& files, std::string_view path,
+                              std::string_view namespace_name, bool moves) {
   if (path.empty() || TRY(files.Stat(path)) != kMissing) return {};
   const std::string near = TRY(FindNearPath(files, path, namespace_name));
   if (near.empty() && !moves) return {};
-  return readiness::Warnings{
+  return Warnings{
       {"The path will be created",
        fmt::format("The branch has no directory {}, so the apply will create it, with only "
                    "Flux's own files in it.{}",

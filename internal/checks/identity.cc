@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "internal/base/encoding.h"
-#include "internal/checks/wording.h"
 
 namespace flux::checks {
 namespace {
@@ -18,9 +17,9 @@ bool Fits(const std::optional<std::string>& live, const std::optional<std::strin
 }
 
 // In mid-move, and before the sync objects exist, only the claim says where Flux is going.
-bool FollowsAny(const FoundFlux& found, std::span<const Place> places) {
-  const Place& live = found.follows;
-  return std::ranges::any_of(places, [&](const Place& place) {
+bool FollowsAny(const FoundFlux& found, std::span<const SyncLocation> places) {
+  const SyncLocation& live = found.follows;
+  return std::ranges::any_of(places, [&](const SyncLocation& place) {
     return found.claim.place == place.Digest() ||
            (!live.empty() && Fits(live.repository, place.repository) && Fits(live.ref, place.ref) &&
             Fits(live.path, place.path));
@@ -40,22 +39,22 @@ std::string DescribeOtherFlux(const FoundFlux& found) {
                                  : "a Flux of its own";
 }
 
-std::unexpected<Error> RefuseAnotherCluster(Standing standing, const FoundFlux& found) {
+std::unexpected<Error> RefuseAnotherCluster(Ownership ownership, const FoundFlux& found) {
   return Refuse("This is another cluster",
-                Describe(standing, found) +
+                Describe(ownership, found) +
                     ".\n\nCheck the kubeconfig and its context. If this Flux really is the one to "
                     "manage, remove the resource with `terraform state rm`, and import it again.");
 }
 
 }  // namespace
 
-std::string Place::Digest() const {
+std::string SyncLocation::Digest() const {
   const std::string text =
       fmt::format("{}\n{}\n{}", repository.value_or(""), ref.value_or(""), path.value_or(""));
   return HexEncode(Sha256(text)).substr(0, 16);
 }
 
-std::string Place::ToString() const {
+std::string SyncLocation::ToString() const {
   std::string directory = path ? "./" + *path : "";
   if (!repository) return directory;
   return fmt::format("{}{}{} of {}", directory, path ? " at " : "", ref.value_or(""), *repository);
@@ -66,8 +65,8 @@ std::optional<bool> IsRecordedCluster(const Identity& recorded, const FoundFlux&
   return recorded.cluster_id == found.cluster_id;
 }
 
-Standing StandingOf(const Identity& recorded, const FoundFlux& found, std::span<const Place> wanted,
-                    std::span<const Place> former) {
+Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
+                      std::span<const SyncLocation> wanted, std::span<const SyncLocation> former) {
   const std::optional<bool> is_recorded = IsRecordedCluster(recorded, found);
   const bool has_our_id = found.claim.owner == IdentityIn(found, recorded).owner;
   // A resource with no owner ID takes whichever it finds, so that proves nothing.
@@ -75,23 +74,23 @@ Standing StandingOf(const Identity& recorded, const FoundFlux& found, std::span<
   if (is_recorded.value_or(has_our_claim || found.left_recorded_place ||
                            FollowsAny(found, former))) {
     const bool is_free = found.claim.owner.empty() || has_our_id;
-    return is_free && found.manager.empty() ? Standing::kOurs : Standing::kTakenOver;
+    return is_free && found.manager.empty() ? Ownership::kOurs : Ownership::kTakenOver;
   }
-  if (!found.manager.empty()) return Standing::kOtherFlux;
-  if (has_our_claim || FollowsAny(found, wanted)) return Standing::kSamePlace;
+  if (!found.manager.empty()) return Ownership::kOtherFlux;
+  if (has_our_claim || FollowsAny(found, wanted)) return Ownership::kSameLocation;
   const bool has_flux = found.has_controllers || !found.follows.empty() ||
                         !found.other_namespace.empty() || IsBeingInstalled(found);
-  return has_flux ? Standing::kOtherFlux : Standing::kNoFlux;
+  return has_flux ? Ownership::kOtherFlux : Ownership::kNoFlux;
 }
 
-Standing StandingOfNew(const FoundFlux& found, std::span<const Place> wanted) {
-  if (!found.manager.empty()) return Standing::kOtherFlux;
-  if (FollowsAny(found, wanted)) return Standing::kSamePlace;
+Ownership OwnershipForCreate(const FoundFlux& found, std::span<const SyncLocation> wanted) {
+  if (!found.manager.empty()) return Ownership::kOtherFlux;
+  if (FollowsAny(found, wanted)) return Ownership::kSameLocation;
   // A create that failed gives up its claim, and its settings may have been corrected since.
   const bool is_taken = found.follows.empty() ? IsBeingInstalled(found)
                                               : (found.has_applied && found.has_controllers) ||
                                                     !found.claim.owner.empty();
-  return is_taken ? Standing::kOtherFlux : Standing::kNoFlux;
+  return is_taken ? Ownership::kOtherFlux : Ownership::kNoFlux;
 }
 
 Identity IdentityIn(const FoundFlux& found, const Identity& recorded) {
@@ -104,19 +103,19 @@ Identity IdentityIn(const FoundFlux& found, const Identity& recorded) {
   return identity;
 }
 
-Status CheckMayUpdate(Standing standing, const FoundFlux& found) {
-  if (standing == Standing::kOtherFlux) return RefuseAnotherCluster(standing, found);
-  if (standing != Standing::kTakenOver) return {};
+Status CheckMayUpdate(Ownership ownership, const FoundFlux& found) {
+  if (ownership == Ownership::kOtherFlux) return RefuseAnotherCluster(ownership, found);
+  if (ownership != Ownership::kTakenOver) return {};
   return Refuse(
       std::string(kManagedElsewhere),
       fmt::format("{}, and the two would undo each other's changes.\n\nRemove this "
                   "resource: destroying it leaves the cluster and Git alone.{}",
-                  Describe(standing, found),
+                  Describe(ownership, found),
                   found.manager.empty() ? " To take Flux back, apply with -replace." : ""));
 }
 
-Status CheckMayCreate(Standing standing, const FoundFlux& found) {
-  if (standing != Standing::kOtherFlux) return {};
+Status CheckMayCreate(Ownership ownership, const FoundFlux& found) {
+  if (ownership != Ownership::kOtherFlux) return {};
   if (!found.manager.empty()) {
     return Refuse(std::string(kManagedElsewhere),
                   fmt::format("{} is managed by {}, and the two would undo each other's changes. "
@@ -130,27 +129,27 @@ Status CheckMayCreate(Standing standing, const FoundFlux& found) {
                             found.namespace_name, found.address, DescribeOtherFlux(found)));
 }
 
-Result<std::string> CheckMayDestroy(Standing standing, const FoundFlux& found) {
-  if (standing == Standing::kSamePlace || standing == Standing::kOtherFlux) {
-    return RefuseAnotherCluster(standing, found);
+Result<std::string> CheckMayDestroy(Ownership ownership, const FoundFlux& found) {
+  if (ownership == Ownership::kSameLocation || ownership == Ownership::kOtherFlux) {
+    return RefuseAnotherCluster(ownership, found);
   }
-  return Describe(standing, found);
+  return Describe(ownership, found);
 }
 
-std::string Describe(Standing standing, const FoundFlux& found) {
+std::string Describe(Ownership ownership, const FoundFlux& found) {
   const std::string another = fmt::format(
       "The cluster at {} is not the one that this resource bootstrapped", found.address);
-  switch (standing) {
-    case Standing::kOurs:
+  switch (ownership) {
+    case Ownership::kOurs:
       return "";
-    case Standing::kTakenOver:
+    case Ownership::kTakenOver:
       return fmt::format("The Flux in namespace {} is now managed by {}", found.namespace_name,
                          found.manager.empty() ? "another Terraform resource" : found.manager);
-    case Standing::kNoFlux:
+    case Ownership::kNoFlux:
       return another + ", and Flux is not installed in it";
-    case Standing::kSamePlace:
+    case Ownership::kSameLocation:
       return another + ", and has a Flux that follows the same URL, ref and path";
-    case Standing::kOtherFlux:
+    case Ownership::kOtherFlux:
       return fmt::format("{}, and has {}", another, DescribeOtherFlux(found));
   }
   std::unreachable();

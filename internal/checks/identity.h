@@ -12,7 +12,7 @@
 namespace flux::checks {
 
 // What a Flux syncs from. A part is absent if the object that would say is missing.
-struct Place {
+struct SyncLocation {
   // The host and the path, which every address of one repository shares.
   std::optional<std::string> repository;
   std::optional<std::string> ref;  // `branch "main"`
@@ -39,7 +39,7 @@ struct FoundFlux {
   cluster::Claim claim;
   std::string manager;         // "Helm" or "Flux Operator", if either manages it
   std::string managed_object;  // one that says so
-  Place follows;
+  SyncLocation follows;
   // The claim says that a move began from what the resource has in state.
   bool left_recorded_place = false;
   bool has_controllers = false;
@@ -48,12 +48,12 @@ struct FoundFlux {
   int64_t now = 0;
 };
 
-enum class Standing : uint8_t {
+enum class Ownership : uint8_t {
   kOurs,
   kTakenOver,  // our cluster, whose Flux another resource, Helm or Flux Operator now has
   // The rest are another cluster. For a create, every cluster is.
   kNoFlux,
-  kSamePlace,  // its Flux follows what the configuration asks for
+  kSameLocation,  // its Flux follows what the configuration asks for
   kOtherFlux,
 };
 
@@ -62,21 +62,21 @@ std::optional<bool> IsRecordedCluster(const Identity& recorded, const FoundFlux&
 
 // `wanted` are what the configuration asks for. `former` are what was last applied, and matter only
 // where IsRecordedCluster() cannot tell.
-Standing StandingOf(const Identity& recorded, const FoundFlux& found, std::span<const Place> wanted,
-                    std::span<const Place> former);
-Standing StandingOfNew(const FoundFlux& found, std::span<const Place> wanted);
+Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
+                      std::span<const SyncLocation> wanted, std::span<const SyncLocation> former);
+Ownership OwnershipForCreate(const FoundFlux& found, std::span<const SyncLocation> wanted);
 
 // The identity that a resource has in the cluster that answers. A failed apply records nothing, so
 // a new owner ID is derived rather than drawn: the next run then knows the claim that it left.
 Identity IdentityIn(const FoundFlux& found, const Identity& recorded);
 
 // Refuse kTakenOver and kOtherFlux.
-Status CheckMayUpdate(Standing standing, const FoundFlux& found);
-Status CheckMayCreate(Standing standing, const FoundFlux& found);
+Status CheckMayUpdate(Ownership ownership, const FoundFlux& found);
+Status CheckMayCreate(Ownership ownership, const FoundFlux& found);
 // Refuses another cluster that has a Flux. Returns why there is nothing to uninstall, or else "".
-Result<std::string> CheckMayDestroy(Standing standing, const FoundFlux& found);
+Result<std::string> CheckMayDestroy(Ownership ownership, const FoundFlux& found);
 
 // One sentence, for `drift` or a warning. Empty for kOurs.
-std::string Describe(Standing standing, const FoundFlux& found);
+std::string Describe(Ownership ownership, const FoundFlux& found);
 
 }  // namespace flux::checks

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
 #include "internal/manifests/deployment.h"
 
 namespace flux::checks {
@@ -70,14 +69,13 @@ std::set<std::string_view> FindInstalled(const forecast::Forecast& forecast,
 
 }  // namespace
 
-readiness::Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast,
-                                              std::span<const Node> target,
-                                              std::span<const Node> live_crds,
-                                              std::string_view namespace_name) {
+Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast, std::span<const Node> target,
+                                   std::span<const Node> live_crds,
+                                   std::string_view namespace_name) {
   const std::set<std::string_view> installed =
       FindInstalled(forecast, target, live_crds, namespace_name);
   std::map<std::string_view, std::vector<std::string>> unserved;  // by controller
-  for (const auto& [ref, holding] : forecast.holdings) {
+  for (const auto& [ref, holding] : forecast.kustomizations) {
     const Node& spec = holding.kustomization["spec"];
     if (!spec["kubeConfig"].is_null()) continue;  // for another cluster
     for (const ObjectRef& object : holding.objects) {
@@ -87,7 +85,7 @@ readiness::Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast
           fmt::format("{}, under {}", object.ToString(), ref.ToString()));
     }
   }
-  readiness::Warnings warnings;
+  Warnings warnings;
   for (const auto& [controller, objects] : unserved) {
     warnings.push_back(
         {"The repository uses a controller that is not installed",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "internal/checks/wording.h"
+#include "internal/base/strings.h"
 
 namespace flux::checks {
 
@@ -13,10 +13,10 @@ Status CheckMayLeaveNamespace(const FormerFlux& former, const forecast::Forecast
   };
   const bool is_served =
       watches_all_namespaces &&
-      (former.namespace_stays || std::ranges::any_of(forecast.holdings, makes_namespace));
+      (former.namespace_stays || std::ranges::any_of(forecast.kustomizations, makes_namespace));
   const kube::ObjectRef old_source = cluster::SourceRef(former.namespace_name);
   std::vector<std::string> faults;
-  for (const auto& [ref, holding] : forecast.holdings) {
+  for (const auto& [ref, holding] : forecast.kustomizations) {
     if (holding.source->ref == old_source && !forecast.declared.contains(old_source)) {
       faults.push_back(fmt::format("{} reads {}", ref.ToString(), old_source.ToString()));
     }

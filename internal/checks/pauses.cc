@@ -4,8 +4,8 @@
 #include <array>
 
 #include "internal/base/format.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/field_owners.h"
+#include "internal/base/strings.h"
+#include "internal/cluster/suspension.h"
 
 namespace flux::checks {
 namespace {
@@ -15,19 +15,6 @@ using kube::ObjectRef;
 using Origin = Pause::Origin;
 
 bool IsDeployment(const ObjectRef& ref) { return ref.kind == "Deployment"; }
-
-bool WasStoppedByHand(const Node& live) {
-  if (!IsStopped(live)) return false;
-  const char* field = IsDeployment(ObjectRef::Of(live)) ? "f:replicas" : "f:suspend";
-  bool is_owned = false;
-  for (const Node& entry : live["metadata"]["managedFields"].items()) {
-    if (entry["fieldsV1"]["f:spec"].Find(field) == nullptr) continue;
-    if (!cluster::IsApplier(entry) && entry["manager"].AsString() != cluster::kHoldManager)
-      return true;
-    is_owned = true;
-  }
-  return !is_owned;
-}
 
 std::string Describe(std::span<const Pause> pauses) {
   constexpr std::array kOrigins{"in the cluster", "by a commit in Git", "by this configuration"};
@@ -42,10 +29,6 @@ std::string Describe(std::span<const Pause> pauses) {
 
 }  // namespace
 
-bool IsStopped(const Node& object) {
-  return object["spec"]["suspend"].AsBool() || object["spec"]["replicas"].AsInt(1) == 0;
-}
-
 std::vector<ObjectRef> PausableObjects(const std::string& namespace_name) {
   return {cluster::RootRef(namespace_name), cluster::SourceRef(namespace_name),
           cluster::ControllerRef(namespace_name, cluster::kKustomizeController),
@@ -58,10 +41,10 @@ std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::
   for (const ObjectRef& ref : PausableObjects(namespace_name)) {
     const Node& found = cluster::FindObject(live, ref);
     if (found.is_null()) continue;
-    if (IsStopped(cluster::FindObject(in_git, ref))) {
-      const bool is_configured = IsStopped(cluster::FindObject(configured, ref));
+    if (cluster::IsStopped(cluster::FindObject(in_git, ref))) {
+      const bool is_configured = cluster::IsStopped(cluster::FindObject(configured, ref));
       pauses.push_back({ref, is_configured ? Origin::kConfiguration : Origin::kCommit});
-    } else if (WasStoppedByHand(found)) {
+    } else if (cluster::WasStoppedByHand(found)) {
       pauses.push_back({ref, Origin::kByHand});
     }
   }
@@ -74,8 +57,7 @@ bool StopsRepairs(std::span<const Pause> pauses) {
   });
 }
 
-readiness::Warning DescribePauses(std::span<const Pause> pauses,
-                                  const std::vector<std::string>& left_alone) {
+Warning DescribePauses(std::span<const Pause> pauses, const std::vector<std::string>& left_alone) {
   std::string detail = "Changes in Git do not reach the cluster:" + Describe(pauses);
   if (StopsRepairs(pauses)) {
     detail +=
@@ -94,7 +76,7 @@ std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<cons
     // An apply takes over only the fields that the manifests set.
     const bool is_set =
         !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null();
-    if (IsStopped(object) || (pause.origin == Origin::kByHand && !is_set)) {
+    if (cluster::IsStopped(object) || (pause.origin == Origin::kByHand && !is_set)) {
       if (pause.object.kind == "GitRepository") return {};  // nothing is applied until it fetches
     } else if (pause.origin != Origin::kConfiguration) {
       ended.push_back(pause);
@@ -103,7 +85,7 @@ std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<cons
   return ended;
 }
 
-readiness::Warning DescribeEndedPauses(std::span<const Pause> ended) {
+Warning DescribeEndedPauses(std::span<const Pause> ended) {
   return {"The apply will end a pause",
           fmt::format(
               "This plan changes Flux's files, and applying them undoes this:{}\n\nFlux will then "

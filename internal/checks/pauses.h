@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "internal/base/warning.h"
 #include "internal/cluster/objects.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::checks {
 
@@ -21,9 +21,6 @@ struct Pause {
 
   bool operator==(const Pause&) const = default;
 };
-
-// Whether a built or live object is suspended, or scaled to zero.
-bool IsStopped(const document::Node& object);
 
 // The objects of the Flux in that namespace that can pause it.
 std::vector<kube::ObjectRef> PausableObjects(const std::string& namespace_name);
@@ -40,13 +37,12 @@ std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::
 bool StopsRepairs(std::span<const Pause> pauses);
 
 // `left_alone` is the drift that will not be repaired.
-readiness::Warning DescribePauses(std::span<const Pause> pauses,
-                                  const std::vector<std::string>& left_alone);
+Warning DescribePauses(std::span<const Pause> pauses, const std::vector<std::string>& left_alone);
 
 // The pauses from outside the configuration that end when Flux's files change so that they build
 // `next`.
 std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses,
                                    std::span<const document::Node> next);
-readiness::Warning DescribeEndedPauses(std::span<const Pause> ended);
+Warning DescribeEndedPauses(std::span<const Pause> ended);
 
 }  // namespace flux::checks

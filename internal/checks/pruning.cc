@@ -5,16 +5,15 @@
 #include <optional>
 
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::checks {
 namespace {
 
-using cluster::Holds;
+using cluster::ContainsObject;
 using cluster::ObjectRefs;
 using document::Node;
-using forecast::Holding;
+using forecast::KustomizationForecast;
 using kube::ObjectRef;
 
 constexpr size_t kMaxCauses = 10;
@@ -30,7 +29,8 @@ void NameChangedFields(const Node& before, const Node& after,
 }
 
 // "the change to its path and its source's ref".
-std::string DescribeChange(const Holding* before, const Holding& after) {
+std::string DescribeChange(const KustomizationForecast* before,
+                           const KustomizationForecast& after) {
   std::vector<std::string> changes;
   if (before != nullptr) {
     NameChangedFields(before->kustomization, after.kustomization,
@@ -51,7 +51,7 @@ std::string DescribeChange(const Holding* before, const Holding& after) {
 
 class Comparison {
  public:
-  Comparison(const Transition& transition, const Node& live, const Holding& after)
+  Comparison(const Transition& transition, const Node& live, const KustomizationForecast& after)
       : transition_(transition),
         ref_(ObjectRef::Of(live)),
         before_(transition.before.Find(ref_)),
@@ -68,7 +68,7 @@ class Comparison {
       return;
     }
     for (const ObjectRef& object : inventory_) {
-      if (!forecast::HoldsOrReplaces(after_.objects, object) && IsOursToBlame(object)) {
+      if (!forecast::ContainsOrReplaces(after_.objects, object) && IsOursToBlame(object)) {
         risks.losses.push_back({object, ref_, LeavesCause()});
       } else if (IsLostOnTheWay(object)) {
         risks.losses.push_back({object, ref_, OnTheWayCause()});
@@ -78,7 +78,7 @@ class Comparison {
 
  private:
   bool IsExempt(const ObjectRef& object) const {
-    return ref_ == transition_.root && Holds(transition_.exempt, object);
+    return ref_ == transition_.root && ContainsObject(transition_.exempt, object);
   }
 
   std::optional<std::string> WhyUnknown() const {
@@ -88,13 +88,14 @@ class Comparison {
       return has_same_input ? std::nullopt : std::optional(after_.unknown->message);
     }
     if (before_ == nullptr) return std::nullopt;
-    const auto has_other_names = [&](const Holding& holding, const Holding& other) {
+    const auto has_other_names = [&](const KustomizationForecast& holding,
+                                     const KustomizationForecast& other) {
       return std::ranges::any_of(holding.unnamed, [&](const ObjectRef& object) {
-        return !forecast::HoldsOrReplaces(other.objects, object) && !IsExempt(object);
+        return !forecast::ContainsOrReplaces(other.objects, object) && !IsExempt(object);
       });
     };
     const auto leaves = [&](const ObjectRef& object) {
-      return !forecast::HoldsOrReplaces(after_.objects, object) && IsOursToBlame(object);
+      return !forecast::ContainsOrReplaces(after_.objects, object) && IsOursToBlame(object);
     };
     if (has_other_names(*before_, after_) ||
         (has_other_names(after_, *before_) && std::ranges::any_of(inventory_, leaves))) {
@@ -106,14 +107,15 @@ class Comparison {
   // False for what would leave even if we changed nothing.
   bool IsOursToBlame(const ObjectRef& object) const {
     // With the same unknown input, only what Flux's own directory holds can differ.
-    if (after_.unknown) return Holds(before_->objects, object);
+    if (after_.unknown) return ContainsObject(before_->objects, object);
     const bool is_held = ref_ == transition_.root && transition_.root_is_held;
-    return before_ == nullptr || before_->unknown || is_held || Holds(before_->objects, object);
+    return before_ == nullptr || before_->unknown || is_held ||
+           ContainsObject(before_->objects, object);
   }
 
   bool IsLostOnTheWay(const ObjectRef& object) const {
-    const auto found = transition_.passages.find(ref_);
-    return found != transition_.passages.end() && Holds(found->second, object);
+    const auto found = transition_.transient_losses.find(ref_);
+    return found != transition_.transient_losses.end() && ContainsObject(found->second, object);
   }
 
   std::string LeavesCause() const {
@@ -132,8 +134,8 @@ class Comparison {
 
   const Transition& transition_;
   const ObjectRef ref_;
-  const Holding* before_;
-  const Holding& after_;
+  const KustomizationForecast* before_;
+  const KustomizationForecast& after_;
   std::vector<ObjectRef> inventory_;
 };
 
@@ -162,7 +164,7 @@ std::string DescribeLosses(const std::vector<Loss>& losses) {
 Risks FindRisks(const Transition& transition) {
   Risks risks;
   const auto compare = [&](const Node& live) {
-    const Holding* after = transition.after.Find(ObjectRef::Of(live));
+    const KustomizationForecast* after = transition.after.Find(ObjectRef::Of(live));
     if (after == nullptr || cluster::IsTerminating(live)) return;
     // It may still sync with its present spec.
     if (!live["spec"]["prune"].AsBool() && !after->kustomization["spec"]["prune"].AsBool()) return;
@@ -179,12 +181,12 @@ Risks FindRisks(const Transition& transition) {
 Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::Forecast& after,
                            const ObjectRefs& marked) {
   Risks risks;
-  for (const auto& [ref, holding] : before.holdings) {
-    const Holding* next = after.Find(ref);
+  for (const auto& [ref, holding] : before.kustomizations) {
+    const KustomizationForecast* next = after.Find(ref);
     if (next == nullptr || next->unknown || !holding.kustomization["spec"]["prune"].AsBool())
       continue;
     for (const ObjectRef& object : holding.objects) {
-      if (forecast::HoldsOrReplaces(next->objects, object) || marked.contains(object)) continue;
+      if (forecast::ContainsOrReplaces(next->objects, object) || marked.contains(object)) continue;
       risks.losses.push_back({object, ref,
                               fmt::format("Git already has Flux's files at this path, with other "
                                           "settings. In any cluster that "
@@ -213,8 +215,8 @@ std::vector<Loss> LossesWith(const Node& kustomization) {
   return losses;
 }
 
-Result<readiness::Warnings> CheckRisks(const Risks& risks, bool allow_prune) {
-  readiness::Warnings warnings;
+Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune) {
+  Warnings warnings;
   if (!risks.losses.empty()) {
     const std::string losses = DescribeLosses(risks.losses);
     if (!allow_prune) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "internal/forecast/passages.h"
-#include "internal/readiness/warning.h"
+#include "internal/base/warning.h"
+#include "internal/forecast/transient_losses.h"
 
 namespace flux::checks {
 
@@ -14,7 +14,7 @@ struct Transition {
   const cluster::LiveObjects& live;  // the Kustomizations
   const forecast::Forecast& before;  // what Flux would come to if nothing were changed
   const forecast::Forecast& after;
-  forecast::Passages passages;
+  forecast::TransientLosses transient_losses;
 
   kube::ObjectRef root;
   // An unfinished move has suspended the root, so it prunes nothing unless we resume it.
@@ -54,6 +54,6 @@ bool WouldBeDeleted(const Loss& loss, const document::Node& live);
 std::vector<Loss> LossesWith(const document::Node& kustomization);
 
 // Refuses any risk, unless `allow_prune` makes it a warning.
-Result<readiness::Warnings> CheckRisks(const Risks& risks, bool allow_prune);
+Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune);
 
 }  // namespace flux::checks

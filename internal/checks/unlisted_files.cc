@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "internal/base/format.h"
-#include "internal/checks/wording.h"
+#include "internal/base/strings.h"
 #include "internal/forecast/path_build.h"
 
 namespace flux::checks {
@@ -15,7 +15,7 @@ bool LooksLikeManifest(std::string_view path) {
 }
 
 // A build that failed may have stopped before it reached the file.
-bool MayRead(const forecast::Holding& holding, const std::string& path) {
+bool MayRead(const forecast::KustomizationForecast& holding, const std::string& path) {
   return holding.files.contains(path) ||
          (holding.unknown && holding.source->artifact &&
           forecast::IsWithin(path, forecast::PathOf(holding.kustomization).value_or("")));
@@ -27,12 +27,12 @@ std::set<std::string> FindUnreadManifests(const forecast::Forecast& forecast,
                                           std::set<std::string> paths) {
   std::erase_if(paths, [&](const std::string& path) {
     const auto may_read = [&](const auto& entry) { return MayRead(entry.second, path); };
-    return !LooksLikeManifest(path) || std::ranges::any_of(forecast.holdings, may_read);
+    return !LooksLikeManifest(path) || std::ranges::any_of(forecast.kustomizations, may_read);
   });
   return paths;
 }
 
-readiness::Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths) {
+Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths) {
   if (paths.empty()) return {};
   return {{"Nothing lists an additional file",
            fmt::format("These additional_files are committed, but no kustomization names them, so "

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
+#include "internal/base/warning.h"
 #include "internal/forecast/forecast.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::checks {
 
@@ -14,6 +14,6 @@ std::set<std::string> FindUnreadManifests(const forecast::Forecast& forecast,
                                           std::set<std::string> paths);
 
 // The warning for such entries of additional_files, if there are any.
-readiness::Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths);
+Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths);
 
 }  // namespace flux::checks

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "internal/base/strings.h"
-#include "internal/checks/wording.h"
 #include "internal/manifests/behaviour.h"
 #include "internal/manifests/deployment.h"
 #include "internal/manifests/objects.h"
@@ -14,7 +13,7 @@ namespace {
 
 using document::Node;
 using forecast::Forecast;
-using forecast::Holding;
+using forecast::KustomizationForecast;
 using kube::ObjectRef;
 
 constexpr size_t kMaxKustomizations = 10;
@@ -35,7 +34,8 @@ std::vector<readiness::Pool> StrictPoolsOf(std::span<const Node> objects) {
 }
 
 // Its own, and the keys of the ConfigMaps and Secrets that the forecast has seen.
-std::vector<std::string> InvalidNamesOf(const Holding& holding, const Forecast& forecast) {
+std::vector<std::string> InvalidNamesOf(const KustomizationForecast& holding,
+                                        const Forecast& forecast) {
   const Node& post_build = holding.kustomization["spec"]["postBuild"];
   forecast::Variables variables = holding.variables.value_or(forecast::Variables());
   for (const Node& from : post_build["substituteFrom"].items()) {
@@ -51,9 +51,9 @@ std::vector<std::string> InvalidNamesOf(const Holding& holding, const Forecast& 
   return names;
 }
 
-void WarnOfInvalidNames(const Forecast& forecast, readiness::Warnings& warnings) {
+void WarnOfInvalidNames(const Forecast& forecast, Warnings& warnings) {
   std::vector<std::string> invalid;
-  for (const auto& [ref, holding] : forecast.holdings) {
+  for (const auto& [ref, holding] : forecast.kustomizations) {
     for (const std::string& name : InvalidNamesOf(holding, forecast)) {
       invalid.push_back(fmt::format("{}, of {}", Quote(name), ref.ToString()));
     }
@@ -82,15 +82,15 @@ bool BecomesStrict(std::span<const Node> running, std::span<const Node> target) 
          std::ranges::any_of(target, IsStrictController);
 }
 
-readiness::Warnings CheckVariables(const Forecast& forecast, std::span<const Node> running,
-                                   std::span<const Node> target) {
-  readiness::Warnings warnings;
+Warnings CheckVariables(const Forecast& forecast, std::span<const Node> running,
+                        std::span<const Node> target) {
+  Warnings warnings;
   WarnOfInvalidNames(forecast, warnings);
 
   const std::vector<readiness::Pool> strict = StrictPoolsOf(target);
   std::vector<std::string> unset;
   std::vector<std::string> unchecked;
-  for (const auto& [ref, holding] : forecast.holdings) {
+  for (const auto& [ref, holding] : forecast.kustomizations) {
     const auto serves = [&](const readiness::Pool& pool) {
       return pool.Serves(holding.kustomization);
     };

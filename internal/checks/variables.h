@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "internal/base/warning.h"
 #include "internal/forecast/forecast.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::checks {
 
@@ -16,8 +16,7 @@ bool BecomesStrict(std::span<const document::Node> running, std::span<const docu
 // among `target` will meet. A ConfigMap or Secret that does not exist may be made by the same
 // apply, so no variable that it could define is said to lack a value. If BecomesStrict(), it also
 // lists what could not be checked.
-readiness::Warnings CheckVariables(const forecast::Forecast& forecast,
-                                   std::span<const document::Node> running,
-                                   std::span<const document::Node> target);
+Warnings CheckVariables(const forecast::Forecast& forecast, std::span<const document::Node> running,
+                        std::span<const document::Node> target);
 
 }  // namespace flux::checks

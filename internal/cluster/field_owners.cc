@@ -4,7 +4,7 @@
 
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 #include "internal/kube/drift.h"
 #include "internal/manifests/objects.h"
 

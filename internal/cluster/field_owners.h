@@ -25,8 +25,8 @@ bool IsAnotherOwner(const Node& entry);
 // The server-side apply entry of `manager`, or null.
 const Node& ApplyEntryOf(const Node& live, std::string_view manager);
 
-// Whether the provider's entry owns the mark of marks.h. If not, another program that is also
-// called "flux" may have written it, long ago.
+// Whether the provider's entry owns the mark of prune_labels.h. If not, another program that is
+// also called "flux" may have written it, long ago.
 bool WasCreatedWithMarks(const Node& live);
 
 // The fields that the provider's entry owns, other than its marks, and that `desired` does not set.

@@ -162,7 +162,7 @@ Node StubOf(const ObjectRef& ref) {
       {{"apiVersion", ref.api_version}, {"kind", ref.kind}, {"metadata", std::move(metadata)}});
 }
 
-bool Holds(const ObjectRefs& built, const ObjectRef& ref) {
+bool ContainsObject(const ObjectRefs& built, const ObjectRef& ref) {
   if (built.contains(ref)) return true;
   if (!ref.ns.empty()) return false;
   for (auto it = built.lower_bound(ref);

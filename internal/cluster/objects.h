@@ -23,7 +23,7 @@ inline constexpr const char* kFieldManager = "flux";
 inline constexpr const char* kKustomizeController = "kustomize-controller";
 inline constexpr const char* kSourceController = "source-controller";
 // The field manager under which the provider suspends a Kustomization for the length of a change.
-inline constexpr const char* kHoldManager = "flux-move";
+inline constexpr const char* kSuspendManager = "flux-move";
 inline constexpr std::string_view kPartOfFlux = "app.kubernetes.io/part-of=flux";
 inline constexpr std::string_view kCrdApi = "apiextensions.k8s.io/v1";
 inline constexpr std::string_view kCrdKind = "CustomResourceDefinition";
@@ -74,6 +74,6 @@ ObjectRef ReferredSource(const Node& reference, const Node& holder);
 Node StubOf(const ObjectRef& ref);
 // kustomize gives a namespace to a cluster-scoped kind that it does not know, and the cluster drops
 // it. So this also finds a live, cluster-scoped `ref` among built objects.
-bool Holds(const ObjectRefs& built, const ObjectRef& ref);
+bool ContainsObject(const ObjectRefs& built, const ObjectRef& ref);
 
 }  // namespace flux::cluster

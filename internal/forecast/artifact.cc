@@ -45,7 +45,7 @@ bool IsWithin(std::string_view path, std::string_view directory) {
          (ConsumePrefix(path, directory) && (path.empty() || path.starts_with('/')));
 }
 
-Artifact::Artifact(Checkout commit, const document::Node& source, Includes includes)
+Artifact::Artifact(source::Revision commit, const document::Node& source, Includes includes)
     : commit_(std::move(commit)),
       includes_(std::move(includes)),
       has_submodules_(source["spec"]["recurseSubmodules"].AsBool() && commit_.submodule_at),

@@ -10,16 +10,9 @@
 
 #include "internal/base/file_view.h"
 #include "internal/document/node.h"
+#include "internal/source/revision.h"
 
 namespace flux::forecast {
-
-// The files of one commit.
-struct Checkout {
-  std::shared_ptr<const FileView> files;       // without symbolic links
-  std::shared_ptr<const FileView> with_links;  // with them followed
-  // The commit of the submodule at or above a path, or "" if there is none. May be empty.
-  std::function<Result<std::string>(std::string_view path)> submodule_at;
-};
 
 // A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
 // leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
@@ -33,7 +26,7 @@ class Artifact final : public FileView {
   using Includes = std::map<std::string, std::string, std::less<>>;
 
   // `source` is the GitRepository.
-  Artifact(Checkout commit, const document::Node& source, Includes includes = {});
+  Artifact(source::Revision commit, const document::Node& source, Includes includes = {});
 
   Result<Kind> Stat(std::string_view path) const override;
   Result<std::string> Read(std::string_view path) const override;
@@ -62,7 +55,7 @@ class Artifact final : public FileView {
   Result<Kind> StatUnder(const Rules& rules, std::string_view path) const;
   std::vector<std::string> IncludesIn(std::string_view directory) const;
 
-  Checkout commit_;
+  source::Revision commit_;
   Includes includes_;
   bool has_submodules_;
   std::string spec_ignore_;

@@ -46,7 +46,7 @@ bool AreEquivalent(const Node& a, const Node& b) {
 class Pass {
  public:
   // `earlier` is what the pass before this one found declared.
-  Pass(const Context& context, const World& world, const LiveObjects& earlier)
+  Pass(const Context& context, const ForecastInputs& world, const LiveObjects& earlier)
       : context_(context), world_(world), earlier_(earlier) {}
 
   Status Run() {
@@ -76,16 +76,16 @@ class Pass {
 
  private:
   Status Descend(const Node& top) {
-    if (forecast_.holdings.contains(ObjectRef::Of(top))) return {};
+    if (forecast_.kustomizations.contains(ObjectRef::Of(top))) return {};
     std::deque<Node> queue{top};
     for (; !queue.empty(); queue.pop_front()) {
       const ObjectRef ref = ObjectRef::Of(queue.front());
-      if (forecast_.holdings.contains(ref)) continue;
-      Holding& holding = forecast_.holdings[ref];
+      if (forecast_.kustomizations.contains(ref)) continue;
+      KustomizationForecast& holding = forecast_.kustomizations[ref];
       holding.kustomization = std::move(queue.front());
       holding.kustomization.Erase("status");
       holding.source = OpenSource(cluster::SourceOf(holding.kustomization));
-      if (forecast_.holdings.size() > kMaxKustomizations) {
+      if (forecast_.kustomizations.size() > kMaxKustomizations) {
         holding.unknown =
             Fail(ErrorCode::kFailed, "only {} Kustomizations are followed", kMaxKustomizations)
                 .error();
@@ -166,7 +166,7 @@ class Pass {
     if (ref.kind != "GitRepository") {
       return Fail(ErrorCode::kFailed, "it reads {}, and only Git sources are read", ref.ToString());
     }
-    Result<Checkout> commit = world_.checkout(source);
+    Result<source::Revision> commit = world_.checkout(source);
     if (!commit) {
       return Fail(ErrorCode::kFailed, "it reads {}: {}", ref.ToString(), commit.error().message);
     }
@@ -191,7 +191,7 @@ class Pass {
   }
 
   const Context& context_;
-  const World& world_;
+  const ForecastInputs& world_;
   const LiveObjects& earlier_;
   Forecast forecast_;
   std::map<ObjectRef, Result<Node>> looked_up_;
@@ -200,12 +200,12 @@ class Pass {
 
 }  // namespace
 
-const Holding* Forecast::Find(const ObjectRef& kustomization) const {
-  const auto found = holdings.find(kustomization);
-  return found == holdings.end() ? nullptr : &found->second;
+const KustomizationForecast* Forecast::Find(const ObjectRef& kustomization) const {
+  const auto found = kustomizations.find(kustomization);
+  return found == kustomizations.end() ? nullptr : &found->second;
 }
 
-Result<Forecast> ForecastTree(const Context& context, const World& world) {
+Result<Forecast> ForecastTree(const Context& context, const ForecastInputs& world) {
   LiveObjects earlier;
   for (int number = 1;; ++number) {
     Pass pass(context, world, earlier);
@@ -214,7 +214,7 @@ Result<Forecast> ForecastTree(const Context& context, const World& world) {
     Forecast forecast = pass.Take();
     if (!unsettled) return forecast;
     if (number == kMaxPasses) {
-      for (auto& [ref, holding] : forecast.holdings) {
+      for (auto& [ref, holding] : forecast.kustomizations) {
         holding.unknown =
             Fail(ErrorCode::kFailed, "{} changes with every sync", unsettled->ToString()).error();
         holding.input = holding.source->identity + document::ToYaml(holding.kustomization["spec"]);
@@ -235,8 +235,8 @@ std::string_view GeneratorNameOf(const ObjectRef& ref) {
   return is_generated ? std::string_view(ref.name).substr(0, dash) : "";
 }
 
-bool HoldsOrReplaces(const ObjectRefs& built, const ObjectRef& ref) {
-  if (cluster::Holds(built, ref)) return true;
+bool ContainsOrReplaces(const ObjectRefs& built, const ObjectRef& ref) {
+  if (cluster::ContainsObject(built, ref)) return true;
   ObjectRef first = ref;
   first.name = GeneratorNameOf(ref);
   if (first.name.empty()) return false;
@@ -248,7 +248,7 @@ bool HoldsOrReplaces(const ObjectRefs& built, const ObjectRef& ref) {
   return false;
 }
 
-bool HaveSameSettings(const Holding& a, const Holding& b) {
+bool HaveSameSettings(const KustomizationForecast& a, const KustomizationForecast& b) {
   return PathOf(a.kustomization).value_or("") == PathOf(b.kustomization).value_or("") &&
          BuildSettingsOf(a.kustomization) == BuildSettingsOf(b.kustomization) &&
          a.kustomization["spec"]["postBuild"] == b.kustomization["spec"]["postBuild"] &&

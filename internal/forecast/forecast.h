@@ -29,7 +29,7 @@ using document::Node;
 using kube::ObjectRef;
 
 // All that a forecast is made from. An error from either function makes a holding unknown.
-struct World {
+struct ForecastInputs {
   // The root Kustomization and its GitRepository, which hold whatever Git says of them. Either may
   // be null.
   Node root;
@@ -39,7 +39,7 @@ struct World {
   // The Kustomizations in the cluster. Must outlive the call.
   const cluster::LiveObjects* kustomizations = nullptr;
   // The commit that a GitRepository names.
-  std::function<Result<Checkout>(const Node& source)> checkout;
+  std::function<Result<source::Revision>(const Node& source)> checkout;
   // A source, ConfigMap or Secret in the cluster, or null if there is none.
   std::function<Result<Node>(const ObjectRef&)> live;
   kustomize::RemoteLoader* remote = nullptr;  // may be null
@@ -53,7 +53,7 @@ struct Source {
   Result<std::shared_ptr<const Artifact>> artifact;
 };
 
-struct Holding {
+struct KustomizationForecast {
   Node kustomization;
   std::shared_ptr<const Source> source;
   // Nothing unless an object uses one, or this is the root and it substitutes.
@@ -73,24 +73,24 @@ struct Holding {
 
 struct Forecast {
   // For the root, all that it leads to, and every other Kustomization in the cluster.
-  std::map<ObjectRef, Holding> holdings;
+  std::map<ObjectRef, KustomizationForecast> kustomizations;
   // The objects among the holdings that steer Flux, as Git has them: Kustomizations, sources,
   // controllers, and the ConfigMaps and Secrets that may hold variables.
   cluster::LiveObjects declared;
 
   // Null if there is none.
-  const Holding* Find(const ObjectRef& kustomization) const;
+  const KustomizationForecast* Find(const ObjectRef& kustomization) const;
 };
 
 // Fails only if the context ends.
-Result<Forecast> ForecastTree(const Context& context, const World& world);
+Result<Forecast> ForecastTree(const Context& context, const ForecastInputs& world);
 
 // The name of a generated ConfigMap or Secret without its hash, or "" for any other object.
 std::string_view GeneratorNameOf(const ObjectRef& ref);
 // Whether `built` has the object or, if it is generated, its successor under another hash.
-bool HoldsOrReplaces(const ObjectRefs& built, const ObjectRef& ref);
+bool ContainsOrReplaces(const ObjectRefs& built, const ObjectRef& ref);
 
 // Whether two holdings are built with the same path, settings and variables.
-bool HaveSameSettings(const Holding& a, const Holding& b);
+bool HaveSameSettings(const KustomizationForecast& a, const KustomizationForecast& b);
 
 }  // namespace flux::forecast

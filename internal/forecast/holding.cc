@@ -32,13 +32,13 @@ bool IsUnnamed(const Node& object) {
 }
 
 // With no variable at all, Flux leaves "${...}" as it is written, unless it is told otherwise.
-bool SubstitutesWithVariables(const HoldingInputs& inputs, Holding& holding) {
+bool SubstitutesWithVariables(const HoldingInputs& inputs, KustomizationForecast& holding) {
   if (!holding.variables) holding.variables = inputs.variables();
   return !holding.variables->values.empty() || !holding.variables->unread.empty() ||
          holding.kustomization["spec"]["postBuild"]["substituteStrategy"].text() == "Always";
 }
 
-void NoteUnsetVariables(const Node& object, Holding& holding) {
+void NoteUnsetVariables(const Node& object, KustomizationForecast& holding) {
   if (!holding.variables->unread.empty()) return;
   for (const std::string& name : manifests::RequiredVariables(object)) {
     if (holding.variables->values.contains(name)) continue;
@@ -48,7 +48,7 @@ void NoteUnsetVariables(const Node& object, Holding& holding) {
 }
 
 Result<std::vector<Node>> Collect(std::vector<Node> built, const HoldingInputs& inputs,
-                                  Holding& holding) {
+                                  KustomizationForecast& holding) {
   const bool substitutes = manifests::SubstitutesVariables(holding.kustomization);
   std::vector<Node> declared;
   for (Node& object : built) {
@@ -68,7 +68,7 @@ Result<std::vector<Node>> Collect(std::vector<Node> built, const HoldingInputs& 
 }
 
 Result<std::vector<Node>> Build(const Context& context, const HoldingInputs& inputs,
-                                const Node& kustomization, Holding& holding) {
+                                const Node& kustomization, KustomizationForecast& holding) {
   const std::shared_ptr<const Artifact> artifact = TRY(holding.source->artifact);
   const ReadLog log(*artifact);
   Result<std::vector<Node>> built = BuildPath(context, log, kustomization, inputs.remote);
@@ -77,7 +77,7 @@ Result<std::vector<Node>> Build(const Context& context, const HoldingInputs& inp
 }
 
 Result<std::string> DigestInput(const Context& context, const HoldingInputs& inputs,
-                                Holding& holding) {
+                                KustomizationForecast& holding) {
   const Node& kustomization = holding.kustomization;
   const Source& source = *holding.source;
   std::string input = document::ToYaml(BuildSettingsOf(kustomization));
@@ -98,7 +98,7 @@ Result<std::string> DigestInput(const Context& context, const HoldingInputs& inp
 }  // namespace
 
 Result<std::vector<Node>> FillHolding(const Context& context, const HoldingInputs& inputs,
-                                      Holding& holding) {
+                                      KustomizationForecast& holding) {
   // One badly named variable stops Flux from applying its own manifests, even if nothing uses it.
   if (!inputs.flux_directory.empty() && manifests::SubstitutesVariables(holding.kustomization)) {
     holding.variables = inputs.variables();

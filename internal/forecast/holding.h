@@ -19,6 +19,6 @@ struct HoldingInputs {
 // Fills in a holding that has its `kustomization` and `source`, and returns the objects that belong
 // in Forecast::declared. Fails only if the context ends.
 Result<std::vector<Node>> FillHolding(const Context& context, const HoldingInputs& inputs,
-                                      Holding& holding);
+                                      KustomizationForecast& holding);
 
 }  // namespace flux::forecast

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "internal/base/result.h"
+#include "internal/base/warning.h"
 #include "internal/document/node.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::readiness {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "internal/base/warning.h"
 #include "internal/kube/client.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::readiness {
 

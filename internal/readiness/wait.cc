@@ -58,7 +58,8 @@ Result<Warnings> Reconcile(const Context& context, kube::Client& client,
                            std::span<const ObjectRef> targets, bool with_source,
                            const WaitOptions& options) {
   constexpr std::string_view kHeadline = "Flux did not reconcile the objects";
-  const auto groups = TRY(Titled(kHeadline, ReconcileOrder(context, client, targets, with_source)));
+  const auto groups =
+      TRY(WithSummary(kHeadline, ReconcileOrder(context, client, targets, with_source)));
   Warnings warnings;
   for (const std::vector<ObjectRef>& group : groups) {
     Goal goal = GoalFor(group, options);

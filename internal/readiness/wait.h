@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "internal/base/context.h"
+#include "internal/base/warning.h"
 #include "internal/kube/client.h"
 #include "internal/readiness/poller.h"
-#include "internal/readiness/warning.h"
 
 namespace flux::readiness {
 

@@ -45,11 +45,11 @@ class CachingSource final : public Source {
         disk_(cache_directory.empty() ? "" : cache_directory + "/releases") {}
 
   Result<Version> ResolveLatest(const Context& context, std::string_view manifests_path) override {
-    return Titled(kSummary, Resolve(context, manifests_path));
+    return WithSummary(kSummary, Resolve(context, manifests_path));
   }
 
   Result<Release> Get(const Context& context, const Request& request) override {
-    return Titled(kSummary, Find(context, request));
+    return WithSummary(kSummary, Find(context, request));
   }
 
  private:

@@ -54,12 +54,13 @@ Result<Change> PlanChange(const Resource& resource, Operation& operation, const 
 
 Result<Value> ApplyChange(const Resource& resource, Operation& operation, const Change& change) {
   if (change.destroys()) {
-    TRY(Titled("Cannot destroy the resource", resource.Delete(operation, change.prior)));
+    TRY(WithSummary("Cannot destroy the resource", resource.Delete(operation, change.prior)));
     return Value();
   }
-  const Value result = TRY(
-      change.creates() ? Titled("Cannot create the resource", resource.Create(operation, change))
-                       : Titled("Cannot update the resource", resource.Update(operation, change)));
+  const Value result =
+      TRY(change.creates()
+              ? WithSummary("Cannot create the resource", resource.Create(operation, change))
+              : WithSummary("Cannot update the resource", resource.Update(operation, change)));
   if (operation.diagnostics.HasError()) return change.prior;
   Value state = resource.schema().Stored(result);
   TRY(CheckFulfilled(state, change.planned));

@@ -8,14 +8,14 @@ namespace flux::tfserver {
 
 Result<tf::Value> Decode(const wire::Value& message, const tf::Type& type) {
   if (message.msgpack().empty() && message.json().empty()) return tf::Value();
-  return Titled("Cannot read a value from Terraform",
-                message.msgpack().empty() ? tf::DecodeJson(message.json(), type)
-                                          : tf::DecodeMsgpack(message.msgpack(), type));
+  return WithSummary("Cannot read a value from Terraform",
+                     message.msgpack().empty() ? tf::DecodeJson(message.json(), type)
+                                               : tf::DecodeMsgpack(message.msgpack(), type));
 }
 
 Status Encode(const tf::Value& value, const tf::Type& type, wire::Value* message) {
-  message->set_msgpack(
-      TRY(Titled("The provider's result does not fit its schema", tf::EncodeMsgpack(value, type))));
+  message->set_msgpack(TRY(WithSummary("The provider's result does not fit its schema",
+                                       tf::EncodeMsgpack(value, type))));
   return {};
 }
 

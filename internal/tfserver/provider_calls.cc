@@ -41,7 +41,8 @@ Status ValidateProviderConfig(Call& call, const wire::ValidateProviderRequest& r
 Status ConfigureProvider(Call& call, const wire::ConfigureProviderRequest& request,
                          wire::DiagnosticsResponse&) {
   const tf::Value config = TRY(DecodeEffective(request.config(), call.provider.schema()));
-  return Titled("Invalid provider configuration", call.provider.Configure(call.operation, config));
+  return WithSummary("Invalid provider configuration",
+                     call.provider.Configure(call.operation, config));
 }
 
 Status ValidateDataResourceConfig(Call& call, const wire::ConfigRequest& request,
@@ -56,7 +57,7 @@ Status ReadDataSource(Call& call, const wire::ConfigRequest& request,
   const tf::Schema& schema = source.schema();
   const tf::Value config = schema.Stored(TRY(DecodeConfig(request.config(), schema)));
   const tf::Value state =
-      TRY(Titled("Cannot read the data source", source.Read(call.operation, config)));
+      TRY(WithSummary("Cannot read the data source", source.Read(call.operation, config)));
   return Encode(state, schema.type(), response.mutable_value());
 }
 
@@ -84,14 +85,14 @@ Status ValidateActionConfig(Call& call, const wire::ConfigRequest& request,
 
 Status PlanAction(Call& call, const wire::ConfigRequest& request, wire::DiagnosticsResponse&) {
   return WithValidAction(call, request, [&](const tf::Action& action, const tf::Value& config) {
-    return Titled("Cannot plan the action", action.Plan(call.operation, config));
+    return WithSummary("Cannot plan the action", action.Plan(call.operation, config));
   });
 }
 
 Status InvokeAction(Call& call, const wire::ConfigRequest& request,
                     const tf::Action::Progress& progress) {
   return WithValidAction(call, request, [&](const tf::Action& action, const tf::Value& config) {
-    return Titled("The action failed", action.Invoke(call.operation, config, progress));
+    return WithSummary("The action failed", action.Invoke(call.operation, config, progress));
   });
 }
 

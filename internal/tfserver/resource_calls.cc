@@ -46,7 +46,7 @@ Status CheckVersion(int64_t version) {
 Result<tf::Value> Load(const tf::Resource& resource, int64_t version,
                        const wire::StoredState& stored) {
   TRY(CheckVersion(version));
-  return Titled("Cannot read the stored state", tf::UpgradeState(resource, stored.json()));
+  return WithSummary("Cannot read the stored state", tf::UpgradeState(resource, stored.json()));
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ Status UpgradeResourceIdentity(Call& call, const wire::UpgradeRequest& request,
 Status ReadResource(Call& call, const wire::ReadRequest& request, wire::ReadResponse& response) {
   const tf::Resource& resource = *TRY(Open(call, request));
   const tf::Value prior = TRY(Decode(request.state(), resource.schema().type()));
-  const tf::Value state =
-      TRY(Titled("Cannot refresh the resource", tf::ReadState(resource, call.operation, prior)));
+  const tf::Value state = TRY(
+      WithSummary("Cannot refresh the resource", tf::ReadState(resource, call.operation, prior)));
   return Answer(call, resource, state, response);
 }
 
@@ -92,8 +92,8 @@ Status PlanResourceChange(Call& call, const wire::ChangeRequest& request,
   const tf::Value prior = TRY(Decode(request.prior(), type));
   const bool destroys = TRY(Decode(request.planned(), type)).is_null();
   const tf::Value config = destroys ? tf::Value() : TRY(Decode(request.config(), type));
-  const tf::Change change = TRY(
-      Titled("Cannot plan the change", tf::PlanChange(resource, call.operation, config, prior)));
+  const tf::Change change = TRY(WithSummary(
+      "Cannot plan the change", tf::PlanChange(resource, call.operation, config, prior)));
   for (const tf::Path& path : change.requires_replace) {
     Encode(path, response.add_requires_replace());
   }
@@ -123,8 +123,8 @@ Status ImportResourceState(Call& call, const wire::ImportRequest& request,
   const tf::Value identity =
       TRY(Decode(request.identity().value(), resource.schema().Identity().type()));
   const tf::Value state =
-      TRY(Titled("Cannot import the resource",
-                 tf::ImportState(resource, call.operation, request.id(), identity)));
+      TRY(WithSummary("Cannot import the resource",
+                      tf::ImportState(resource, call.operation, request.id(), identity)));
   wire::ImportResponse::Imported& imported = *response.add_imported();
   imported.set_type_name(request.type_name());
   return Answer(call, resource, state, imported);

@@ -27,10 +27,10 @@ Result<bool> WasRenderedAsLatest(const Task& task, const bootstrap::FilesSpec& s
 
 Status ResolveLatest(const Task& task, bootstrap::ComponentsSpec& components) {
   if (components.embedded || components.version != release::kLatest) return {};
-  components.version =
-      TRY(Titled("Cannot find the latest Flux release",
-                 task.sources().releases->ResolveLatest(task.context, components.manifests_path)))
-          .ToString();
+  components.version = TRY(WithSummary("Cannot find the latest Flux release",
+                                       task.sources().releases->ResolveLatest(
+                                           task.context, components.manifests_path)))
+                           .ToString();
   return {};
 }
 

@@ -58,8 +58,7 @@ void KeepPriorSpelling(tf::Change& change) {
 
 class Planner {
  public:
-  Planner(Services& services, tf::Operation& operation, tf::Change& change,
-          readiness::Warnings& warnings)
+  Planner(Services& services, tf::Operation& operation, tf::Change& change, Warnings& warnings)
       : services_(services),
         notes_(operation.private_data),
         change_(change),
@@ -89,7 +88,7 @@ class Planner {
     if (!environment) return {};
     const bootstrap::Spec spec = TRY(ToSpec(change_, notes_, environment->git));
     const bootstrap::Record record = TRY(ToRecord(change_.prior, notes_, environment->git));
-    readiness::Warnings repeated_by_the_create;
+    Warnings repeated_by_the_create;
     const Status checked = bootstrap::CheckNamespaceChange(
         {context_, *environment, repeated_by_the_create}, spec, record);
     return checked ? checked : OnlyIfRefusal(checked.error());
@@ -283,7 +282,7 @@ class Planner {
   Services& services_;
   const tf::PrivateData& notes_;
   tf::Change& change_;
-  readiness::Warnings& warnings_;
+  Warnings& warnings_;
   const Value kubernetes_;
   const Context context_;
 };
@@ -291,7 +290,7 @@ class Planner {
 }  // namespace
 
 Status PlanBootstrapGit(Services& services, tf::Operation& operation, tf::Change& change) {
-  readiness::Warnings warnings;
+  Warnings warnings;
   Planner planner(services, operation, change, warnings);
   if (change.destroys()) return Reporting(operation, warnings, planner.PlanDestroy());
 

@@ -209,7 +209,7 @@ class BootstrapGit final : public tf::Resource {
                     const Value& resource, std::string_view kind, const Step& step)
       -> std::invoke_result_t<Step, Task> {
     if (!environment) return std::unexpected(environment.error());
-    readiness::Warnings warnings;
+    Warnings warnings;
     return Reporting(
         operation, warnings,
         step(Task{WithTimeoutOf(operation.context, resource, kind), *environment, warnings}));

@@ -61,7 +61,7 @@ class UnseenRepository final : public FileView {
 
 Result<bootstrap::FluxBuild> Build(const Context& context, const bootstrap::Sources& sources,
                                    const bootstrap::FilesSpec& spec, const FileMap& files,
-                                   readiness::Warnings& warnings) {
+                                   Warnings& warnings) {
   const manifests::FilePaths paths = TRY(bootstrap::PathsOf(spec));
   const UnseenRepository rest(paths.directory);
   FileChanges known(files.begin(), files.end());
@@ -89,14 +89,13 @@ class ManifestsDataSource final : public tf::DataSource {
 
   Result<Value> Read(tf::Operation& operation, const Value& config) const override {
     WarnOfEmptyControllers(config, Value(), operation.diagnostics);
-    readiness::Warnings warnings;
+    Warnings warnings;
     return Reporting(operation, warnings,
                      Render(operation.context.WithTimeout(kTimeout), config, warnings));
   }
 
  private:
-  Result<Value> Render(const Context& context, const Value& config,
-                       readiness::Warnings& warnings) const {
+  Result<Value> Render(const Context& context, const Value& config, Warnings& warnings) const {
     bootstrap::FilesSpec spec = TRY(ToFilesSpec(config));
     const Url url = TRY(git::ParseAddress(config["url"].AsString()));
     spec.sync.url = bootstrap::SyncUrl({.url = url});

@@ -51,7 +51,7 @@ class Ready final : public tf::Resource {
     const std::shared_ptr<kube::Client> cluster = TRY(services_.Cluster(planned["kubernetes"]));
     const readiness::WaitOptions options{.polling = services_.polling(),
                                          .transitive = planned["transitive"].AsBool()};
-    readiness::Warnings warnings =
+    Warnings warnings =
         TRY(readiness::WaitUntilReady(WithTimeoutOf(operation.context, planned, kind), *cluster,
                                       ToTargets(planned["objects"]), options));
     return Reporting<Value>(operation, warnings, planned);

@@ -34,9 +34,9 @@ class Reconcile final : public tf::Action {
     const readiness::WaitOptions options{.polling = services_.polling(),
                                          .transitive = config["transitive"].AsBool(),
                                          .progress = progress};
-    readiness::Warnings warnings = TRY(readiness::Reconcile(
-        operation.context.WithTimeout(timeout), *cluster, ToTargets(config["objects"]),
-        config["with_source"].AsBool(), options));
+    Warnings warnings = TRY(readiness::Reconcile(operation.context.WithTimeout(timeout), *cluster,
+                                                 ToTargets(config["objects"]),
+                                                 config["with_source"].AsBool(), options));
     return Reporting(operation, warnings, Status());
   }
 

@@ -22,7 +22,8 @@ MAY_INCLUDE = {
     "manifests": PLUMBING | {"release", "kustomize"},
     "readiness": {"base", "document", "kube"},
     "cluster": {"base", "document", "kube", "manifests"},
-    "forecast": {"base", "document", "kube", "kustomize", "manifests", "cluster"},
+    "source": {"base"},
+    "forecast": {"base", "document", "kube", "kustomize", "manifests", "cluster", "source"},
     "checks": {"base", "document", "kube", "manifests", "readiness", "cluster", "forecast"},
     "bootstrap": PLUMBING | STAGES | {"cluster", "forecast", "checks"},
 }

@@ -62,10 +62,10 @@ struct ForecastWorld {
                         source_spec)),
                     .flux_directory = "prod/ns",
                     .kustomizations = &kustomizations,
-                    .checkout = [&](const document::Node& source) -> Result<forecast::Checkout> {
+                    .checkout = [&](const document::Node& source) -> Result<source::Revision> {
                       if (cluster::NameOf(source) != "ns")
                         return Fail(ErrorCode::kUnavailable, "no route");
-                      return forecast::Checkout{view, view, submodule_at};
+                      return source::Revision{view, view, submodule_at};
                     },
                     .live = [&](const kube::ObjectRef& ref) -> Result<document::Node> {
                       return cluster::FindObject(others, ref);
@@ -75,7 +75,7 @@ struct ForecastWorld {
 
 // The names of what a Kustomization will hold, or "unknown: " and why.
 inline std::string Held(const forecast::Forecast& forecast, const std::string& name) {
-  const forecast::Holding* holding = forecast.Find(KustomizationRef(name));
+  const forecast::KustomizationForecast* holding = forecast.Find(KustomizationRef(name));
   if (holding == nullptr) return "absent";
   if (holding->unknown) return "unknown: " + holding->unknown->message;
   std::vector<std::string> names;

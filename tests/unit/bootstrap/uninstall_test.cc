@@ -104,7 +104,7 @@ class UninstallTest : public testing::Test {
 
   std::string WarningText() const {
     std::string text;
-    for (const readiness::Warning& each : warnings) text += each.summary + ": " + each.detail;
+    for (const Warning& each : warnings) text += each.summary + ": " + each.detail;
     return text;
   }
 

@@ -5,12 +5,12 @@
 namespace flux::checks {
 namespace {
 
-using enum Standing;
+using enum Ownership;
 
-Place Staging() { return {"host/fleet", "branch \"main\"", "staging"}; }
-Place Production() { return {"host/fleet", "branch \"main\"", "production"}; }
+SyncLocation Staging() { return {"host/fleet", "branch \"main\"", "staging"}; }
+SyncLocation Production() { return {"host/fleet", "branch \"main\"", "production"}; }
 
-FoundFlux Running(std::string cluster_id, Place follows, std::string owner = "") {
+FoundFlux Running(std::string cluster_id, SyncLocation follows, std::string owner = "") {
   return {.cluster_id = std::move(cluster_id),
           .claim = {.owner = std::move(owner)},
           .follows = std::move(follows),
@@ -19,7 +19,7 @@ FoundFlux Running(std::string cluster_id, Place follows, std::string owner = "")
           .now = 1000};
 }
 
-TEST(StandingOf, FollowsTheClusterThenTheClaimThenThePlace) {
+TEST(OwnershipOf, FollowsTheClusterThenTheClaimThenThePlace) {
   const Identity recorded{"blue", "us"};
   const Identity unrecorded;
   const std::string owner_in_green = IdentityIn({.cluster_id = "green"}, recorded).owner;
@@ -32,7 +32,7 @@ TEST(StandingOf, FollowsTheClusterThenTheClaimThenThePlace) {
     const char* name;
     const Identity& identity;
     FoundFlux found;
-    Standing standing;
+    Ownership ownership;
   };
   for (const Case& each : std::initializer_list<Case>{
            {"ours", recorded, Running("blue", Staging(), "us"), kOurs},
@@ -42,9 +42,9 @@ TEST(StandingOf, FollowsTheClusterThenTheClaimThenThePlace) {
            {"claimed by another", recorded, Running("blue", Staging(), "them"), kTakenOver},
            {"handed to an operator", recorded, operated, kTakenOver},
            {"another, empty", recorded, {.cluster_id = "green"}, kNoFlux},
-           {"another, at our place", recorded, Running("green", Staging(), "them"), kSamePlace},
+           {"another, at our place", recorded, Running("green", Staging(), "them"), kSameLocation},
            {"another, half installed by us", recorded, Running("green", {}, owner_in_green),
-            kSamePlace},
+            kSameLocation},
            {"another, with other Flux", recorded, Running("green", Production()), kOtherFlux},
            {"another, that was ours before", recorded, Running("green", Production(), "us"),
             kOtherFlux},
@@ -59,25 +59,27 @@ TEST(StandingOf, FollowsTheClusterThenTheClaimThenThePlace) {
            {"old state, empty", unrecorded, {.cluster_id = "green"}, kNoFlux},
            {"old state, at another old state's cluster", unrecorded,
             Running("green", Production(), first_owner_of_green), kOtherFlux}}) {
-    EXPECT_EQ(StandingOf(each.identity, each.found, std::array{Staging()}, std::array{Staging()}),
-              each.standing)
+    EXPECT_EQ(OwnershipOf(each.identity, each.found, std::array{Staging()}, std::array{Staging()}),
+              each.ownership)
         << each.name;
   }
 }
 
-TEST(StandingOfNew, TakesOnlyAFluxThatMatchesOrThatNobodyUses) {
-  const auto standing = [](const FoundFlux& found) {
-    return StandingOfNew(found, std::array{Staging()});
+TEST(OwnershipForCreate, TakesOnlyAFluxThatMatchesOrThatNobodyUses) {
+  const auto ownership = [](const FoundFlux& found) {
+    return OwnershipForCreate(found, std::array{Staging()});
   };
   FoundFlux never_synced = Running("blue", Production());
   never_synced.has_applied = false;
-  EXPECT_EQ(standing(Running("blue", Staging(), "lost")), kSamePlace);
-  EXPECT_EQ(standing(Running("blue", Production())), kOtherFlux);
-  EXPECT_EQ(standing(Running("blue", {})), kNoFlux);
-  EXPECT_EQ(standing(never_synced), kNoFlux);
-  EXPECT_EQ(standing({.claim = {"them", Production().Digest(), "", 990}, .now = 1000}), kOtherFlux);
-  EXPECT_EQ(standing({.claim = {"killed", Staging().Digest(), "", 990}, .now = 1000}), kSamePlace);
-  EXPECT_EQ(standing({.claim = {"killed", Production().Digest(), "", 10}, .now = 1000}), kNoFlux);
+  EXPECT_EQ(ownership(Running("blue", Staging(), "lost")), kSameLocation);
+  EXPECT_EQ(ownership(Running("blue", Production())), kOtherFlux);
+  EXPECT_EQ(ownership(Running("blue", {})), kNoFlux);
+  EXPECT_EQ(ownership(never_synced), kNoFlux);
+  EXPECT_EQ(ownership({.claim = {"them", Production().Digest(), "", 990}, .now = 1000}),
+            kOtherFlux);
+  EXPECT_EQ(ownership({.claim = {"killed", Staging().Digest(), "", 990}, .now = 1000}),
+            kSameLocation);
+  EXPECT_EQ(ownership({.claim = {"killed", Production().Digest(), "", 10}, .now = 1000}), kNoFlux);
 }
 
 }  // namespace

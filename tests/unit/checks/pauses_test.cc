@@ -36,7 +36,7 @@ TEST(FindPauses, TellsWhoPausedFlux) {
 }
 
 TEST(FindPauses, IgnoresAHoldAndWhatGitHasTakenBack) {
-  EXPECT_THAT(Find(Root(true, cluster::kHoldManager), false, false), IsEmpty());
+  EXPECT_THAT(Find(Root(true, cluster::kSuspendManager), false, false), IsEmpty());
   EXPECT_THAT(Find(Root(true, "kustomize-controller"), false, false), IsEmpty());
 }
 

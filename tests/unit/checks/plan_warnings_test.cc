@@ -21,7 +21,7 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string TextOf(const readiness::Warnings& warnings) {
+std::string TextOf(const Warnings& warnings) {
   std::string text;
   for (const auto& [summary, detail] : warnings) text += fmt::format("{}\n{}", summary, detail);
   return text;

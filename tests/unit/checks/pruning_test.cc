@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 // Puts what `world` builds in its cluster.
 void Sync(ForecastWorld& world) {
-  for (const auto& [ref, holding] : world.Run().holdings) {
+  for (const auto& [ref, holding] : world.Run().kustomizations) {
     Node live = holding.kustomization;
     const auto add = [&](const kube::ObjectRef& object) {
       const std::string id =
@@ -140,14 +140,15 @@ TEST(FindRisks, SeesWhatOldSettingsWouldPruneFromNewFiles) {
   Edit(after, "prod/apps.yaml", "path: apps", "path: v2");
   const forecast::Forecast old_forecast = before.Run();
   const forecast::Forecast new_forecast = after.Run();
-  const auto passages =
-      test::Must(forecast::ForecastPassages(Context(), {.live = before.kustomizations,
-                                                        .before = old_forecast,
-                                                        .after = new_forecast,
-                                                        .root = test::KustomizationRef("ns"),
-                                                        .files_change = true}));
+  const auto transient_losses =
+      test::Must(forecast::ForecastTransientLosses(Context(), {.live = before.kustomizations,
+                                                               .before = old_forecast,
+                                                               .after = new_forecast,
+                                                               .root = test::KustomizationRef("ns"),
+                                                               .files_change = true}));
 
-  const Risks risks = FindRisks({before.kustomizations, old_forecast, new_forecast, passages});
+  const Risks risks =
+      FindRisks({before.kustomizations, old_forecast, new_forecast, transient_losses});
 
   ASSERT_EQ(risks.losses.size(), 1U);
   EXPECT_EQ(risks.losses[0].object.name, "db");
@@ -161,11 +162,12 @@ TEST(FindRisks, SeesWhatALiveSpecThatGitLacksWouldPrune) {
   after.source_spec += ", ignore: db.yaml";
   const forecast::Forecast old_forecast = before.Run();
   const forecast::Forecast new_forecast = after.Run();
-  const auto passages = test::Must(forecast::ForecastPassages(
+  const auto transient_losses = test::Must(forecast::ForecastTransientLosses(
       Context(),
       {before.kustomizations, old_forecast, new_forecast, test::KustomizationRef("ns")}));
 
-  const Risks risks = FindRisks({before.kustomizations, old_forecast, new_forecast, passages});
+  const Risks risks =
+      FindRisks({before.kustomizations, old_forecast, new_forecast, transient_losses});
 
   ASSERT_EQ(risks.losses.size(), 1U);
   EXPECT_EQ(risks.losses[0].object.name, "db");

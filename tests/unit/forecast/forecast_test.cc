@@ -95,7 +95,7 @@ TEST(Artifact, OwnRulesReplaceTheDefaults) {
   FileMap files{{".sops.yaml", ""}, {"a.yaml", ""}, {"docs/b.yaml", ""}, {"docs/keep.yaml", ""}};
   const auto checkout = [&] {
     const auto view = std::make_shared<MemoryFiles>(files);
-    return Checkout{view, view};
+    return source::Revision{view, view};
   };
   EXPECT_THAT(Must(Artifact(checkout(), Node()).List("")), ElementsAre("a.yaml", "docs"));
 
@@ -105,7 +105,7 @@ TEST(Artifact, OwnRulesReplaceTheDefaults) {
   EXPECT_THAT(Must(artifact.List("docs")), ElementsAre("keep.yaml"));
 }
 
-bool Holds(const FileMap& files, std::string_view path, std::string_view spec = "") {
+bool ContainsObject(const FileMap& files, std::string_view path, std::string_view spec = "") {
   const auto view = std::make_shared<MemoryFiles>(files);
   const Artifact artifact({view, view}, FromYaml(fmt::format("spec: {{{}}}", spec)));
   return Must(artifact.Stat(path)) == FileView::Kind::kFile;
@@ -113,22 +113,23 @@ bool Holds(const FileMap& files, std::string_view path, std::string_view spec = 
 
 TEST(Artifact, ARuleInAnyDirectoryTurnsTheDefaultsOff) {
   for (const char* path : {"app/cloudbuild.yaml", "app/logo.png", ".github/a.yaml"}) {
-    EXPECT_FALSE(Holds({{path, ""}}, path)) << path;
-    EXPECT_TRUE(Holds({{path, ""}, {"far/off/.sourceignore", "x"}}, path)) << path;
-    EXPECT_TRUE(Holds({{path, ""}, {"far/.sourceignore", " # indented"}}, path)) << path;
-    EXPECT_FALSE(Holds({{path, ""}, {"far/.sourceignore", "# none\r\n \n"}}, path)) << path;
+    EXPECT_FALSE(ContainsObject({{path, ""}}, path)) << path;
+    EXPECT_TRUE(ContainsObject({{path, ""}, {"far/off/.sourceignore", "x"}}, path)) << path;
+    EXPECT_TRUE(ContainsObject({{path, ""}, {"far/.sourceignore", " # indented"}}, path)) << path;
+    EXPECT_FALSE(ContainsObject({{path, ""}, {"far/.sourceignore", "# none\r\n \n"}}, path))
+        << path;
   }
 }
 
 TEST(Artifact, GitsOwnFilesStayOutUnlessARuleBringsThemBack) {
-  EXPECT_FALSE(Holds({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: x"));
-  EXPECT_TRUE(Holds({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: '!.gitignore'"));
+  EXPECT_FALSE(ContainsObject({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: x"));
+  EXPECT_TRUE(ContainsObject({{"a/.gitignore", ""}}, "a/.gitignore", "ignore: '!.gitignore'"));
 }
 
 TEST(Artifact, RulesOutsideASparseCheckoutDoNotCount) {
   const FileMap files{{".sourceignore", "a.yaml"}, {"app/a.yaml", ""}, {"app/.sops.yaml", ""}};
-  EXPECT_TRUE(Holds(files, "app/a.yaml", "sparseCheckout: [app]"));
-  EXPECT_FALSE(Holds(files, "app/.sops.yaml", "sparseCheckout: [app]"));
+  EXPECT_TRUE(ContainsObject(files, "app/a.yaml", "sparseCheckout: [app]"));
+  EXPECT_FALSE(ContainsObject(files, "app/.sops.yaml", "sparseCheckout: [app]"));
 }
 
 TEST(Forecast, SubstitutesNothingWhileThereIsNoVariable) {

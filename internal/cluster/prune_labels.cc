@@ -1,4 +1,4 @@
-#include "internal/cluster/marks.h"
+#include "internal/cluster/prune_labels.h"
 
 #include <algorithm>
 

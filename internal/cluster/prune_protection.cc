@@ -1,4 +1,4 @@
-#include "internal/cluster/marking.h"
+#include "internal/cluster/prune_protection.h"
 
 #include "internal/base/parallel.h"
 
@@ -14,11 +14,11 @@ Status SetPruneLabel(const Connection& cluster, const std::vector<ObjectRef>& re
 
 }  // namespace
 
-Status Mark(const Connection& cluster, const ObjectRefs& refs) {
+Status ProtectFromPruning(const Connection& cluster, const ObjectRefs& refs) {
   return SetPruneLabel(cluster, {refs.begin(), refs.end()}, "disabled");
 }
 
-Status Unmark(const Connection& cluster, const ObjectRefs& refs) {
+Status RemovePruneProtection(const Connection& cluster, const ObjectRefs& refs) {
   std::vector<ObjectRef> marked;
   for (const auto& [ref, live] :
        TRY(ReadLive(cluster, std::vector(refs.begin(), refs.end()), Detail::kMetadata))) {

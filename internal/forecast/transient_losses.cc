@@ -1,4 +1,4 @@
-#include "internal/forecast/passages.h"
+#include "internal/forecast/transient_losses.h"
 
 #include "internal/forecast/holding.h"
 
@@ -7,10 +7,11 @@ namespace {
 
 // The settings of one holding, with the files of another. Nothing if that does not build, since
 // Flux then prunes nothing.
-Result<std::optional<ObjectRefs>> BuildMixture(const Context& context, const Holding& settings,
-                                               const Holding& files,
+Result<std::optional<ObjectRefs>> BuildMixture(const Context& context,
+                                               const KustomizationForecast& settings,
+                                               const KustomizationForecast& files,
                                                kustomize::RemoteLoader* remote) {
-  Holding mixture{.kustomization = settings.kustomization, .source = files.source};
+  KustomizationForecast mixture{.kustomization = settings.kustomization, .source = files.source};
   const auto variables = [&] {
     const Node& post_build = settings.kustomization["spec"]["postBuild"];
     Variables assumed;
@@ -28,13 +29,14 @@ Result<std::optional<ObjectRefs>> BuildMixture(const Context& context, const Hol
 
 }  // namespace
 
-Result<Passages> ForecastPassages(const Context& context, const Change& change) {
-  Passages passages;
-  const Holding* root = change.after.Find(change.root);
+Result<TransientLosses> ForecastTransientLosses(const Context& context,
+                                                const TransientLossInputs& change) {
+  TransientLosses transient_losses;
+  const KustomizationForecast* root = change.after.Find(change.root);
   for (const auto& entry : change.live) {
     const ObjectRef& ref = entry.first;
-    const Holding* before = change.before.Find(ref);
-    const Holding* after = change.after.Find(ref);
+    const KustomizationForecast* before = change.before.Find(ref);
+    const KustomizationForecast* after = change.after.Find(ref);
     if (before == nullptr || after == nullptr || before->source->ref != after->source->ref)
       continue;
     const bool is_root = ref == change.root;
@@ -44,12 +46,12 @@ Result<Passages> ForecastPassages(const Context& context, const Change& change) 
                               (change.files_change && shares_root_source);
     if (is_root ? change.root_is_suspended : !files_change) continue;
 
-    const auto add = [&](const ObjectRefs& held, const Holding& settings,
-                         const Holding& files) -> Status {
+    const auto add = [&](const ObjectRefs& held, const KustomizationForecast& settings,
+                         const KustomizationForecast& files) -> Status {
       const std::optional<ObjectRefs> built =
           TRY(BuildMixture(context, settings, files, change.remote));
       for (const ObjectRef& object : held) {
-        if (built && !HoldsOrReplaces(*built, object)) passages[ref].insert(object);
+        if (built && !ContainsOrReplaces(*built, object)) transient_losses[ref].insert(object);
       }
       return {};
     };
@@ -59,12 +61,12 @@ Result<Passages> ForecastPassages(const Context& context, const Change& change) 
       if (is_root || !shares_root_source) TRY(add(before->objects, *after, *before));
     }
     // Its parent may be failing, or may have been told to leave it as it is.
-    const Holding live{.kustomization = entry.second, .variables = before->variables};
+    const KustomizationForecast live{.kustomization = entry.second, .variables = before->variables};
     if (HaveSameSettings(live, *before)) continue;
     const std::optional<ObjectRefs> held = TRY(BuildMixture(context, live, *before, change.remote));
     if (held) TRY(add(*held, live, *after));
   }
-  return passages;
+  return transient_losses;
 }
 
 }  // namespace flux::forecast

@@ -1,4 +1,4 @@
-#include "internal/checks/wording.h"
+#include "internal/checks/edit_summary.h"
 
 #include <algorithm>
 #include <set>
@@ -25,14 +25,6 @@ std::string LinesOnlyIn(std::string_view text, std::string_view other) {
 }
 
 }  // namespace
-
-std::string Bullets(const std::vector<std::string>& items) {
-  const size_t shown = std::min<size_t>(items.size(), 20);
-  std::string text;
-  for (size_t i = 0; i < shown; ++i) text += fmt::format("\n  - {}", items[i]);
-  if (shown < items.size()) text += fmt::format("\n  - and {} more", items.size() - shown);
-  return text;
-}
 
 std::string SummarizeEdit(std::string_view before, std::string_view after) {
   std::vector<std::string> parts;

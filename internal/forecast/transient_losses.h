@@ -10,9 +10,9 @@ namespace flux::forecast {
 
 // For each Kustomization, the objects that it holds now and would not build at some point on the
 // way.
-using Passages = std::map<ObjectRef, ObjectRefs>;
+using TransientLosses = std::map<ObjectRef, ObjectRefs>;
 
-struct Change {
+struct TransientLossInputs {
   const cluster::LiveObjects& live;  // the Kustomizations
   const Forecast& before;
   const Forecast& after;
@@ -25,6 +25,7 @@ struct Change {
 };
 
 // Fails only if the context ends.
-Result<Passages> ForecastPassages(const Context& context, const Change& change);
+Result<TransientLosses> ForecastTransientLosses(const Context& context,
+                                                const TransientLossInputs& change);
 
 }  // namespace flux::forecast
