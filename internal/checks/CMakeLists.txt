@@ -1,1 +1,1 @@
-flux_module(checks PUBLIC flux_cluster flux_forecast PRIVATE flux_manifests flux_readiness deps::re2)
+flux_module(checks PUBLIC flux_forecast PRIVATE deps::re2)

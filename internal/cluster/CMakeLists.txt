@@ -1,1 +1,1 @@
-flux_module(cluster PUBLIC flux_kube PRIVATE flux_manifests)
+flux_module(cluster PUBLIC flux_kube flux_manifests flux_readiness PRIVATE flux_crypto)

@@ -4,8 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "internal/base/warning.h"
 #include "internal/cluster/objects.h"
 #include "internal/kube/client.h"
+#include "internal/readiness/poller.h"
 
 namespace flux::cluster {
 
@@ -13,7 +15,11 @@ namespace flux::cluster {
 struct Connection {
   Context context;
   kube::Client& client;
+  readiness::PollSettings polling;
+  WarningLog& warnings;
 };
+
+inline constexpr std::string_view kCannotReadCluster = "Cannot read the cluster";
 
 // The API server is no faster with more.
 inline constexpr size_t kParallelRequests = 4;

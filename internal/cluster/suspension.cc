@@ -1,5 +1,8 @@
 #include "internal/cluster/suspension.h"
 
+#include <algorithm>
+
+#include "internal/base/strings.h"
 #include "internal/cluster/field_owners.h"
 
 namespace flux::cluster {
@@ -18,6 +21,30 @@ bool WasStoppedByHand(const Node& live) {
     is_owned = true;
   }
   return !is_owned;
+}
+
+bool IsSuspendedByProvider(const Node& kustomization) {
+  return std::ranges::any_of(
+      kustomization["metadata"]["managedFields"].items(),
+      [](const Node& entry) { return entry["manager"].AsString() == kSuspendManager; });
+}
+
+PathMove PathMoveOf(const Node& root) {
+  const Node& annotations = root["metadata"]["annotations"];
+  return {annotations[kMovedFromAnnotation].AsString(), annotations[kMovedToAnnotation].AsString()};
+}
+
+Node WithRealPath(Node root) {
+  std::string_view path = root["spec"]["path"].AsString();
+  if (ConsumePrefix(path, kDisabledPathPrefix))
+    root.Ensure({"spec", "path"}) = fmt::format("./{}", path);
+  return root;
+}
+
+bool IsWriting(const Node& kustomization) {
+  const Node& reconciling = kube::FindCondition(kustomization, "Reconciling");
+  return reconciling["reason"].AsString() == "Progressing" &&
+         !reconciling["message"].AsString().starts_with("Running health checks");
 }
 
 }  // namespace flux::cluster

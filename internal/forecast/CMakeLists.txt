@@ -1,1 +1,1 @@
-flux_module(forecast PUBLIC flux_cluster flux_kustomize PRIVATE flux_manifests)
+flux_module(forecast PUBLIC flux_cluster flux_kustomize flux_manifests flux_source)

@@ -1,7 +1,6 @@
 #include "internal/kube/lenient_apply.h"
 
 #include <algorithm>
-#include <array>
 
 #include "internal/base/strings.h"
 #include "internal/kube/normalize.h"
@@ -52,26 +51,6 @@ bool EraseUnknownFields(std::string_view refusal, Node& object, std::vector<std:
 }
 
 }  // namespace
-
-bool HasBuiltinType(const ObjectRef& ref) {
-  constexpr std::array kGroups{"",
-                               "admissionregistration.k8s.io",
-                               "apps",
-                               "autoscaling",
-                               "batch",
-                               "certificates.k8s.io",
-                               "coordination.k8s.io",
-                               "discovery.k8s.io",
-                               "flowcontrol.apiserver.k8s.io",
-                               "networking.k8s.io",
-                               "node.k8s.io",
-                               "policy",
-                               "rbac.authorization.k8s.io",
-                               "resource.k8s.io",
-                               "scheduling.k8s.io",
-                               "storage.k8s.io"};
-  return std::ranges::count(kGroups, ref.group()) > 0;
-}
 
 Result<Applied> ApplyKnownFields(const Context& context, Client& client, Node object,
                                  const ApplyOptions& options) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "internal/kube/builtin_types.h"
 #include "internal/kube/client.h"
 
 namespace flux::kube {
@@ -13,9 +14,6 @@ struct Applied {
   // The fields that were left out, as the server names them: .spec.containers[name="a"].colour.
   std::vector<std::string> unknown_fields;
 };
-
-// Whether Go's Kubernetes client has a type for the object's kind.
-bool HasBuiltinType(const ObjectRef& ref);
 
 // Client::Apply(), but without the fields that the server says a built-in kind does not have.
 Result<Applied> ApplyKnownFields(const Context& context, Client& client, Node object,

@@ -1,1 +1,1 @@
-flux_module(manifests PUBLIC flux_base flux_document flux_release PRIVATE flux_kustomize deps::re2)
+flux_module(manifests PUBLIC flux_base flux_document flux_kustomize flux_release PRIVATE deps::re2)

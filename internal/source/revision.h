@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "internal/base/file_view.h"
@@ -31,6 +32,14 @@ struct Branch {
   // If the branch does not exist yet, this is the tip of the default branch, where it will start.
   Revision tip;
   bool exists = false;
+};
+
+// What the root source follows.
+struct Followed {
+  std::string description;  // `branch "development" of ssh://git@example.com/fleet.git`
+  // It is the branch that the provider delivers to, so it will hold exactly what is delivered.
+  bool is_our_branch = false;
+  std::optional<Revision> revision;  // absent if this machine cannot read the source
 };
 
 }  // namespace flux::source

@@ -1,0 +1,187 @@
+#include "internal/cluster/installation_reader.h"
+
+#include <map>
+
+#include "internal/base/background.h"
+#include "internal/base/context.h"
+#include "internal/base/parallel.h"
+#include "internal/cluster/identity.h"
+#include "internal/cluster/parts.h"
+#include "internal/kube/object.h"
+#include "internal/kube/resource.h"
+
+namespace flux::cluster {
+namespace {
+
+Result<std::vector<Node>> ListParts(const Connection& cluster, const ObjectRef& kind,
+                                    Detail detail) {
+  return cluster.client.List(cluster.context, {.api_version = kind.api_version,
+                                               .kind = kind.kind,
+                                               .ns = kind.ns,
+                                               .label_selector = std::string(kPartOfFlux),
+                                               .metadata_only = detail == Detail::kMetadata});
+}
+
+// Gives a list for each of `wanted`. A ref with a name gives that object, or a null one. A ref with
+// no name gives all objects of its kind that are labelled as part of Flux.
+Result<std::vector<std::vector<Node>>> ReadParts(const Connection& cluster,
+                                                 const std::vector<ObjectRef>& wanted) {
+  std::vector<std::vector<Node>> found(wanted.size());
+  TRY(ParallelFor(wanted.size(), kParallelRequests, [&](size_t i) -> Status {
+    const ObjectRef& ref = wanted[i];
+    if (ref.name.empty()) {
+      found[i] =
+          TRY(ListParts(cluster, ref, ref.kind == kCrdKind ? Detail::kMetadata : Detail::kWhole));
+    } else {
+      found[i].push_back(TRY(GetOrNull(cluster, ref)));
+    }
+    return {};
+  }));
+  return found;
+}
+
+void Insert(std::vector<Node> objects, LiveObjects& live) {
+  for (Node& object : objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (!object.is_null()) live.emplace(ref, std::move(object));
+  }
+}
+
+// The root Kustomization's `commonMetadata` can overwrite the part-of label that the lists select
+// by. The controllers and the CRDs are then looked for among all Deployments and CRDs.
+Status AddRelabelledParts(const Connection& cluster, const std::string& namespace_name,
+                          LiveObjects& live) {
+  const Node root = FindObject(live, RootRef(namespace_name));
+  const Node& part_of = root["spec"]["commonMetadata"]["labels"]["app.kubernetes.io/part-of"];
+  if (part_of.is_null() || part_of.AsString() == "flux") return {};
+  for (const ObjectRef& kind : {kube::CrdRef(""), ControllerRef(namespace_name, "")}) {
+    std::vector<Node> objects =
+        TRY(cluster.client.List(cluster.context, {.api_version = kind.api_version,
+                                                  .kind = kind.kind,
+                                                  .ns = kind.ns,
+                                                  .metadata_only = kind.kind == kCrdKind}));
+    std::erase_if(objects, [&](const Node& object) {
+      return !IsPartOfInstallation(object, namespace_name, root);
+    });
+    Insert(std::move(objects), live);
+  }
+  return {};
+}
+
+// Just enough of a CRD to say where a namespaced kind is served.
+Node StubCrd(const ObjectRef& kind, const char* plural) {
+  Node crd = Node::Map({{"apiVersion", kCrdApi}, {"kind", kCrdKind}});
+  crd.Ensure("spec") = Node::Map(
+      {{"group", kind.group()},
+       {"names", Node::Map({{"kind", kind.kind}, {"plural", plural}})},
+       {"versions",
+        Node::List({Node::Map({{"name", kube::VersionOf(kind.api_version)}, {"served", true}})})}});
+  return crd;
+}
+
+}  // namespace
+
+void LearnSyncKinds(const Connection& cluster) {
+  cluster.client.LearnKinds(std::array{StubCrd(SourceRef(""), "gitrepositories"),
+                                       StubCrd(RootRef(""), "kustomizations")});
+}
+
+Result<Installation> ReadInstallation(const Connection& cluster,
+                                      const std::string& namespace_name) {
+  const std::string& ns = namespace_name;
+  Background<std::string> cluster_id(cluster.context, [&](const Context& context) {
+    return ReadClusterId({context, cluster.client, cluster.polling, cluster.warnings});
+  });
+  LiveObjects live;
+  const auto read = [&](const std::vector<ObjectRef>& wanted) -> Status {
+    for (std::vector<Node>& objects : TRY(ReadParts(cluster, wanted)))
+      Insert(std::move(objects), live);
+    return {};
+  };
+  TRY(read({kube::CrdRef(""), NamespaceRef(ns)}));
+  if (live.contains(NamespaceRef(ns))) {
+    TRY(read({ControllerRef(ns, ""), SourceRef(ns), RootRef(ns)}));
+    TRY(AddRelabelledParts(cluster, ns, live));
+  }
+  Installation found = Installation::Among(live, ns);
+  found.cluster_id = TRY(cluster_id.Await());
+  return found;
+}
+
+Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name) {
+  const std::string& ns = namespace_name;
+  std::vector<ObjectRef> wanted{kube::CrdRef(""), ControllerRef(ns, ""), NamespaceRef(ns),
+                                SourceRef(ns), RootRef(ns)};
+  for (const Kind& kind : kClusterParts) wanted.push_back({kind.api_version, kind.name});
+  for (const Kind& kind : kNamespacedParts) wanted.push_back({kind.api_version, kind.name, ns});
+  LiveObjects live;
+  for (std::vector<Node>& objects : TRY(ReadParts(cluster, wanted)))
+    Insert(std::move(objects), live);
+  TRY(AddRelabelledParts(cluster, ns, live));
+  return live;
+}
+
+Result<std::vector<Node>> ListFluxCrds(const Connection& cluster, Detail detail) {
+  std::vector<Node> crds = TRY(ListParts(cluster, kube::CrdRef(""), detail));
+  // Add-ons borrow the part-of label.
+  std::erase_if(crds, [](const Node& crd) { return !IsFluxCrd(ObjectRef::Of(crd)); });
+  return crds;
+}
+
+Result<LiveObjects> ReadLiveCounterparts(const Connection& cluster, std::span<const Node> built,
+                                         LiveObjects known) {
+  LiveObjects live;
+  std::vector<ObjectRef> labelled;
+  std::vector<ObjectRef> others;
+  for (const Node& object : built) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (live.insert(known.extract(ref)).inserted) continue;
+    (IsPartOfFlux(object) ? labelled : others).push_back(ref);
+  }
+  live.merge(TRY(
+      WithSummary(kCannotReadCluster, ReadLive(cluster, labelled, Detail::kWhole, kPartOfFlux))));
+  live.merge(TRY(WithSummary(kCannotReadCluster, ReadLive(cluster, others, Detail::kWhole))));
+  return live;
+}
+
+Result<std::vector<Node>> ListPendingDeletions(const Connection& cluster,
+                                               const Installation& installation,
+                                               const ObjectRefs& dropped) {
+  std::vector<Node> pending;
+  if (IsTerminating(installation.namespace_object))
+    pending.push_back(installation.namespace_object);
+  for (const Node& metadata : installation.crds) {
+    if (dropped.contains(ObjectRef::Of(metadata))) continue;
+    const std::string& name = NameOf(metadata);
+    const bool prunes = name.starts_with("kustomizations.") || name.starts_with("helmreleases.");
+    if (!IsTerminating(metadata) && (!prunes || installation.IsRunning())) continue;
+    if (IsTerminating(metadata)) pending.push_back(StubOf(ObjectRef::Of(metadata)));
+    const Node crd = TRY(GetOrNull(cluster, ObjectRef::Of(metadata)));
+    for (Node& object : TRY(ListObjectsOfCrd(cluster, crd))) {
+      if (IsTerminating(object)) pending.push_back(std::move(object));
+    }
+  }
+  return pending;
+}
+
+std::vector<Node> WithoutStrayNamespaces(const Connection& cluster, std::vector<Node> built) {
+  cluster.client.LearnKinds(built);
+  // The client does not remember that a kind is not served, and would ask again for each object.
+  std::map<std::string, bool> is_cluster_scoped;
+  for (Node& object : built) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (ref.ns.empty()) continue;
+    const auto [kind, is_new] = is_cluster_scoped.try_emplace(ref.api_version + ref.kind);
+    if (is_new) kind->second = IsClusterScoped(cluster, ref);
+    if (kind->second) object.Ensure("metadata").Erase("namespace");
+  }
+  return built;
+}
+
+bool IsClusterScoped(const Connection& cluster, const ObjectRef& ref) {
+  const Result<kube::Resource> resource =
+      cluster.client.Resolve(cluster.context, ref.api_version, ref.kind);
+  return resource && !resource->namespaced;
+}
+
+}  // namespace flux::cluster

@@ -1,0 +1,1 @@
+flux_module(lifecycle PUBLIC flux_checks flux_cluster flux_delivery flux_forecast flux_source)

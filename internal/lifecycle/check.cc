@@ -1,0 +1,123 @@
+#include "internal/lifecycle/check.h"
+
+#include "internal/base/secret.h"
+#include "internal/base/strings.h"
+#include "internal/base/warning.h"
+#include "internal/checks/cluster_obstacles.h"
+#include "internal/checks/commit.h"
+#include "internal/checks/loss_review.h"
+#include "internal/checks/prune_guard.h"
+#include "internal/checks/pruning.h"
+#include "internal/checks/root_sync.h"
+#include "internal/checks/upgrade.h"
+#include "internal/cluster/access.h"
+#include "internal/cluster/contents.h"
+#include "internal/cluster/installation_reader.h"
+#include "internal/forecast/desired_state.h"
+
+namespace flux::lifecycle {
+namespace {
+
+Result<checks::Risks> FinishReview(const Operation& operation, checks::LossReview& review) {
+  while (!review.is_done()) {
+    Result<LiveObjects> read =
+        cluster::ReadLive(operation, review.ObjectsToRead(), cluster::Detail::kMetadata);
+    std::optional<LiveObjects> live;
+    if (!FailedWith(read, ErrorCode::kForbidden)) live = TRY(std::move(read));
+    for (const ObjectRef& removed : review.Confirm(live)) {
+      const Result<std::vector<Node>> contents = cluster::ListDependants(operation, removed);
+      if (!contents && !FailedWith(contents, ErrorCode::kForbidden))
+        return std::unexpected(contents.error());
+      review.AddContents(removed, contents);
+    }
+  }
+  return review.risks();
+}
+
+Result<std::vector<Node>> CheckUpgrade(const Operation& operation, const Spec& spec,
+                                       const cluster::Installation& installation,
+                                       const forecast::DesiredState& desired) {
+  if (!spec.allow_downgrade)
+    TRY(checks::CheckIsNoDowngrade(installation, desired, spec.files.components));
+  if (!checks::MayNeedMigration(installation, desired.build)) return {};
+  return checks::FindCrdsToMigrate(TRY(cluster::ListFluxCrds(operation, cluster::Detail::kWhole)),
+                                   desired.build, spec.files.components);
+}
+
+// Returns the CRDs to migrate.
+Result<std::vector<Node>> CheckCluster(const Operation& operation, const Request& request,
+                                       const cluster::Installation& installation,
+                                       const forecast::PlannedChange& change,
+                                       const forecast::ChangeForecast& forecast) {
+  const Status effect = CheckEffectOnSync(operation, request, installation, change, forecast);
+  // Pending deletions or an impossible upgrade may be the cause of that refusal, so they are
+  // reported first.
+  if (!FailedWith(effect, ErrorCode::kInvalid)) TRY(effect);
+  const Status settled = checks::CheckNothingIsTerminating(
+      TRY(cluster::ListPendingDeletions(operation, installation, forecast.former_objects.dropped)));
+  // Terraform plans an update before a destroy, and pending deletions must not block that destroy.
+  TRY(request.is_plan && request.prior != nullptr ? RefusalAsWarning(operation, settled) : settled);
+  std::vector<Node> crds = TRY(CheckUpgrade(operation, request.spec, installation, change.desired));
+  TRY(effect);
+  return crds;
+}
+
+}  // namespace
+
+Result<CheckedChange> Check(const Operation& operation, const Request& request,
+                            AdmittedChange admitted, SharedForecast forecast) {
+  std::vector<Node> crds = TRY(WithSummary(
+      cluster::kCannotReadCluster, CheckCluster(operation, request, admitted.reading.installation,
+                                                *admitted.change, *forecast)));
+  TRY(CheckCommit(operation, request, *admitted.change));
+  return CheckedChange{std::move(admitted), std::move(forecast), std::move(crds)};
+}
+
+Result<CheckedChange> CheckWithoutCluster(const Operation& operation, const Request& request,
+                                          Reading reading, SharedChange change) {
+  TRY(CheckCommit(operation, request, *change));
+  TRY(reading.cluster_status);
+  return CheckedChange{{std::move(reading), std::move(change)}};
+}
+
+Status CheckCommit(const Operation& operation, const Request& request,
+                   const forecast::PlannedChange& change) {
+  // Private keys need not be listed, since they are recognised by their form.
+  std::vector<Secret> credentials = operation.environment.git.Passwords();
+  if (const auto login = Cut(request.spec.registry_credentials.Reveal(), ":"))
+    credentials.emplace_back(std::string(login->second));
+  TRY(checks::CheckCommitHasNoSecret(change, request.spec.files, request.prior_files_spec(),
+                                     credentials));
+  // The files of the resource that is being replaced would pass for another cluster's.
+  if (request.is_replacement) return {};
+  return checks::CheckNoOtherClusterBuilds(operation.build_context(), change.commit,
+                                           request.spec.files);
+}
+
+Status CheckEffectOnSync(const Operation& operation, const Request& request,
+                         const cluster::Installation& installation,
+                         const forecast::PlannedChange& change,
+                         const forecast::ChangeForecast& forecast) {
+  WarningLog& warnings = operation.warnings;
+  const bool allow_prune = request.spec.allow_prune;
+  TRY(checks::CheckMayMove(installation, change.desired.build));
+  warnings.Add(TRY(checks::CheckPathStillBuilds(operation.build_context(), change, installation,
+                                                forecast.next_sync.after)));
+  TRY(checks::CheckStillManagesItself(change.desired, installation, forecast.next_sync));
+  warnings.Add(TRY(checks::CheckUnseenFollowers(change, forecast, allow_prune)));
+  const bool were_ours = request.prior != nullptr && !change.is_new_cluster;
+  for (checks::LossReview& review :
+       checks::StartLossReviews(change, installation, forecast, were_ours)) {
+    warnings.Add(TRY(checks::CheckRisks(TRY(FinishReview(operation, review)), allow_prune)));
+  }
+  return {};
+}
+
+Status RefusalAsWarning(const Operation& operation, Status verdict) {
+  if (!FailedWith(verdict, ErrorCode::kInvalid)) return verdict;
+  operation.warnings.Add(verdict.error().summary,
+                         verdict.error().message + "\n\nAn apply will be refused.");
+  return {};
+}
+
+}  // namespace flux::lifecycle

@@ -1,0 +1,216 @@
+#include "internal/lifecycle/forecast.h"
+
+#include <algorithm>
+
+#include "internal/base/clock.h"
+#include "internal/checks/variables.h"
+#include "internal/cluster/access.h"
+#include "internal/cluster/installation.h"
+#include "internal/cluster/installation_reader.h"
+#include "internal/cluster/prune_labels.h"
+#include "internal/cluster/suspension.h"
+#include "internal/forecast/desired_state.h"
+#include "internal/forecast/flux_build.h"
+#include "internal/forecast/forecast.h"
+#include "internal/forecast/former_objects.h"
+#include "internal/forecast/move.h"
+#include "internal/forecast/transient_losses.h"
+#include "internal/lifecycle/forecaster.h"
+#include "internal/manifests/file_record.h"
+#include "internal/manifests/files_spec.h"
+#include "internal/source/ref_choice.h"
+#include "internal/source/revision.h"
+#include "internal/source/root_source.h"
+
+namespace flux::lifecycle {
+namespace {
+
+// A source may lead to further sources, and each round fetches one layer of them.
+constexpr int kMaxFetchRounds = 5;
+// For the sources on which only a warning depends.
+constexpr Duration kTimeForOptionalFetches = std::chrono::seconds(15);
+
+Result<source::Revision> FollowedRevision(const source::Followed& followed) {
+  if (followed.revision) return *followed.revision;
+  return Fail(ErrorCode::kUnavailable, "this machine cannot read {}", followed.description);
+}
+
+// What the live root source would fetch if nothing were changed.
+Result<source::Revision> ReadPresentRevision(const Operation& operation, const Reading& reading,
+                                             const forecast::PlannedChange& change,
+                                             const LiveObjects& kustomizations) {
+  const Node& source = reading.installation.source;
+  if (kustomizations.empty() || source.is_null())
+    return Fail(ErrorCode::kNotFound, "there is no source");
+  if (source::FollowSameRef(source, change.desired.build.source())) {
+    if (!change.desired.followed.is_our_branch) return FollowedRevision(change.desired.followed);
+    if (change.commit.base.exists) return change.commit.base.tip;
+  }
+  return source::ReadLiveRevision(operation.context, reading.repository, source);
+}
+
+class SyncForecaster {
+ public:
+  SyncForecaster(const Operation& operation, const Request& request, const Reading& reading,
+                 const forecast::PlannedChange& change, const LiveObjects& kustomizations)
+      : operation_(operation),
+        request_(request),
+        reading_(reading),
+        change_(change),
+        kustomizations_(kustomizations),
+        forecaster_(operation, reading.repository, kustomizations),
+        present_(ReadPresentRevision(operation, reading, change, kustomizations)) {}
+
+  const Result<source::Revision>& present() const { return present_; }
+
+  // The sync in which the live cluster goes over to `followed`, which the root source `source`
+  // names.
+  Result<forecast::ForecastPair> SyncTo(const Node& source,
+                                        const Result<source::Revision>& followed) {
+    const cluster::Installation& installation = reading_.installation;
+    const forecast::PlannedCommit& commit = change_.commit;
+    const std::string directory = TRY(manifests::PathsOf(request_.spec.files)).directory;
+    forecast::ForecastPair sync;
+    int round = 0;
+    do {
+      sync.after = TRY(forecaster_.Run(
+          {source, change_.desired.build.root(), directory, followed, &commit.after}));
+      if (kustomizations_.empty()) return sync;
+      sync.before = TRY(forecaster_.Run(
+          {installation.source, cluster::WithRealPath(installation.root), change_.former.directory,
+           present_, commit.base.exists ? &commit.base.tip : nullptr}));
+    } while (++round < kMaxFetchRounds &&
+             (FetchAffectedSources(sync) || FetchForVariables(sync.after)));
+    sync.transient_losses = TRY(forecast::ForecastTransientLosses(
+        operation_.context,
+        {kustomizations_, sync.before, sync.after, cluster::RootRef(change_.namespace_name()),
+         forecast::IsMove(installation, change_.desired.build),
+         /*files_change=*/!commit.base.exists, operation_.build_context().remote}));
+    return sync;
+  }
+
+  // For a cluster that follows the provider's branch at `revision`, where Flux's files build
+  // `build`.
+  Result<forecast::Forecast> OfBranch(const forecast::FluxBuild& build,
+                                      const source::Revision& revision) {
+    return forecaster_.Run(
+        {build.source(), build.root(), change_.former.directory, revision, &revision});
+  }
+
+ private:
+  bool FetchAffectedSources(const forecast::ForecastPair& sync) {
+    bool fetched = false;
+    for (const Node& source :
+         forecast::ListAffectedSources(sync, cluster::SourceRef(change_.namespace_name())))
+      fetched |= forecaster_.Fetch(source);
+    return fetched;
+  }
+
+  // When substitution becomes strict, the plan warns of unset variables in every Kustomization,
+  // whatever its source.
+  bool FetchForVariables(const forecast::Forecast& after) {
+    if (!request_.is_plan ||
+        !checks::BecomesStrict(reading_.installation.controllers, change_.desired.build.objects))
+      return false;
+    bool fetched = false;
+    for (const Node& source :
+         forecast::ListUnreadSources(after, cluster::SourceRef(change_.namespace_name()))) {
+      if (operation_.context.clock().Now() - started_ > kTimeForOptionalFetches) break;
+      fetched |= forecaster_.Fetch(source);
+    }
+    return fetched;
+  }
+
+  const Operation& operation_;
+  const Request& request_;
+  const Reading& reading_;
+  const forecast::PlannedChange& change_;
+  const LiveObjects& kustomizations_;
+  const TimePoint started_ = operation_.context.clock().Now();
+  Forecaster forecaster_;
+  const Result<source::Revision> present_;
+};
+
+// The objects that the resource has owned until now. `present` is what the live source follows.
+Result<ObjectRefs> ListOwnedUntilNow(const Operation& operation, const Request& request,
+                                     const cluster::Installation& installation,
+                                     const forecast::PlannedChange& change,
+                                     const Result<source::Revision>& present) {
+  ObjectRefs listed = cluster::ListedAsOwned(installation.root);
+  if (!listed.empty() || installation.empty()) return listed;
+  // The installation has no prune labels yet, so the files that it follows must say.
+  if (request.prior == nullptr || !present ||
+      source::FollowSameRef(installation.source, change.desired.build.source())) {
+    return change.desired.followed.is_our_branch ? change.former.owned : ObjectRefs();
+  }
+  const manifests::FileRecord recorded = request.prior->file_record();
+  const auto build = TRY(forecast::IfItBuilds(
+      forecast::BuildFlux(operation.build_context(), *present->files, recorded.spec)));
+  return build ? forecast::OwnedObjects(*build,
+                                        TRY(manifests::UneditedPaths(recorded, *present->files)))
+               : ObjectRefs();
+}
+
+Result<forecast::FormerObjects> FindFormerObjects(const Operation& operation,
+                                                  const forecast::PlannedChange& change,
+                                                  const ObjectRefs& owned_until_now,
+                                                  const forecast::Forecast& after,
+                                                  const LiveObjects& kustomizations) {
+  ObjectRefs former;
+  for (ObjectRef ref : owned_until_now) {
+    if (change.owned.contains(ref)) continue;
+    if (cluster::IsClusterScoped(operation, ref)) ref.ns.clear();
+    former.insert(std::move(ref));
+  }
+  if (former.empty()) return {};
+  const bool shares_crds =
+      std::ranges::any_of(former, cluster::IsFluxCrd) &&
+      !TRY(cluster::ListOtherControllers(operation, change.namespace_name())).empty();
+  forecast::FormerObjects sorted =
+      forecast::SortFormerObjects(former, change, after, kustomizations, shares_crds);
+  if (change.desired.build.root()["spec"]["prune"].AsBool()) return sorted;
+  LiveObjects live;
+  for (const ObjectRef& ref : sorted.dropped)
+    live[ref] = TRY(cluster::GetOrNull(operation, ref, /*metadata_only=*/true));
+  return forecast::DropOnlyFluxParts(std::move(sorted), live, change.owned);
+}
+
+}  // namespace
+
+Result<SharedForecast> ForecastChange(const Operation& operation, const Request& request,
+                                      const Reading& reading,
+                                      const forecast::PlannedChange& change) {
+  const cluster::Installation& installation = reading.installation;
+  const forecast::DesiredState& desired = change.desired;
+  const forecast::PlannedCommit& commit = change.commit;
+  const auto result = std::make_shared<forecast::ChangeForecast>();
+  if (!installation.crds.empty() || !installation.root.is_null())
+    result->kustomizations = TRY(cluster::ListKustomizations(operation));
+  SyncForecaster forecaster(operation, request, reading, change, result->kustomizations);
+
+  result->next_sync =
+      TRY(forecaster.SyncTo(desired.build.source(), FollowedRevision(desired.followed)));
+  const ObjectRefs owned_until_now =
+      TRY(ListOwnedUntilNow(operation, request, installation, change, forecaster.present()));
+  result->former_objects = TRY(FindFormerObjects(operation, change, owned_until_now,
+                                                 result->next_sync.after, result->kustomizations));
+
+  if (forecast::MayHaveUnseenFollowers(change, installation))
+    result->followers = TRY(forecaster.OfBranch(*change.former.build, commit.base.tip));
+  if (forecast::TakesEffectOnMerge(change) && !result->kustomizations.empty()) {
+    forecast::ForecastPair& merge = result->once_merged.emplace();
+    merge.before = TRY(forecaster.OfBranch(*change.former.build, commit.base.tip));
+    merge.after = TRY(forecaster.OfBranch(*desired.unmerged, commit.after));
+  }
+  const Node& onward =
+      cluster::FindObject(result->next_sync.after.declared, ObjectRef::Of(desired.build.source()));
+  if (desired.agreement == forecast::RefAgreement::kRedirected && !onward.is_null()) {
+    result->redirected_sync = TRY(forecaster.SyncTo(
+        onward, reading.repository.IsFollowedBy(onward)
+                    ? commit.after
+                    : source::ReadRevision(operation.context, reading.repository, onward)));
+  }
+  return result;
+}
+
+}  // namespace flux::lifecycle

@@ -1,0 +1,75 @@
+#include "internal/lifecycle/read.h"
+
+#include "internal/base/background.h"
+#include "internal/base/context.h"
+#include "internal/cluster/access.h"
+#include "internal/cluster/claim.h"
+#include "internal/cluster/installation_reader.h"
+#include "internal/readiness/poller.h"
+
+namespace flux::lifecycle {
+namespace {
+
+// A destroy of the same Flux may be under way, as when a resource has moved to another provider
+// block. A resource never waits for a destroy of its own, which only a killed run can have left.
+Result<cluster::Installation> ReadSettledInstallation(const Operation& operation,
+                                                      const Request& request) {
+  const std::string own = request.prior != nullptr ? request.prior->record.identity.owner : "";
+  cluster::Installation installation;
+  const auto look = [&]() -> Result<readiness::Round> {
+    installation = TRY(cluster::ReadInstallation(operation, request.spec.namespace_name()));
+    const cluster::Claim claim = cluster::Claim::Of(installation.namespace_object);
+    const bool is_being_destroyed =
+        claim.owner != own && claim.uninstalling_until > cluster::SecondsSinceEpoch();
+    return readiness::Round{
+        is_being_destroyed && !request.is_plan ? "another run to finish uninstalling Flux" : ""};
+  };
+  // The first look is outside the poll, so that an unreachable cluster is not waited for.
+  if (!TRY(look()).missing.empty())
+    TRY(readiness::Poll(operation.context, operation.environment.polling, look));
+  return installation;
+}
+
+}  // namespace
+
+Result<Reading> Read(const Operation& operation, const Request& request) {
+  const source::Repository repository = TRY(OpenRepository(operation, request));
+  cluster::LearnSyncKinds(operation);
+  Background<cluster::Installation> in_cluster(operation.context, [&](const Context& context) {
+    return ReadSettledInstallation(operation.Under(context), request);
+  });
+  source::Branch branch = TRY(repository.ReadBranch(operation.context));
+  // This comes before every check, since a mistyped branch or path is the likely cause of a
+  // refusal.
+  if (request.is_plan) {
+    TRY(request.spec.delivery->PreviewDestination(operation.context, repository, branch,
+                                                  request.spec.files, request.prior_files_spec(),
+                                                  operation.warnings));
+  }
+  Result<cluster::Installation> installation =
+      WithSummary(cluster::kCannotReadCluster, in_cluster.Await());
+  if (installation) return Reading{repository, std::move(branch), *std::move(installation)};
+  if (IsContextEnd(installation.error())) return std::unexpected(installation.error());
+  return Reading{repository, std::move(branch), {}, std::unexpected(installation.error())};
+}
+
+Result<source::Repository> OpenRepository(const Operation& operation, const Request& request) {
+  const Spec& installed = request.prior != nullptr ? request.prior->spec : request.spec;
+  return OpenRepository(
+      operation, cluster::SecretRef(installed.namespace_name(), installed.files.sync.secret_name),
+      request.prior != nullptr ? request.prior->record.push_host_keys : "");
+}
+
+Result<source::Repository> OpenRepository(const Operation& operation,
+                                          const ObjectRef& source_secret,
+                                          std::string recorded_host_keys) {
+  const Environment& environment = operation.environment;
+  source::StoredHostKeys host_keys{.from_state = std::move(recorded_host_keys)};
+  if (source::NeedsStoredHostKeys(environment.git)) {
+    host_keys.live_secret =
+        TRY(WithSummary(cluster::kCannotReadCluster, cluster::GetOrNull(operation, source_secret)));
+  }
+  return source::Repository::Open(environment.git, environment.open_remote, std::move(host_keys));
+}
+
+}  // namespace flux::lifecycle

@@ -1,0 +1,116 @@
+#include "internal/source/cluster_credential.h"
+
+#include "internal/base/secret.h"
+#include "internal/base/strings.h"
+#include "internal/crypto/key_text.h"
+#include "internal/crypto/private_key.h"
+#include "internal/git/address.h"
+#include "internal/git/options.h"
+#include "internal/git/remote.h"
+#include "internal/source/git_settings.h"
+
+namespace flux::source {
+namespace {
+
+Secret CleanKey(const Secret& key) { return Secret(crypto::CleanKeyText(key.Reveal())); }
+
+// What is left of `access` once it is in a Secret. Flux has no ssh-agent, and ignores a user name
+// that has no password.
+git::Access AsFluxHasIt(git::Access access) {
+  access.ssh.agent = false;
+  if (access.url.scheme != "ssh" && access.http.password.empty() && access.url.password.empty()) {
+    access.http.username.clear();
+    access.url.user.clear();
+  }
+  return access;
+}
+
+// A company's proxy may refuse outright to connect to an address inside the cluster.
+bool NeverReachedServer(const Error& error) {
+  return error.code == ErrorCode::kUnavailable || error.code == ErrorCode::kProxyRefused ||
+         IsContextEnd(error);
+}
+
+Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) {
+  const git::HttpAccess& http = access.http;
+  manifests::SourceCredentials credentials{
+      .bearer_token = Secret(std::string(Trim(WithoutBom(http.bearer_token.Reveal())))),
+      .ca_pem = crypto::CleanKeyText(http.certificate_authority)};
+  if (http.github_app) {
+    credentials.github_app_id = http.github_app->app_id;
+    credentials.github_app_installation_id = http.github_app->installation_id;
+    credentials.github_app_private_key = CleanKey(http.github_app->private_key);
+    credentials.github_app_base_url = http.github_app->base_url;
+  } else if (http.bearer_token.empty()) {
+    credentials.password = http.password.empty() ? access.url.password : http.password;
+    credentials.username = http.username.empty() ? access.url.user : http.username;
+    if (!credentials.password.empty() && credentials.username.empty()) {
+      return Refuse("The cluster would have no user name",
+                    "Flux refuses a password that has no user name. Set `username` beside it; with "
+                    "an access token, most hosts accept any name.");
+    }
+  }
+  return credentials;
+}
+
+Result<manifests::SourceCredentials> SshCredentials(const Context& context,
+                                                    const Repository& repository,
+                                                    const git::Access& access) {
+  if (access.ssh.private_key.empty()) {
+    return Refuse("The cluster would have no SSH key",
+                  "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
+                  "git.pull.ssh.private_key, or make its Secret yourself and set "
+                  "disable_secret_creation.");
+  }
+  if (access.ssh.private_key.Reveal().contains("BEGIN ENCRYPTED PRIVATE KEY")) {
+    return Refuse("Flux cannot read this SSH key",
+                  "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
+                  "format, and it stays the same key.");
+  }
+  const crypto::PrivateKey key = TRY(WithSummary(
+      "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
+  const std::string known_hosts = TRY(
+      WithSummary("Cannot read the Git server's host keys",
+                  While("the cluster needs them; if only it can reach the server, set known_hosts",
+                        repository.KnownHosts(context, access))));
+  return manifests::SourceCredentials{.password = access.ssh.passphrase,
+                                      .identity = CleanKey(access.ssh.private_key),
+                                      .identity_pub = key.public_key().Line() + "\n",
+                                      .known_hosts = crypto::CleanKeyText(known_hosts)};
+}
+
+}  // namespace
+
+Result<manifests::SourceCredentials> CredentialsForCluster(const Context& context,
+                                                           const Repository& repository) {
+  const git::Access& access = repository.settings().cluster_access();
+  return access.url.scheme == "ssh" ? SshCredentials(context, repository, access)
+                                    : HttpCredentials(access);
+}
+
+Result<Warnings> TryClusterCredential(const Context& context, const Repository& repository) {
+  const GitSettings& settings = repository.settings();
+  const git::Access access = AsFluxHasIt(settings.cluster_access());
+  if (access == settings.push) return {};  // reading the branch has already tried it
+  const std::shared_ptr<git::Remote> remote =
+      TRY(WithSummary("Invalid git.pull settings", repository.OpenForReading(access)));
+  const Result<git::Refs> refs =
+      remote->ListRefs(context.WithTimeout(kProbeTimeout), {git::BranchRef(settings.branch)});
+  if (refs) return {};
+  TRY(context.Check());
+  if (settings.pull && NeverReachedServer(refs.error())) {
+    return Warnings{{"The cluster's Git credential was not tried",
+                     fmt::format("This machine cannot reach git.pull.url, which is as expected if "
+                                 "only the cluster can: {}",
+                                 refs.error().message)}};
+  }
+  return WithSummary(
+      "The repository refuses the cluster's credential",
+      While(
+          settings.pull
+              ? "git.pull"
+              : "Flux can use neither ssh-agent nor a user name with no password, and without them",
+          Result<Warnings>(std::unexpected(refs.error()))));
+}
+
+}  // namespace flux::source

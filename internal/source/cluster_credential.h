@@ -1,0 +1,19 @@
+// The credential that the provider gives Flux for reading the repository.
+#pragma once
+
+#include "internal/base/context.h"
+#include "internal/base/warning.h"
+#include "internal/manifests/secrets.h"
+#include "internal/source/repository.h"
+
+namespace flux::source {
+
+// The content of Flux's Git Secret. Refuses a credential that source-controller cannot use.
+Result<manifests::SourceCredentials> CredentialsForCluster(const Context& context,
+                                                           const Repository& repository);
+
+// Tries that credential against the repository, before it replaces one that works. An address that
+// this machine cannot reach is only a warning.
+Result<Warnings> TryClusterCredential(const Context& context, const Repository& repository);
+
+}  // namespace flux::source

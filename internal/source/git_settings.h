@@ -1,0 +1,39 @@
+// The provider block's `git` settings, with every value known.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "internal/base/result.h"
+#include "internal/base/secret.h"
+#include "internal/git/options.h"
+#include "internal/git/remote.h"
+
+namespace flux::source {
+
+struct GitSettings {
+  git::Access push;
+  // What the cluster reads the repository with, where that differs from `push`.
+  std::optional<git::Access> pull;
+  git::Committer committer;
+  std::string branch;
+  std::string message_appendix;
+
+  const git::Access& cluster_access() const { return pull ? *pull : push; }
+  // Every password, token and passphrase among the settings.
+  std::vector<Secret> Passwords() const;
+};
+
+using OpenRemote =
+    std::function<Result<std::shared_ptr<git::Remote>>(const git::Access&, const git::Committer&)>;
+
+// The address as gotk-sync.yaml has it: with the SSH user, and without HTTP credentials.
+std::string SyncUrl(const git::Access& access);
+
+// Whether `access` has no credential that the cluster would need in a Secret.
+bool IsAnonymous(const git::Access& access);
+
+}  // namespace flux::source
