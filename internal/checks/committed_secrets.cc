@@ -15,11 +15,11 @@ namespace {
 
 using document::Node;
 
-// A shorter credential may well be an ordinary word of a manifest.
-constexpr size_t kShortestSought = 8;
+// Shorter credentials are not searched for, since they may be ordinary words of a manifest.
+constexpr size_t kMinCredentialLength = 8;
 
-// What stands in for a secret, or hides it.
-bool IsHarmless(std::string_view value) {
+// Whether `value` is empty, encrypted, or a variable or template in place of a secret.
+bool IsPlaceholderOrEncrypted(std::string_view value) {
   return Trim(value).empty() || value.contains("ENC[") || value.contains("${") ||
          value.contains("$(") || value.contains("{{") || value.starts_with('$') ||
          value.starts_with('<') || value.starts_with("%s");
@@ -31,7 +31,8 @@ class Scanner {
       : already_in_git_(already_in_git), credentials_(credentials) {}
 
   void ScanText(const std::string& where, const std::string& text) {
-    // Each captures what identifies the secret. The first lines of two keys are often the same.
+    // Each pattern captures the part that identifies the secret. For a PEM key that is its last
+    // long line, since the first lines of two keys are often the same.
     static const RE2 kPrivateKey(
         R"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)([A-Za-z0-9+/=]{20,})(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{0,19}(?:\s|\\[nr])+)*-----END)");
     static const RE2 kAgeKey(R"((AGE-SECRET-KEY-1[A-Z0-9]{20,}))");
@@ -43,13 +44,14 @@ class Scanner {
           std::pair(&kUrlToken, "a URL with a token")}) {
       re2::StringPiece rest(text);
       for (std::string found; RE2::FindAndConsume(&rest, *pattern, &found);) {
-        if (!IsHarmless(found) && !already_in_git_.contains(found)) Report(where, what);
+        if (!IsPlaceholderOrEncrypted(found) && !already_in_git_.contains(found))
+          Report(where, what);
       }
     }
     for (const Secret& credential : credentials_) {
       const std::string value(Trim(credential.Reveal()));
-      if (value.size() < kShortestSought || already_in_git_.contains(value)) continue;
-      // As a whole value, and not as a key or a part of a longer name.
+      if (value.size() < kMinCredentialLength || already_in_git_.contains(value)) continue;
+      // Match the credential only as a whole value, not as a YAML key or part of a longer name.
       if (RE2::PartialMatch(
               text, fmt::format(R"((?:^|[^\w./-]){}(?:$|[^\w./:-]|:\S))", RE2::QuoteMeta(value)))) {
         Report(where, "one of the provider's credentials");
@@ -67,7 +69,7 @@ class Scanner {
         const std::string value = std::string_view(field) == "data"
                                       ? Base64Decode(written.text()).value_or(written.text())
                                       : written.text();
-        if (IsHarmless(value) || IsInGit(written.text()) || IsInGit(value)) continue;
+        if (IsPlaceholderOrEncrypted(value) || IsInGit(written.text()) || IsInGit(value)) continue;
         const std::string where =
             fmt::format("Key {} of {}", Quote(key), kube::ObjectRef::Of(object).ToString());
         ScanText(where, value);
@@ -86,7 +88,7 @@ class Scanner {
   }
 
  private:
-  // Line by line, since YAML indents those of a block.
+  // Compares line by line, since YAML indents the lines of a block scalar.
   bool IsInGit(std::string_view value) const {
     return std::ranges::all_of(Split(value, '\n'), [&](std::string_view line) {
       return already_in_git_.contains(Trim(line));
@@ -97,7 +99,8 @@ class Scanner {
 
   std::string_view already_in_git_;
   std::span<const Secret> credentials_;
-  std::map<std::string, std::string> findings_;  // the first for each place
+  // The first finding for each text or Secret key.
+  std::map<std::string, std::string> findings_;
 };
 
 }  // namespace
@@ -112,10 +115,12 @@ Status CheckNoSecretIsCommitted(const PendingCommit& commit, std::span<const Sec
   }
   for (const Node& object : commit.objects) scanner.ScanObject(object);
   if (scanner.findings().empty()) return {};
-  return Refuse("A secret would be committed",
-                fmt::format("Git keeps whatever is pushed, and these are not encrypted:{}\n\nKeep "
-                            "each in a Secret that is made outside Git, or encrypt it with SOPS.",
-                            Bullets(scanner.findings())));
+  return Refuse(
+      "A secret would be committed",
+      fmt::format(
+          "The commit has these unencrypted secrets, and Git's history would keep them:{}\n\nKeep "
+          "each in a Secret that is created outside Git, or encrypt it with SOPS.",
+          Bullets(scanner.findings())));
 }
 
 }  // namespace flux::checks

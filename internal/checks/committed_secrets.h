@@ -1,3 +1,4 @@
+// Refuses a commit that would put an unencrypted secret in Git.
 #pragma once
 
 #include <span>
@@ -11,16 +12,17 @@
 namespace flux::checks {
 
 struct PendingCommit {
-  // Whatever the user wrote that the commit would hold, by a name for messages.
+  // The user-written texts that the commit would contain. Each key names its text in messages.
   FileMap texts;
-  // The objects that those texts build, which shows what a secretGenerator makes of them.
+  // The objects built from `texts`, including the Secrets that a secretGenerator creates.
   std::span<const document::Node> objects;
-  // The files that the commit replaces. What they already show is not refused again.
+  // The content of the files that the commit replaces. A secret that is already there is not
+  // refused again.
   std::string already_in_git;
 };
 
-// Refuses a private key, a password in a URL or in an unencrypted Secret, and any of `credentials`.
-// The error says where each is, and quotes none.
+// Refuses a private key, a password in a URL or in an unencrypted Secret, and any of the provider's
+// `credentials`. The error says where each secret is, and never quotes one.
 Status CheckNoSecretIsCommitted(const PendingCommit& commit, std::span<const Secret> credentials);
 
 }  // namespace flux::checks

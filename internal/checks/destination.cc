@@ -10,10 +10,10 @@ namespace {
 
 using enum FileView::Kind;
 
-// The directory in `parent` that `name` looks like a slip for, or "". One that holds Flux's files
-// is more likely to be another cluster's, so it must be nearer.
-Result<std::string> FindNearDirectory(const FileView& files, const std::string& parent,
-                                      std::string_view name, std::string_view namespace_name) {
+// Returns the directory in `parent` that `name` looks like a typo for, or "". A directory with
+// Flux's files probably belongs to another cluster, so its name must be a closer match.
+Result<std::string> FindSimilarDirectory(const FileView& files, const std::string& parent,
+                                         std::string_view name, std::string_view namespace_name) {
   std::vector<std::string> all;
   std::vector<std::string> without_flux;
   for (const std::string& sibling : TRY(files.List(parent))) {
@@ -27,25 +27,26 @@ Result<std::string> FindNearDirectory(const FileView& files, const std::string& 
   return nearest.empty() ? manifests::FindSlip(name, without_flux, 2) : nearest;
 }
 
-// `path` with the slips in it corrected, as far as `files` has directories, or "" if it has none.
-Result<std::string> FindNearPath(const FileView& files, std::string_view path,
-                                 std::string_view namespace_name) {
+// Returns the leading part of `path` that exists in `files` once its typos are corrected, or "" if
+// there is no typo.
+Result<std::string> FindSimilarPath(const FileView& files, std::string_view path,
+                                    std::string_view namespace_name) {
   std::string found;
-  bool has_slip = false;
+  bool has_typo = false;
   for (const std::string_view given : Split(path, '/')) {
     std::string name(given);
     if (TRY(files.Stat(JoinPath(found, name))) != kDirectory) {
-      name = TRY(FindNearDirectory(files, found, given, namespace_name));
+      name = TRY(FindSimilarDirectory(files, found, given, namespace_name));
       if (name.empty()) break;
-      has_slip = true;
+      has_typo = true;
     }
     found = JoinPath(found, name);
   }
-  return has_slip ? found : "";
+  return has_typo ? found : "";
 }
 
-std::string AskIfMeant(std::string_view near) {
-  return near.empty() ? "" : fmt::format(" Did you mean {}?", Quote(near));
+std::string DidYouMean(std::string_view similar) {
+  return similar.empty() ? "" : fmt::format(" Did you mean {}?", Quote(similar));
 }
 
 }  // namespace
@@ -53,27 +54,27 @@ std::string AskIfMeant(std::string_view near) {
 Warnings CheckNewBranch(std::string_view branch, std::span<const std::string> branches,
                         bool starts_at_default_branch) {
   if (branches.empty()) return {};
-  std::string near = manifests::FindSlip(branch, branches, 2);
+  std::string similar = manifests::FindSlip(branch, branches, 2);
   for (const auto& [given, usual] : {std::pair("main", "master"), std::pair("master", "main")}) {
-    if (branch == given && std::ranges::count(branches, usual) > 0) near = usual;
+    if (branch == given && std::ranges::count(branches, usual) > 0) similar = usual;
   }
   return {{"The branch will be created",
            fmt::format("The repository has no branch {}, so the apply will create it {}.{}",
                        Quote(branch),
                        starts_at_default_branch ? "from the default branch" : "with no history",
-                       AskIfMeant(near))}};
+                       DidYouMean(similar))}};
 }
 
 Result<Warnings> CheckNewPath(const FileView& files, std::string_view path,
                               std::string_view namespace_name, bool moves) {
   if (path.empty() || TRY(files.Stat(path)) != kMissing) return {};
-  const std::string near = TRY(FindNearPath(files, path, namespace_name));
-  if (near.empty() && !moves) return {};
+  const std::string similar = TRY(FindSimilarPath(files, path, namespace_name));
+  if (similar.empty() && !moves) return {};
   return Warnings{
       {"The path will be created",
        fmt::format("The branch has no directory {}, so the apply will create it, with only "
                    "Flux's own files in it.{}",
-                   Quote(path), AskIfMeant(near))}};
+                   Quote(path), DidYouMean(similar))}};
 }
 
 }  // namespace flux::checks

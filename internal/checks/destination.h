@@ -1,4 +1,4 @@
-// Warnings about a branch or a path that the apply will make, and that may be a typing error.
+// Warns that the apply will create a branch or a path, since its name may be a typo.
 #pragma once
 
 #include <span>
@@ -10,14 +10,15 @@
 
 namespace flux::checks {
 
-// For a `branch` that is not among the repository's `branches`. The first branch of an empty
-// repository gets no warning.
+// Warns that `branch`, which is not among the repository's `branches`, will be created. The first
+// branch of an empty repository gets no warning.
 Warnings CheckNewBranch(std::string_view branch, std::span<const std::string> branches,
                         bool starts_at_default_branch);
 
-// For a clean `path`, unless `files` has it. Most first bootstraps are into a new path, so unless
-// Flux `moves` there from another, it is named only if it looks like a slip for a directory of
-// `files`. `namespace_name` names the directory of Flux's own files in a path.
+// Warns that `path`, a clean path, will be created if `files` lacks it. Most first bootstraps use a
+// new path, so the warning is given only if Flux `moves` there from another path, or if `path`
+// looks like a typo for an existing directory. Flux's own files are in the subdirectory
+// `namespace_name`.
 Result<Warnings> CheckNewPath(const FileView& files, std::string_view path,
                               std::string_view namespace_name, bool moves);
 

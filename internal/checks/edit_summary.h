@@ -1,3 +1,4 @@
+// Describes an edit to a file in one line, for drift and warnings.
 #pragma once
 
 #include <string>
@@ -6,7 +7,8 @@
 
 namespace flux::checks {
 
-// A few of the lines that only one side has: "adds `a`, `b`; removes `c`".
+// Lists the first few lines that the edit adds and removes: "adds `a`, `b`; removes `c`".
+// Indentation and order are ignored.
 std::string SummarizeEdit(std::string_view before, std::string_view after);
 
 }  // namespace flux::checks

@@ -8,21 +8,25 @@ namespace flux::checks {
 namespace {
 
 constexpr std::string_view kManagedElsewhere = "Something else manages this Flux";
-// An install writes the sync objects within seconds of its claim. An older claim with none is dead.
+// An install creates the GitRepository and Kustomization within seconds of its claim. If they are
+// still missing after this long, the install was abandoned.
 constexpr int64_t kSecondsToInstall = 120;
 
-// A part that only Flux can fill in could be anything.
-bool Fits(const std::optional<std::string>& live, const std::optional<std::string>& wanted) {
+// Whether one field of two sync locations can be equal. A missing live field matches any value, and
+// so does a wanted field with a post-build variable.
+bool FieldMatches(const std::optional<std::string>& live,
+                  const std::optional<std::string>& wanted) {
   return !live || live == wanted || (wanted && wanted->contains("${"));
 }
 
-// In mid-move, and before the sync objects exist, only the claim says where Flux is going.
-bool FollowsAny(const FoundFlux& found, std::span<const SyncLocation> places) {
+// Whether Flux syncs from one of `locations`. During a move, and before the GitRepository and
+// Kustomization exist, only the claim has the intended location.
+bool SyncsFromAny(const FoundFlux& found, std::span<const SyncLocation> locations) {
   const SyncLocation& live = found.follows;
-  return std::ranges::any_of(places, [&](const SyncLocation& place) {
-    return found.claim.place == place.Digest() ||
-           (!live.empty() && Fits(live.repository, place.repository) && Fits(live.ref, place.ref) &&
-            Fits(live.path, place.path));
+  return std::ranges::any_of(locations, [&](const SyncLocation& location) {
+    return found.claim.place == location.Digest() ||
+           (!live.empty() && FieldMatches(live.repository, location.repository) &&
+            FieldMatches(live.ref, location.ref) && FieldMatches(live.path, location.path));
   });
 }
 
@@ -69,15 +73,15 @@ Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
                       std::span<const SyncLocation> wanted, std::span<const SyncLocation> former) {
   const std::optional<bool> is_recorded = IsRecordedCluster(recorded, found);
   const bool has_our_id = found.claim.owner == IdentityIn(found, recorded).owner;
-  // A resource with no owner ID takes whichever it finds, so that proves nothing.
+  // A resource with no recorded owner ID adopts the one in the claim, so a match proves nothing.
   const bool has_our_claim = has_our_id && !recorded.owner.empty();
   if (is_recorded.value_or(has_our_claim || found.left_recorded_place ||
-                           FollowsAny(found, former))) {
+                           SyncsFromAny(found, former))) {
     const bool is_free = found.claim.owner.empty() || has_our_id;
     return is_free && found.manager.empty() ? Ownership::kOurs : Ownership::kTakenOver;
   }
   if (!found.manager.empty()) return Ownership::kOtherFlux;
-  if (has_our_claim || FollowsAny(found, wanted)) return Ownership::kSameLocation;
+  if (has_our_claim || SyncsFromAny(found, wanted)) return Ownership::kSameLocation;
   const bool has_flux = found.has_controllers || !found.follows.empty() ||
                         !found.other_namespace.empty() || IsBeingInstalled(found);
   return has_flux ? Ownership::kOtherFlux : Ownership::kNoFlux;
@@ -85,8 +89,9 @@ Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
 
 Ownership OwnershipForCreate(const FoundFlux& found, std::span<const SyncLocation> wanted) {
   if (!found.manager.empty()) return Ownership::kOtherFlux;
-  if (FollowsAny(found, wanted)) return Ownership::kSameLocation;
-  // A create that failed gives up its claim, and its settings may have been corrected since.
+  if (SyncsFromAny(found, wanted)) return Ownership::kSameLocation;
+  // A failed create releases its claim, and the user may have corrected its settings since. So a
+  // Flux with other settings blocks a create only if it is claimed or in use.
   const bool is_taken = found.follows.empty() ? IsBeingInstalled(found)
                                               : (found.has_applied && found.has_controllers) ||
                                                     !found.claim.owner.empty();

@@ -22,7 +22,8 @@ struct OptionalKind {
   std::string_view group() const { return crd.substr(crd.find('.') + 1); }
 };
 
-// Flux cannot be installed without the controllers of its other kinds.
+// The kinds of the optional controllers. source-controller and kustomize-controller are always
+// installed.
 constexpr auto kOptionalKinds = std::to_array<OptionalKind>({
     {"HelmRelease", "helmreleases.helm.toolkit.fluxcd.io", "helm-controller"},
     {"Alert", "alerts.notification.toolkit.fluxcd.io", "notification-controller"},
@@ -41,7 +42,7 @@ std::string_view AttributeFor(std::string_view controller) {
   return is_standard ? "components" : "components_extra";
 }
 
-// Empty for an object that needs none of the optional controllers.
+// Returns the optional controller that reconciles `object`, or "" if it needs none.
 std::string_view ControllerFor(const ObjectRef& object) {
   const auto* found = std::ranges::find_if(kOptionalKinds, [&](const OptionalKind& known) {
     return known.kind == object.kind && known.group() == object.group();
@@ -74,23 +75,23 @@ Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast, std::span
                                    std::string_view namespace_name) {
   const std::set<std::string_view> installed =
       FindInstalled(forecast, target, live_crds, namespace_name);
-  std::map<std::string_view, std::vector<std::string>> unserved;  // by controller
-  for (const auto& [ref, holding] : forecast.kustomizations) {
-    const Node& spec = holding.kustomization["spec"];
-    if (!spec["kubeConfig"].is_null()) continue;  // for another cluster
-    for (const ObjectRef& object : holding.objects) {
+  std::map<std::string_view, std::vector<std::string>> objects_by_controller;
+  for (const auto& [ref, predicted] : forecast.kustomizations) {
+    const Node& spec = predicted.kustomization["spec"];
+    if (!spec["kubeConfig"].is_null()) continue;  // it applies to another cluster
+    for (const ObjectRef& object : predicted.objects) {
       const std::string_view controller = ControllerFor(object);
       if (controller.empty() || installed.contains(controller)) continue;
-      unserved[controller].push_back(
+      objects_by_controller[controller].push_back(
           fmt::format("{}, under {}", object.ToString(), ref.ToString()));
     }
   }
   Warnings warnings;
-  for (const auto& [controller, objects] : unserved) {
+  for (const auto& [controller, objects] : objects_by_controller) {
     warnings.push_back(
         {"The repository uses a controller that is not installed",
-         fmt::format("These need {0}, which this configuration does not install:{1}\n\nAdd "
-                     "\"{0}\" to {2}, or take them out of Git.",
+         fmt::format("These objects need {0}, which this configuration does not install:{1}\n\nAdd "
+                     "\"{0}\" to {2}, or remove the objects from Git.",
                      controller, Bullets(objects), AttributeFor(controller))});
   }
   return warnings;

@@ -1,3 +1,4 @@
+// Warns of Flux objects in Git, such as a HelmRelease, whose controller is not installed.
 #pragma once
 
 #include <span>
@@ -7,9 +8,10 @@
 
 namespace flux::checks {
 
-// Warns of objects in the forecast whose kind belongs to a Flux controller that nothing installs:
-// not `target`, which is what Flux's own directory builds, nor another part of the repository, nor
-// another Flux, as the `live_crds` show. Ours is the Flux in `namespace_name`.
+// Returns one warning for each missing controller that an object in `forecast` needs. A controller
+// counts as installed if it is in `target` (the objects that Flux's own directory builds), if
+// another part of the repository declares it, or if `live_crds` show that a Flux outside
+// `namespace_name` has it.
 Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast,
                                    std::span<const document::Node> target,
                                    std::span<const document::Node> live_crds,

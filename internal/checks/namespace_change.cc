@@ -8,38 +8,38 @@ namespace flux::checks {
 
 Status CheckMayLeaveNamespace(const FormerFlux& former, const forecast::Forecast& forecast,
                               const kube::ObjectRef& root, bool watches_all_namespaces) {
-  const auto makes_namespace = [&](const auto& entry) {
+  const auto creates_namespace = [&](const auto& entry) {
     return entry.second.objects.contains(cluster::NamespaceRef(former.namespace_name));
   };
-  const bool is_served =
+  const bool is_still_reconciled =
       watches_all_namespaces &&
-      (former.namespace_stays || std::ranges::any_of(forecast.kustomizations, makes_namespace));
+      (former.namespace_stays || std::ranges::any_of(forecast.kustomizations, creates_namespace));
   const kube::ObjectRef old_source = cluster::SourceRef(former.namespace_name);
-  std::vector<std::string> faults;
-  for (const auto& [ref, holding] : forecast.kustomizations) {
-    if (holding.source->ref == old_source && !forecast.declared.contains(old_source)) {
-      faults.push_back(fmt::format("{} reads {}", ref.ToString(), old_source.ToString()));
+  std::vector<std::string> dependencies;
+  for (const auto& [ref, predicted] : forecast.kustomizations) {
+    if (predicted.source->ref == old_source && !forecast.declared.contains(old_source)) {
+      dependencies.push_back(fmt::format("{} reads {}", ref.ToString(), old_source.ToString()));
     }
-    for (const kube::ObjectRef& object : holding.objects) {
-      if (!is_served && object.ns == former.namespace_name &&
+    for (const kube::ObjectRef& object : predicted.objects) {
+      if (!is_still_reconciled && object.ns == former.namespace_name &&
           object.group().ends_with(".fluxcd.io")) {
-        faults.push_back(object.ToString() + " is in that namespace");
+        dependencies.push_back(object.ToString() + " is in that namespace");
       }
     }
   }
-  const std::optional<Error>& fault = forecast.Find(root)->unknown;
-  if (fault && former.files_stay) {
-    faults.push_back(fmt::format("{} stays in Git, and the path then does not build: {}",
-                                 former.directory, fault->message));
+  const std::optional<Error>& build_error = forecast.Find(root)->unknown;
+  if (build_error && former.files_stay) {
+    dependencies.push_back(fmt::format("{} stays in Git, and the path then does not build: {}",
+                                       former.directory, build_error->message));
   }
-  if (faults.empty()) return {};
+  if (dependencies.empty()) return {};
   return Refuse(
       "Flux could not sync from the new namespace",
-      fmt::format(
-          "A new namespace uninstalls the Flux in {}, and the repository depends on it:{}\n\n"
-          "To move anyway, destroy the resource, which leaves the workloads running. Then "
-          "change these in Git, and apply with the new namespace.",
-          former.namespace_name, Bullets(faults)));
+      fmt::format("Changing the namespace uninstalls the Flux in {}, and the repository depends on "
+                  "that namespace:{}\n\n"
+                  "To move anyway, destroy the resource, which leaves the workloads running. Then "
+                  "update these in Git for the new namespace, and apply.",
+                  former.namespace_name, Bullets(dependencies)));
 }
 
 }  // namespace flux::checks

@@ -1,3 +1,5 @@
+// Checks a change of the `namespace` attribute, which uninstalls Flux from the former namespace and
+// installs it in the new one.
 #pragma once
 
 #include <string>
@@ -10,14 +12,14 @@ namespace flux::checks {
 struct FormerFlux {
   std::string namespace_name;
   std::string directory;  // of its files
-  // Some of them outlast the destroy, inside the path of the new Flux.
+  // Whether some of those files stay in Git after the uninstall, inside the path of the new Flux.
   bool files_stay = false;
-  // The namespace outlasts the destroy, whatever Git holds.
+  // Whether the uninstall leaves the former Namespace in the cluster.
   bool namespace_stays = false;
 };
 
-// Refuses a new namespace if the repository depends on the former one. `forecast` is for the new
-// Flux, whose root is `root`, in a cluster that has nothing else.
+// Refuses the change if the repository depends on the former namespace. `forecast` is for the new
+// Flux alone in an empty cluster, and must contain its root Kustomization, `root`.
 Status CheckMayLeaveNamespace(const FormerFlux& former, const forecast::Forecast& forecast,
                               const kube::ObjectRef& root, bool watches_all_namespaces);
 

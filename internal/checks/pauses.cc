@@ -61,7 +61,7 @@ Warning DescribePauses(std::span<const Pause> pauses, const std::vector<std::str
   std::string detail = "Changes in Git do not reach the cluster:" + Describe(pauses);
   if (StopsRepairs(pauses)) {
     detail +=
-        "\n\nThe pause holds, and the provider repairs nothing but its Secrets, unless the "
+        "\n\nThe provider leaves the pause in place and repairs only its Secrets, unless the "
         "configuration changes Flux's files.";
   }
   if (!left_alone.empty())
@@ -77,7 +77,8 @@ std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<cons
     const bool is_set =
         !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null();
     if (cluster::IsStopped(object) || (pause.origin == Origin::kByHand && !is_set)) {
-      if (pause.object.kind == "GitRepository") return {};  // nothing is applied until it fetches
+      // While the GitRepository stays suspended, Flux applies nothing, so no pause ends.
+      if (pause.object.kind == "GitRepository") return {};
     } else if (pause.origin != Origin::kConfiguration) {
       ended.push_back(pause);
     }
@@ -88,7 +89,8 @@ std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<cons
 Warning DescribeEndedPauses(std::span<const Pause> ended) {
   return {"The apply will end a pause",
           fmt::format(
-              "This plan changes Flux's files, and applying them undoes this:{}\n\nFlux will then "
+              "This plan changes Flux's files, and applying them ends each of these "
+              "pauses:{}\n\nFlux will then "
               "overwrite what was changed by hand in the meantime. To keep such changes, commit "
               "them before the apply.",
               Describe(ended))};

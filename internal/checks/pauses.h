@@ -1,7 +1,10 @@
-// Telling whether someone has stopped Flux on purpose, and what an apply does about it.
+// Detects that someone has stopped Flux on purpose, and decides what an apply does about it.
 //
-// Flux is paused while its root Kustomization or root GitRepository is suspended, or while
-// kustomize-controller or source-controller is scaled to zero.
+// Terms:
+//   pause   the root Kustomization or root GitRepository is suspended, or kustomize-controller or
+//           source-controller is scaled to zero
+//   origin  where a pause was made: by hand in the cluster, by a commit in Git, or by the Terraform
+//           configuration
 #pragma once
 
 #include <span>
@@ -22,27 +25,29 @@ struct Pause {
   bool operator==(const Pause&) const = default;
 };
 
-// The objects of the Flux in that namespace that can pause it.
+// The four objects that can pause the Flux in `namespace_name`.
 std::vector<kube::ObjectRef> PausableObjects(const std::string& namespace_name);
 
-// `in_git` is what Flux's directory builds now, and `configured` is what the last applied
-// configuration builds. These are no pause: the provider's own hold, and a value that Flux applied
-// and that Git has since taken back.
+// Returns the current pauses. `in_git` is what Flux's directory builds now, and `configured` is
+// what the last applied configuration builds. The provider's own suspension during a move is not a
+// pause. Nor is a suspension that Flux applied from a commit that has since been reverted.
 std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::LiveObjects& live,
                               std::span<const document::Node> in_git,
                               std::span<const document::Node> configured);
 
-// Whether drift is left alone, so that a fix made during the pause survives. It is not for a pause
-// that the configuration asks for, as long as the source still fetches.
+// Whether the provider must leave drift alone, so that a hotfix made during the pause survives.
+// Every pause requires that, except one that the configuration sets on an object other than the
+// GitRepository.
 bool StopsRepairs(std::span<const Pause> pauses);
 
-// `left_alone` is the drift that will not be repaired.
+// The warning that Flux is paused. `left_alone` is the drift that will not be repaired.
 Warning DescribePauses(std::span<const Pause> pauses, const std::vector<std::string>& left_alone);
 
-// The pauses from outside the configuration that end when Flux's files change so that they build
-// `next`.
+// Returns the pauses, made by hand or by a commit, that end when Flux's files change to build the
+// objects `next`.
 std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses,
                                    std::span<const document::Node> next);
+// The warning that the apply will end the pauses in `ended`.
 Warning DescribeEndedPauses(std::span<const Pause> ended);
 
 }  // namespace flux::checks

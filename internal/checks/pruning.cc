@@ -18,9 +18,9 @@ using kube::ObjectRef;
 
 constexpr size_t kMaxCauses = 10;
 
-void NameChangedFields(const Node& before, const Node& after,
-                       std::initializer_list<const char*> fields, std::string_view whose,
-                       std::vector<std::string>& changes) {
+void AddChangedFields(const Node& before, const Node& after,
+                      std::initializer_list<const char*> fields, std::string_view whose,
+                      std::vector<std::string>& changes) {
   for (const char* field : fields) {
     if (before["spec"][field] != after["spec"][field]) {
       changes.push_back(fmt::format("{} {}", whose, field));
@@ -28,30 +28,32 @@ void NameChangedFields(const Node& before, const Node& after,
   }
 }
 
-// "the change to its path and its source's ref".
+// Names what changes for a Kustomization, as in "the change to its path and its source's ref".
 std::string DescribeChange(const KustomizationForecast* before,
                            const KustomizationForecast& after) {
   std::vector<std::string> changes;
   if (before != nullptr) {
-    NameChangedFields(before->kustomization, after.kustomization,
-                      {"path", "components", "namePrefix", "nameSuffix", "patches", "postBuild",
-                       "targetNamespace"},
-                      "its", changes);
+    AddChangedFields(before->kustomization, after.kustomization,
+                     {"path", "components", "namePrefix", "nameSuffix", "patches", "postBuild",
+                      "targetNamespace"},
+                     "its", changes);
     if (before->source->ref != after.source->ref) {
       changes.emplace_back("its sourceRef");
     } else {
-      NameChangedFields(before->source->object, after.source->object,
-                        {"url", "ref", "ignore", "include", "recurseSubmodules", "sparseCheckout"},
-                        "its source's", changes);
+      AddChangedFields(before->source->object, after.source->object,
+                       {"url", "ref", "ignore", "include", "recurseSubmodules", "sparseCheckout"},
+                       "its source's", changes);
     }
     if (changes.empty() && !HaveSameSettings(*before, after)) changes.emplace_back("its variables");
   }
   return "the change to " + (changes.empty() ? "its files" : Join(changes, " and "));
 }
 
-class Comparison {
+// Compares the inventory of one live Kustomization with its forecasts.
+class InventoryComparison {
  public:
-  Comparison(const Transition& transition, const Node& live, const KustomizationForecast& after)
+  InventoryComparison(const Transition& transition, const Node& live,
+                      const KustomizationForecast& after)
       : transition_(transition),
         ref_(ObjectRef::Of(live)),
         before_(transition.before.Find(ref_)),
@@ -68,10 +70,10 @@ class Comparison {
       return;
     }
     for (const ObjectRef& object : inventory_) {
-      if (!forecast::ContainsOrReplaces(after_.objects, object) && IsOursToBlame(object)) {
-        risks.losses.push_back({object, ref_, LeavesCause()});
-      } else if (IsLostOnTheWay(object)) {
-        risks.losses.push_back({object, ref_, OnTheWayCause()});
+      if (!forecast::ContainsOrReplaces(after_.objects, object) && IsCausedByChange(object)) {
+        risks.losses.push_back({object, ref_, DescribeRemoval()});
+      } else if (IsTransientLoss(object)) {
+        risks.losses.push_back({object, ref_, DescribeTransientLoss()});
       }
     }
   }
@@ -81,6 +83,7 @@ class Comparison {
     return ref_ == transition_.root && ContainsObject(transition_.exempt, object);
   }
 
+  // Returns why the effect of the change cannot be forecast, or nullopt if it can.
   std::optional<std::string> WhyUnknown() const {
     if (after_.unknown) {
       const bool has_same_input =
@@ -88,47 +91,49 @@ class Comparison {
       return has_same_input ? std::nullopt : std::optional(after_.unknown->message);
     }
     if (before_ == nullptr) return std::nullopt;
-    const auto has_other_names = [&](const KustomizationForecast& holding,
-                                     const KustomizationForecast& other) {
-      return std::ranges::any_of(holding.unnamed, [&](const ObjectRef& object) {
+    const auto has_unmatched_unnamed = [&](const KustomizationForecast& one,
+                                           const KustomizationForecast& other) {
+      return std::ranges::any_of(one.unnamed, [&](const ObjectRef& object) {
         return !forecast::ContainsOrReplaces(other.objects, object) && !IsExempt(object);
       });
     };
-    const auto leaves = [&](const ObjectRef& object) {
-      return !forecast::ContainsOrReplaces(after_.objects, object) && IsOursToBlame(object);
+    const auto is_removed = [&](const ObjectRef& object) {
+      return !forecast::ContainsOrReplaces(after_.objects, object) && IsCausedByChange(object);
     };
-    if (has_other_names(*before_, after_) ||
-        (has_other_names(after_, *before_) && std::ranges::any_of(inventory_, leaves))) {
+    if (has_unmatched_unnamed(*before_, after_) ||
+        (has_unmatched_unnamed(after_, *before_) && std::ranges::any_of(inventory_, is_removed))) {
       return "some of its objects are named after values that are encrypted or cannot be read";
     }
     return std::nullopt;
   }
 
-  // False for what would leave even if we changed nothing.
-  bool IsOursToBlame(const ObjectRef& object) const {
-    // With the same unknown input, only what Flux's own directory holds can differ.
+  // Whether the change is why `object` is no longer built. False if Flux would prune it anyway.
+  bool IsCausedByChange(const ObjectRef& object) const {
+    // The forecast is unknown but its input is unchanged, so only objects from Flux's own directory
+    // can differ.
     if (after_.unknown) return ContainsObject(before_->objects, object);
-    const bool is_held = ref_ == transition_.root && transition_.root_is_held;
-    return before_ == nullptr || before_->unknown || is_held ||
+    const bool is_suspended_by_provider = ref_ == transition_.root && transition_.root_is_held;
+    return before_ == nullptr || before_->unknown || is_suspended_by_provider ||
            ContainsObject(before_->objects, object);
   }
 
-  bool IsLostOnTheWay(const ObjectRef& object) const {
+  bool IsTransientLoss(const ObjectRef& object) const {
     const auto found = transition_.transient_losses.find(ref_);
     return found != transition_.transient_losses.end() && ContainsObject(found->second, object);
   }
 
-  std::string LeavesCause() const {
+  std::string DescribeRemoval() const {
     return fmt::format("{} would prune these. After {}, {} in {} no longer builds them",
                        ref_.ToString(), DescribeChange(before_, after_),
                        Quote(after_.kustomization["spec"]["path"].AsString()),
                        after_.source->ref.ToString());
   }
 
-  std::string OnTheWayCause() const {
+  std::string DescribeTransientLoss() const {
     return fmt::format(
-        "{} could prune these and make them anew. It may sync between the parts of {}, and its old "
-        "settings do not build them from the new files, or the reverse. Change one at a time",
+        "{} could prune these and then create them again. During {}, it may sync its old settings "
+        "with the new files, or the reverse, and that does not build them. Change the settings and "
+        "the files in separate applies",
         ref_.ToString(), DescribeChange(before_, after_));
   }
 
@@ -154,7 +159,8 @@ std::string DescribeLosses(const std::vector<Loss>& losses) {
     shown += objects[cause].size();
   }
   if (shown < losses.size()) {
-    paragraphs.push_back(fmt::format("Up to {} more objects would go too.", losses.size() - shown));
+    paragraphs.push_back(
+        fmt::format("Up to {} more objects would be deleted too.", losses.size() - shown));
   }
   return Join(paragraphs, "\n\n");
 }
@@ -166,9 +172,9 @@ Risks FindRisks(const Transition& transition) {
   const auto compare = [&](const Node& live) {
     const KustomizationForecast* after = transition.after.Find(ObjectRef::Of(live));
     if (after == nullptr || cluster::IsTerminating(live)) return;
-    // It may still sync with its present spec.
+    // Either spec may prune, since the Kustomization can sync before its new spec is applied.
     if (!live["spec"]["prune"].AsBool() && !after->kustomization["spec"]["prune"].AsBool()) return;
-    Comparison(transition, live, *after).AddTo(risks);
+    InventoryComparison(transition, live, *after).AddTo(risks);
   };
   // The root's losses explain the others, so they come first.
   compare(cluster::FindObject(transition.live, transition.root));
@@ -179,19 +185,20 @@ Risks FindRisks(const Transition& transition) {
 }
 
 Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::Forecast& after,
-                           const ObjectRefs& marked) {
+                           const ObjectRefs& prune_disabled) {
   Risks risks;
-  for (const auto& [ref, holding] : before.kustomizations) {
+  for (const auto& [ref, current] : before.kustomizations) {
     const KustomizationForecast* next = after.Find(ref);
-    if (next == nullptr || next->unknown || !holding.kustomization["spec"]["prune"].AsBool())
+    if (next == nullptr || next->unknown || !current.kustomization["spec"]["prune"].AsBool())
       continue;
-    for (const ObjectRef& object : holding.objects) {
-      if (forecast::ContainsOrReplaces(next->objects, object) || marked.contains(object)) continue;
-      risks.losses.push_back({object, ref,
-                              fmt::format("Git already has Flux's files at this path, with other "
-                                          "settings. In any cluster that "
-                                          "follows them, {} would prune these after {}",
-                                          ref.ToString(), DescribeChange(&holding, *next))});
+    for (const ObjectRef& object : current.objects) {
+      if (forecast::ContainsOrReplaces(next->objects, object) || prune_disabled.contains(object))
+        continue;
+      risks.losses.push_back(
+          {object, ref,
+           fmt::format("Git already has Flux's files at this path, with other "
+                       "settings. In any cluster that follows them, {} would prune these after {}",
+                       ref.ToString(), DescribeChange(&current, *next))});
     }
   }
   return risks;
@@ -207,7 +214,7 @@ std::vector<Loss> LossesWith(const Node& kustomization) {
   if (!cluster::PrunesWhenDeleted(kustomization)) return {};
   const ObjectRef ref = ObjectRef::Of(kustomization);
   const std::string cause =
-      fmt::format("{} would be deleted, and would prune all that it holds", ref.ToString());
+      fmt::format("{} would be deleted, and would prune all of its objects", ref.ToString());
   std::vector<Loss> losses;
   for (ObjectRef& object : cluster::InventoryOf(kustomization)) {
     losses.push_back({std::move(object), ref, cause});
@@ -228,11 +235,13 @@ Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune) {
   if (!risks.unknowns.empty()) {
     constexpr const char* kSummary = "Cannot tell what Flux would delete";
     const std::string unknowns =
-        "The change alters what these build, and the result cannot be worked out here:" +
+        "The provider cannot predict what the change does to these, so it cannot rule out "
+        "deletions:" +
         Bullets(risks.unknowns);
     if (!allow_prune) {
-      return Refuse(kSummary,
-                    unknowns + "\n\nMend that, or set allow_prune = true to go ahead unchecked.");
+      return Refuse(
+          kSummary,
+          unknowns + "\n\nFix the cause, or set allow_prune = true to apply without this check.");
     }
     warnings.push_back({kSummary, unknowns});
   }

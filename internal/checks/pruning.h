@@ -1,5 +1,11 @@
-// What Flux would delete because of a change: the forecasts before and after it, compared with the
-// inventory of every Kustomization in the cluster.
+// Finds what Flux would delete because of a change, by comparing the forecasts before and after the
+// change with the inventory of every Kustomization in the cluster.
+//
+// Terms:
+//   inventory  the objects that a live Kustomization has applied, as its status lists them
+//   loss       an object that the change may delete
+//   unknown    a Kustomization whose input changes and whose result cannot be forecast
+//   risk       a loss or an unknown. Either needs allow_prune
 #pragma once
 
 #include <string>
@@ -10,50 +16,55 @@
 
 namespace flux::checks {
 
+// The state of Flux before and after one change.
 struct Transition {
-  const cluster::LiveObjects& live;  // the Kustomizations
-  const forecast::Forecast& before;  // what Flux would come to if nothing were changed
+  const cluster::LiveObjects& live;  // the Kustomizations in the cluster
+  const forecast::Forecast& before;  // what Flux would apply without the change
   const forecast::Forecast& after;
   forecast::TransientLosses transient_losses;
 
   kube::ObjectRef root;
-  // An unfinished move has suspended the root, so it prunes nothing unless we resume it.
+  // Whether the provider suspended the root in a move that did not finish. The root then prunes
+  // only when this apply resumes it, so all that it prunes counts as a loss.
   bool root_is_held = false;
-  // Objects of the root that are no concern here: the resource's own, and those that the
-  // configuration asks to remove.
+  // Objects of the root Kustomization that never count as losses: the resource's own objects, and
+  // the objects that the configuration asks to remove.
   cluster::ObjectRefs exempt;
 };
 
 struct Loss {
   kube::ObjectRef object;
-  // The Kustomization that would prune it. It has no name if the object goes some other way.
+  // The Kustomization that would prune `object`. Its name is empty if the object is deleted in
+  // another way.
   kube::ObjectRef pruned_by;
-  // What would happen and why, as the heading of a list of objects.
+  // What would happen and why. Messages list the objects with the same cause under it.
   std::string cause;
 };
 
 struct Risks {
   std::vector<Loss> losses;
-  // For each Kustomization whose input changes and whose forecast is unknown, its name and why.
+  // One line for each unknown, with the Kustomization's name and the reason.
   std::vector<std::string> unknowns;
 };
 
-// The losses are candidates: see WouldBeDeleted(). What would leave anyway, because of an earlier
-// commit, is not among them.
+// Returns the risks of a change. Confirm each loss with WouldBeDeleted(). An object that Flux would
+// prune anyway, because of an earlier commit, is not a loss.
 Risks FindRisks(const Transition& transition);
 
-// The same for a cluster that cannot be seen, and is taken to hold what `before` says. It does not
-// prune what is `marked`.
+// Returns the risks to other clusters that sync the same path. Their inventories cannot be read, so
+// they are assumed to match `before`. The objects in `prune_disabled` have the prune label there.
 Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::Forecast& after,
-                           const cluster::ObjectRefs& marked);
+                           const cluster::ObjectRefs& prune_disabled);
 
-// Whether a candidate, given its live metadata or null, would really go.
+// Whether the object of `loss` would really be deleted. `live` is its metadata, or null if it does
+// not exist.
 bool WouldBeDeleted(const Loss& loss, const document::Node& live);
 
-// The candidates that follow from deleting a live Kustomization.
+// Returns the losses that deleting the live `kustomization` causes: its inventory, if it prunes on
+// deletion.
 std::vector<Loss> LossesWith(const document::Node& kustomization);
 
-// Refuses any risk, unless `allow_prune` makes it a warning.
+// Refuses any risk. With `allow_prune`, returns the risks as warnings instead.
 Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune);
 
 }  // namespace flux::checks

@@ -14,11 +14,12 @@ bool LooksLikeManifest(std::string_view path) {
          (path.ends_with(".yaml") || path.ends_with(".yml") || path.ends_with(".json"));
 }
 
-// A build that failed may have stopped before it reached the file.
-bool MayRead(const forecast::KustomizationForecast& holding, const std::string& path) {
-  return holding.files.contains(path) ||
-         (holding.unknown && holding.source->artifact &&
-          forecast::IsWithin(path, forecast::PathOf(holding.kustomization).value_or("")));
+// Whether a Kustomization read `path`, or might have: a failed build may have stopped before it
+// reached a file in its directory.
+bool MayRead(const forecast::KustomizationForecast& predicted, const std::string& path) {
+  return predicted.files.contains(path) ||
+         (predicted.unknown && predicted.source->artifact &&
+          forecast::IsWithin(path, forecast::PathOf(predicted.kustomization).value_or("")));
 }
 
 }  // namespace
@@ -34,11 +35,12 @@ std::set<std::string> FindUnreadManifests(const forecast::Forecast& forecast,
 
 Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths) {
   if (paths.empty()) return {};
-  return {{"Nothing lists an additional file",
-           fmt::format("These additional_files are committed, but no kustomization names them, so "
-                       "Flux will not apply them:{}\n\nList each under resources or patches, in "
-                       "kustomization_override or in the kustomization.yaml that Git owns.",
-                       Bullets({paths.begin(), paths.end()}))}};
+  return {
+      {"Nothing lists an additional file",
+       fmt::format("These additional_files are committed, but no kustomization names them, so "
+                   "Flux will not apply them:{}\n\nList each under resources or patches, in "
+                   "kustomization_override or in the kustomization.yaml that you maintain in Git.",
+                   Bullets({paths.begin(), paths.end()}))}};
 }
 
 }  // namespace flux::checks

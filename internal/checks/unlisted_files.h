@@ -1,3 +1,4 @@
+// Warns of entries of additional_files that are committed but that no kustomization lists.
 #pragma once
 
 #include <set>
@@ -8,12 +9,13 @@
 
 namespace flux::checks {
 
-// Those of `paths` that look like manifests or patches, and that no Kustomization in the forecast
-// reads or might read. A README, a script or a hidden file is for someone other than Flux.
+// Returns the `paths` that look like manifests or patches, and that no Kustomization in `forecast`
+// reads or might read. READMEs, scripts and hidden files are not meant for Flux, and are skipped.
 std::set<std::string> FindUnreadManifests(const forecast::Forecast& forecast,
                                           std::set<std::string> paths);
 
-// The warning for such entries of additional_files, if there are any.
+// Returns one warning that lists `paths`, the result of FindUnreadManifests(), or none if it is
+// empty.
 Warnings WarnOfUnlistedFiles(const std::set<std::string>& paths);
 
 }  // namespace flux::checks

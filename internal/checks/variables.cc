@@ -33,15 +33,16 @@ std::vector<readiness::Pool> StrictPoolsOf(std::span<const Node> objects) {
   return pools;
 }
 
-// Its own, and the keys of the ConfigMaps and Secrets that the forecast has seen.
-std::vector<std::string> InvalidNamesOf(const KustomizationForecast& holding,
+// Returns the invalid names in a Kustomization's `substitute`, and in the ConfigMaps and Secrets of
+// its `substituteFrom` that the forecast has read.
+std::vector<std::string> InvalidNamesOf(const KustomizationForecast& predicted,
                                         const Forecast& forecast) {
-  const Node& post_build = holding.kustomization["spec"]["postBuild"];
-  forecast::Variables variables = holding.variables.value_or(forecast::Variables());
+  const Node& post_build = predicted.kustomization["spec"]["postBuild"];
+  forecast::Variables variables = predicted.variables.value_or(forecast::Variables());
   for (const Node& from : post_build["substituteFrom"].items()) {
     variables.AddFrom(cluster::FindObject(
-        forecast.declared, {"v1", from["kind"].AsString(), ObjectRef::Of(holding.kustomization).ns,
-                            from["name"].AsString()}));
+        forecast.declared, {"v1", from["kind"].AsString(),
+                            ObjectRef::Of(predicted.kustomization).ns, from["name"].AsString()}));
   }
   variables.Add(post_build["substitute"]);
   std::vector<std::string> names;
@@ -53,8 +54,8 @@ std::vector<std::string> InvalidNamesOf(const KustomizationForecast& holding,
 
 void WarnOfInvalidNames(const Forecast& forecast, Warnings& warnings) {
   std::vector<std::string> invalid;
-  for (const auto& [ref, holding] : forecast.kustomizations) {
-    for (const std::string& name : InvalidNamesOf(holding, forecast)) {
+  for (const auto& [ref, predicted] : forecast.kustomizations) {
+    for (const std::string& name : InvalidNamesOf(predicted, forecast)) {
       invalid.push_back(fmt::format("{}, of {}", Quote(name), ref.ToString()));
     }
   }
@@ -66,7 +67,7 @@ void WarnOfInvalidNames(const Forecast& forecast, Warnings& warnings) {
                    Bullets(invalid), manifests::kVariableNameRule)});
 }
 
-std::string JoinFirst(std::vector<std::string> paragraphs) {
+std::string JoinWithLimit(std::vector<std::string> paragraphs) {
   if (const size_t count = paragraphs.size(); count > kMaxKustomizations) {
     paragraphs.resize(kMaxKustomizations);
     paragraphs.push_back(fmt::format("More Kustomizations have such variables: {} in all.", count));
@@ -90,24 +91,25 @@ Warnings CheckVariables(const Forecast& forecast, std::span<const Node> running,
   const std::vector<readiness::Pool> strict = StrictPoolsOf(target);
   std::vector<std::string> unset;
   std::vector<std::string> unchecked;
-  for (const auto& [ref, holding] : forecast.kustomizations) {
+  for (const auto& [ref, predicted] : forecast.kustomizations) {
     const auto serves = [&](const readiness::Pool& pool) {
-      return pool.Serves(holding.kustomization);
+      return pool.Serves(predicted.kustomization);
     };
-    if (!manifests::SubstitutesVariables(holding.kustomization) ||
+    if (!manifests::SubstitutesVariables(predicted.kustomization) ||
         std::ranges::none_of(strict, serves)) {
       continue;
     }
-    if (holding.unknown) {
-      unchecked.push_back(fmt::format("{}: {}", ref.ToString(), holding.unknown->message));
+    if (predicted.unknown) {
+      unchecked.push_back(fmt::format("{}: {}", ref.ToString(), predicted.unknown->message));
     }
-    if (holding.unset_variables.empty()) continue;
-    const std::vector<std::string>& absent = holding.variables->absent;
+    if (predicted.unset_variables.empty()) continue;
+    const std::vector<std::string>& absent = predicted.variables->absent;
     if (absent.empty()) {
-      unset.push_back(fmt::format("Under {}:{}", ref.ToString(), Bullets(holding.unset_variables)));
+      unset.push_back(
+          fmt::format("Under {}:{}", ref.ToString(), Bullets(predicted.unset_variables)));
       continue;
     }
-    for (const std::string& use : holding.unset_variables) {
+    for (const std::string& use : predicted.unset_variables) {
       unchecked.push_back(
           fmt::format("{} has no value until {} is created with one", use, Join(absent, " or ")));
     }
@@ -120,11 +122,14 @@ Warnings CheckVariables(const Forecast& forecast, std::span<const Node> running,
     warnings.push_back(
         {"Variables with no value will stop the sync",
          fmt::format("{}\n\n{}\n\nGive each a value, or a default as in ${{name:=}}.", kRule,
-                     JoinFirst(std::move(unset)))});
+                     JoinWithLimit(std::move(unset)))});
   }
   if (!unchecked.empty() && BecomesStrict(running, target)) {
-    warnings.push_back({"Some variables could not be checked",
-                        fmt::format("{} Check these yourself:{}", kRule, Bullets(unchecked))});
+    warnings.push_back(
+        {"Some variables could not be checked",
+         fmt::format(
+             "{} The provider could not check the following, so check them before you apply:{}",
+             kRule, Bullets(unchecked))});
   }
   return warnings;
 }

@@ -1,4 +1,9 @@
-// Warnings about the post-build variables of the Kustomizations in a forecast.
+// Warns of post-build variables that would stop a Kustomization from syncing.
+//
+// Terms:
+//   unset   a variable that has neither a value nor a default
+//   strict  a kustomize-controller that fails on an unset variable. That is the default from Flux
+//           2.9
 #pragma once
 
 #include <span>
@@ -8,14 +13,14 @@
 
 namespace flux::checks {
 
-// Whether a variable with no value is tolerated by the `running` controllers, and will not be by
-// the `target` ones. Both lists may hold other objects too.
+// Whether the `running` kustomize-controllers are all lenient and one in `target` is strict. Both
+// lists may contain other objects too.
 bool BecomesStrict(std::span<const document::Node> running, std::span<const document::Node> target);
 
-// Warns of variables whose names Flux refuses, and of those with no value that a strict controller
-// among `target` will meet. A ConfigMap or Secret that does not exist may be made by the same
-// apply, so no variable that it could define is said to lack a value. If BecomesStrict(), it also
-// lists what could not be checked.
+// Warns of variable names that Flux refuses, and of unset variables that a strict controller in
+// `target` will reconcile. The same apply may create a missing ConfigMap or Secret, so a variable
+// that it could define is not reported as unset. If BecomesStrict(), another warning lists what
+// could not be checked.
 Warnings CheckVariables(const forecast::Forecast& forecast, std::span<const document::Node> running,
                         std::span<const document::Node> target);
 

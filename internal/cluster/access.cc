@@ -13,7 +13,7 @@ Result<T> AbsentAsEmpty(Result<T> result) {
   return FailedWith(result, ErrorCode::kNotFound) ? Result<T>() : std::move(result);
 }
 
-// `wanted` share a kind and a namespace.
+// Reads the objects `wanted`, which must all have the same kind and namespace.
 Result<std::vector<Node>> ReadGroup(const Connection& cluster, ObjectRefs wanted, Detail detail,
                                     std::string_view label_selector) {
   const ObjectRef sample = *wanted.begin();

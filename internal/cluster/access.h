@@ -1,4 +1,4 @@
-// Looking at a cluster in which anything may be absent.
+// Reads and writes objects in a cluster where any object or kind may be absent.
 #pragma once
 
 #include <span>
@@ -15,13 +15,13 @@ struct Connection {
   kube::Client& client;
 };
 
-// The API server is no faster with more.
+// More parallel requests than this do not make the API server faster.
 inline constexpr size_t kParallelRequests = 4;
 
-// For a RetryPolicy: someone else wrote first.
+// Whether another client wrote the object first. For use in a RetryPolicy.
 inline bool IsConflict(const Error& error) { return error.code == ErrorCode::kConflict; }
 
-// For these, a missing object and a kind that is not served are no error.
+// These four functions succeed if the object is missing or the cluster does not serve its kind.
 Result<Node> GetOrNull(const Connection& cluster, const ObjectRef& ref, bool metadata_only = false);
 Result<std::vector<Node>> ListOrEmpty(const Connection& cluster, const kube::ListQuery& query);
 Status DeleteIfPresent(const Connection& cluster, const ObjectRef& ref);
@@ -29,8 +29,9 @@ Status PatchIfPresent(const Connection& cluster, const ObjectRef& ref, const Nod
 
 enum class Detail : uint8_t { kMetadata, kWhole };
 
-// Those of `refs` that exist, in one request for each kind and namespace. A CRD is only ever read
-// as metadata. `label_selector` is a hint that narrows the lists: what it misses is asked by name.
+// Returns the objects among `refs` that exist, with few requests for each kind and namespace. A CRD
+// is always read as metadata only. `label_selector` only makes the lists smaller: objects that it
+// misses are still found.
 Result<LiveObjects> ReadLive(const Connection& cluster, std::span<const ObjectRef> refs,
                              Detail detail, std::string_view label_selector = "");
 

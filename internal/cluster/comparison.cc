@@ -21,7 +21,8 @@ bool IsSyncObject(const ObjectRef& ref, const Node& root) {
   return ref == RootRef(NameOf(root)) || ref == SourceRef(NameOf(root));
 }
 
-// Two installations in one cluster share the CRDs, and each puts its own labels on them in turn.
+// Whether another Kustomization or another Flux applies `live`. Two installations in one cluster
+// share the CRDs, and each puts its own labels on them in turn.
 bool IsAppliedByAnother(const Node& built, const Node& live, const Node& root) {
   const ObjectRef ref = ObjectRef::Of(built);
   if (IsController(built) || IsSyncObject(ref, root)) return false;
@@ -32,7 +33,8 @@ bool IsAppliedByAnother(const Node& built, const Node& live, const Node& root) {
           instance != AppLabel(built, "instance") && ref.kind != "Namespace");
 }
 
-// An edit to the schema shows in the metadata, because it takes the field from whoever applied it.
+// Compares a CRD by its metadata alone. An edit to the schema shows there, because the editor takes
+// over spec.versions in managedFields.
 Paths CompareCrd(const Node& desired, const Node& live) {
   Paths fields =
       kube::FindDrift(Node::Map({{"metadata", desired["metadata"]}}), live, IsAnotherOwner);
@@ -52,7 +54,8 @@ bool IsInvalidForAnyone(const Error& error) {
          !error.message.contains("dry run");
 }
 
-// Only the suspects count, since admission may also stamp each write with something new.
+// Returns the `suspects` that the dry run really changed. Other changes do not count, since
+// admission may add something new to every write.
 Paths ConfirmedBy(const Node& dry_run, const Node& live, Paths suspects) {
   Paths changed = kube::FindDrift(dry_run, live);
   AddNew(kube::FindDrift(live, dry_run), changed);
@@ -93,8 +96,8 @@ Result<Comparison> Compare(const Connection& cluster, const Node& built, const N
       if (IsSyncObject(ObjectRef::Of(built), root)) AddNew(dropped, comparison.fields);
     }
   }
-  // No dry run shows these leaving, since the provider owns them too.
-  if (WasCreatedWithMarks(live)) AddNew(FieldsToHandOver(desired, live), comparison.fields);
+  // A dry run does not show the removal of fields that the provider's field manager also owns.
+  if (WasCreatedWithPruneLabel(live)) AddNew(FieldsToHandOver(desired, live), comparison.fields);
   return comparison;
 }
 

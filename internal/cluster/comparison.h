@@ -1,4 +1,4 @@
-// What applying an object again would change.
+// Finds drift: the fields of a live object that applying its manifest again would change.
 #pragma once
 
 #include <optional>
@@ -10,23 +10,24 @@
 namespace flux::cluster {
 
 struct Comparison {
-  // Paths, as in kube/drift.h. Never a value.
+  // The paths of the fields that differ, as in kube/drift.h. They never include a value.
   std::vector<std::string> fields;
-  // Those that a dry run had to leave out, as in kube/lenient_apply.h.
+  // The fields that the API server does not know, and that the dry run left out. See
+  // kube/lenient_apply.h.
   std::vector<std::string> unknown_fields;
-  // Why the API server finds the result invalid, whoever applies it.
+  // Set if the API server rejects the object as invalid, whichever user applies it.
   std::optional<Error> rejection;
 };
 
 enum class DryRun : uint8_t { kIfItLooksDifferent, kAlways };
 
-// Compares `built` with the live object as the root Kustomization `root` would apply it. These are
-// no difference: what admission rewrites, what `root` ignores, what another owner holds, and an
-// object that another Kustomization or another Flux applies.
+// Compares `built` with `live`, as the root Kustomization `root` would apply it. These do not count
+// as drift: fields that admission rewrites, that `root` ignores or that another program owns, and
+// objects that another Kustomization or another Flux applies.
 //
-// A dry run decides. If the user may not make one, managed fields do, and a value that Flux has not
-// yet updated is then missed. So are a CRD's schema, which is not read, and an entry that only the
-// live list has.
+// A server-side dry run confirms each difference. If the user may not make one, managed fields
+// decide instead, which misses a value that Flux has not yet updated. The comparison does not read
+// a CRD's schema, and does not report an entry that only the live list has.
 Result<Comparison> Compare(const Connection& cluster, const Node& built, const Node& live,
                            const Node& root, DryRun dry_run = DryRun::kIfItLooksDifferent);
 

@@ -8,14 +8,14 @@
 namespace flux::cluster {
 namespace {
 
-// Objects of these kinds only report on others.
+// Whether objects of `kind` only report on other objects, so that deleting them loses nothing.
 bool HoldsNoData(const kube::Resource& kind) {
   constexpr std::array kNames{"endpoints", "endpointslices.discovery.k8s.io", "events",
                               "events.events.k8s.io", "leases.coordination.k8s.io"};
   return std::ranges::count(kNames, kind.QualifiedName()) > 0;
 }
 
-// What Kubernetes, OpenShift and Istio put in every namespace, or make for a ServiceAccount.
+// Whether Kubernetes, OpenShift or Istio creates `object` for every namespace or ServiceAccount.
 bool IsMadeByPlatform(const Node& object) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kObjects{
       {{"ConfigMap", "istio-ca-root-cert"},

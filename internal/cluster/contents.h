@@ -1,4 +1,4 @@
-// What else goes when a Namespace or a CRD is deleted.
+// Lists the objects that Kubernetes deletes along with a Namespace or a CRD.
 #pragma once
 
 #include <string>
@@ -8,13 +8,14 @@
 
 namespace flux::cluster {
 
-// The metadata of the objects in a namespace, of every kind, apart from those that are going
-// already, that belong to another object, or that Kubernetes makes by itself. kForbidden if the
-// user may not list some kind.
+// Returns the metadata of the objects of every kind in a namespace, except objects that are
+// terminating, that have an owner reference, or that the platform creates by itself. Fails with
+// kForbidden if the user may not list some kind.
 Result<std::vector<Node>> ListContents(const Connection& cluster,
                                        const std::string& namespace_name);
 
-// The same for a Namespace, the objects of a CRD, and nothing for any other kind.
+// Returns ListContents() if `ref` is a Namespace, the custom resources if it is a CRD, and nothing
+// for any other kind.
 Result<std::vector<Node>> ListDependants(const Connection& cluster, const ObjectRef& ref);
 
 }  // namespace flux::cluster

@@ -15,21 +15,22 @@ bool IsApplyBy(const Node& entry, std::string_view manager) {
   return entry["manager"].AsString() == manager && entry["operation"].AsString() == "Apply";
 }
 
-// Takes the marks out of a FieldsV1 set, and returns them as a set of their own.
-Node ExtractMarks(Node& fields) {
-  Node marks;
+// Removes the label and the annotation of prune_labels.h from a FieldsV1 set, and returns them as a
+// set of their own.
+Node ExtractPruneFields(Node& fields) {
+  Node prune_fields;
   Node* metadata = fields.Find("f:metadata");
-  if (metadata == nullptr) return marks;
+  if (metadata == nullptr) return prune_fields;
   for (const auto& [map, name] :
        {std::pair("f:labels", kPruneLabel), {"f:annotations", kOwnedAnnotation}}) {
     const std::string key = fmt::format("f:{}", name);
     Node* owned = metadata->Find(map);
     if (owned == nullptr || !owned->Erase(key)) continue;
-    marks.Ensure({"f:metadata", map, key}) = Node::Map();
+    prune_fields.Ensure({"f:metadata", map, key}) = Node::Map();
     if (owned->members().empty()) metadata->Erase(map);
   }
   if (metadata->members().empty()) fields.Erase("f:metadata");
-  return marks;
+  return prune_fields;
 }
 
 void AddFields(const Node& fields, Node& sum) {
@@ -37,7 +38,8 @@ void AddFields(const Node& fields, Node& sum) {
   for (const auto& [key, below] : fields.members()) AddFields(below, sum.Ensure(key));
 }
 
-// Gives `value` what `live` has at the rest of a JSON pointer, or nothing if that has nothing.
+// Copies the field at the JSON pointer `steps` from `live` to `value`. If `live` lacks the field,
+// removes it from `value`.
 void CopyLiveValue(std::span<const std::string_view> steps, const Node& live, Node& value) {
   const std::string key = ReplaceAll(ReplaceAll(steps.front(), "~1", "/"), "~0", "~");
   const auto index = static_cast<size_t>(ParseInt(key).value_or(-1));
@@ -83,31 +85,31 @@ const Node& ApplyEntryOf(const Node& live, std::string_view manager) {
   return found == entries.end() ? kAbsent : *found;
 }
 
-bool WasCreatedWithMarks(const Node& live) {
+bool WasCreatedWithPruneLabel(const Node& live) {
   return ApplyEntryOf(live, kFieldManager)["fieldsV1"]["f:metadata"]["f:labels"].Find(
              fmt::format("f:{}", kPruneLabel)) != nullptr;
 }
 
 std::vector<std::string> FieldsToHandOver(const Node& desired, const Node& live) {
   Node entry = ApplyEntryOf(live, kFieldManager);
-  ExtractMarks(entry.Ensure("fieldsV1"));
+  ExtractPruneFields(entry.Ensure("fieldsV1"));
   return kube::FindDroppedFields(desired, entry);
 }
 
 Node HandedOver(const Node& live) {
-  Node ours = ApplyEntryOf(live, kFieldManager);
+  Node provider_entry = ApplyEntryOf(live, kFieldManager);
   Node entries = live["metadata"]["managedFields"];
-  if (ours.is_null()) return entries;
-  Node marks = ExtractMarks(ours.Ensure("fieldsV1"));
-  Node theirs = ApplyEntryOf(live, kKustomizeController);
-  if (theirs.is_null()) theirs = ours;
-  theirs.Ensure("manager") = kKustomizeController;
-  AddFields(ours["fieldsV1"], theirs.Ensure("fieldsV1"));
+  if (provider_entry.is_null()) return entries;
+  Node prune_fields = ExtractPruneFields(provider_entry.Ensure("fieldsV1"));
+  Node controller_entry = ApplyEntryOf(live, kKustomizeController);
+  if (controller_entry.is_null()) controller_entry = provider_entry;
+  controller_entry.Ensure("manager") = kKustomizeController;
+  AddFields(provider_entry["fieldsV1"], controller_entry.Ensure("fieldsV1"));
   std::erase_if(entries.items(), IsApplier);
-  entries.Append(std::move(theirs));
-  if (!marks.is_null()) {
-    ours.Ensure("fieldsV1") = std::move(marks);
-    entries.Append(std::move(ours));
+  entries.Append(std::move(controller_entry));
+  if (!prune_fields.is_null()) {
+    provider_entry.Ensure("fieldsV1") = std::move(prune_fields);
+    entries.Append(std::move(provider_entry));
   }
   return entries;
 }

@@ -1,9 +1,14 @@
-// Who owns which field of Flux's objects.
+// Works out which field manager owns which field of Flux's objects.
+//
+// Terms:
+//   entry      one element of a live object's managedFields: a field manager and the fields that it
+//              owns
+//   hand over  to move fields from the provider's entry to kustomize-controller's
 //
 // A field stays in a live object for as long as any field manager owns it. The provider creates an
-// object as kFieldManager, as the flux program does, and kustomize-controller then owns the same
-// fields too. So before a field can leave, the provider hands its share over. It changes an
-// existing object as kustomize-controller, so that the object keeps one owner whoever wrote it.
+// object as kFieldManager, as the flux CLI does, and kustomize-controller then owns the same fields
+// too. So the provider must hand a field over before Flux can remove it. The provider changes an
+// existing object as kustomize-controller, so that the object has one owner whoever wrote it.
 #pragma once
 
 #include <string>
@@ -13,31 +18,30 @@
 
 namespace flux::cluster {
 
-// The functions that take an `entry` are for one entry of a live object's managedFields.
-
-// Whether it is the provider's or kustomize-controller's server-side apply.
+// Whether `entry` is a server-side apply by the provider or by kustomize-controller.
 bool IsApplier(const Node& entry);
 
-// Whether it is a program that keeps its fields as it wants them, as opposed to a person's edit.
-// Applying would only start a fight with it.
+// Whether `entry` belongs to another program that keeps reconciling its fields, as opposed to a
+// person's edit. Such a program would undo any change to those fields.
 bool IsAnotherOwner(const Node& entry);
 
 // The server-side apply entry of `manager`, or null.
 const Node& ApplyEntryOf(const Node& live, std::string_view manager);
 
-// Whether the provider's entry owns the mark of prune_labels.h. If not, another program that is
-// also called "flux" may have written it, long ago.
-bool WasCreatedWithMarks(const Node& live);
+// Whether the entry of kFieldManager owns the prune label, which shows that the provider created
+// the object. Otherwise the entry may come from the flux CLI, which has the same field manager.
+bool WasCreatedWithPruneLabel(const Node& live);
 
-// The fields that the provider's entry owns, other than its marks, and that `desired` does not set.
+// Returns the fields that the provider's entry owns and `desired` does not set, except the label
+// and the annotation of prune_labels.h.
 std::vector<std::string> FieldsToHandOver(const Node& desired, const Node& live);
 
-// The live object's managedFields, with all of the provider's fields but its marks given to
-// kustomize-controller. Writing them changes no value.
+// Returns the managedFields of `live` with the provider's fields handed over, except the label and
+// the annotation of prune_labels.h. Writing the result changes no value.
 Node HandedOver(const Node& live);
 
-// What kustomize-controller would send for `built`: with the labels that say which Kustomization
-// applied `live`, and with the live values of the fields that `root` ignores.
+// Returns `built` as kustomize-controller would send it: with the labels that name the
+// Kustomization that applied `live`, and with the live values of the fields that `root` ignores.
 Node AsControllerApplies(Node built, const Node& live, const Node& root);
 
 }  // namespace flux::cluster

@@ -33,20 +33,22 @@ Result<std::string> ReadClusterId(const Connection& cluster) {
 Status SwapClaim(const Connection& cluster, const std::string& namespace_name, Node live_namespace,
                  const Claim& seen, const Claim& wanted) {
   const ObjectRef ref = NamespaceRef(namespace_name);
-  // Any write to the Namespace is a conflict, and a reply may be lost. Both call for another look.
-  const auto look_again = [](const Error& error) {
+  // Any other write to the Namespace causes a conflict, and a reply may be lost. In both cases,
+  // read the claim again and retry.
+  const auto is_retryable = [](const Error& error) {
     return IsConflict(error) || error.code == ErrorCode::kUnavailable ||
            error.code == ErrorCode::kNotFound;
   };
   bool is_stale = false;
-  const bool swapped = TRY(Retry(cluster.context, {.retryable = look_again}, [&]() -> Result<bool> {
-    if (std::exchange(is_stale, true)) live_namespace = TRY(GetOrNull(cluster, ref));
-    const Claim present = Claim::Of(live_namespace);
-    if (present == wanted) return true;
-    if (present != seen) return false;
-    TRY(WriteClaim(cluster, ref, live_namespace, wanted));
-    return true;
-  }));
+  const bool swapped =
+      TRY(Retry(cluster.context, {.retryable = is_retryable}, [&]() -> Result<bool> {
+        if (std::exchange(is_stale, true)) live_namespace = TRY(GetOrNull(cluster, ref));
+        const Claim current = Claim::Of(live_namespace);
+        if (current == wanted) return true;
+        if (current != seen) return false;
+        TRY(WriteClaim(cluster, ref, live_namespace, wanted));
+        return true;
+      }));
   if (swapped) return {};
   return Fail(ErrorCode::kConflict, "another run has just claimed the Flux in namespace {}",
               namespace_name);
@@ -55,9 +57,9 @@ Status SwapClaim(const Connection& cluster, const std::string& namespace_name, N
 Status ReplaceOwnClaim(const Connection& cluster, const std::string& namespace_name,
                        const std::string& owner, const Claim& wanted) {
   Node live = TRY(GetOrNull(cluster, NamespaceRef(namespace_name), /*metadata_only=*/true));
-  const Claim present = Claim::Of(live);
-  if (present.owner != owner) return {};
-  return SwapClaim(cluster, namespace_name, std::move(live), present, wanted);
+  const Claim current = Claim::Of(live);
+  if (current.owner != owner) return {};
+  return SwapClaim(cluster, namespace_name, std::move(live), current, wanted);
 }
 
 }  // namespace flux::cluster

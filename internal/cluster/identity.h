@@ -1,4 +1,4 @@
-// Which cluster answers, and who has claimed the Flux in it.
+// Reads a cluster's ID, and writes the claim on its Flux. claim.h says what a claim is.
 #pragma once
 
 #include <string>
@@ -8,17 +8,17 @@
 
 namespace flux::cluster {
 
-// The UID of kube-system, which lasts as long as the cluster does. Empty if the user may not read
-// that Namespace.
+// Returns the UID of the kube-system Namespace, which lasts as long as the cluster does, or "" if
+// the user may not read it.
 Result<std::string> ReadClusterId(const Connection& cluster);
 
-// Puts `wanted` in place of `seen` in one atomic step, and creates the Namespace if need be.
-// kConflict if the claim is by now another than `seen`. `live_namespace` is the Namespace as it was
-// last read, or null.
+// Atomically replaces the claim `seen` with `wanted`, and creates the Namespace if it is missing.
+// Fails with kConflict if the claim is no longer `seen`. `live_namespace` is the Namespace as it
+// was last read, or null.
 Status SwapClaim(const Connection& cluster, const std::string& namespace_name, Node live_namespace,
                  const Claim& seen, const Claim& wanted);
 
-// Puts `wanted` in place of the claim that `owner` holds, if it still holds one.
+// Replaces the claim with `wanted` if it still belongs to `owner`, and otherwise does nothing.
 Status ReplaceOwnClaim(const Connection& cluster, const std::string& namespace_name,
                        const std::string& owner, const Claim& wanted);
 

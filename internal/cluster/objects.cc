@@ -88,8 +88,9 @@ bool IsTerminating(const Node& object) {
   return !object["metadata"]["deletionTimestamp"].is_null();
 }
 
-// Whoever creates a namespace other than by server-side apply comes to own its name label. We do
-// that too, to claim it, and the API server then names the manager after our user agent.
+// A client that creates a Namespace without server-side apply owns its kubernetes.io/metadata.name
+// label. The provider creates it that way too when it writes a claim, and the API server then names
+// the field manager after the provider's user agent.
 bool WasCreatedByOthers(const Node& live_namespace) {
   return std::ranges::any_of(
       live_namespace["metadata"]["managedFields"].items(), [](const Node& entry) {
@@ -142,10 +143,10 @@ ObjectRef SourceOf(const Node& kustomization) {
   return ReferredSource(kustomization["spec"]["sourceRef"], kustomization);
 }
 
-ObjectRef ReferredSource(const Node& reference, const Node& holder) {
+ObjectRef ReferredSource(const Node& reference, const Node& referrer) {
   const std::string& kind = reference["kind"].AsString();
   const std::string& ns = reference["namespace"].AsString();
-  ObjectRef source = SourceRef(ns.empty() ? ObjectRef::Of(holder).ns : ns);
+  ObjectRef source = SourceRef(ns.empty() ? ObjectRef::Of(referrer).ns : ns);
   source.name = reference["name"].AsString();
   if (kind.empty() || kind == source.kind) return source;
   // The other kinds reached v1 later, so the cluster chooses the version.

@@ -8,7 +8,8 @@
 namespace flux::cluster {
 namespace {
 
-// Newer releases add the namespace to the names of roles, bindings and the quota.
+// Whether `live` has the kind and name of an object in a Flux release. Newer releases append the
+// namespace to the names of roles, bindings and the quota.
 bool HasNameFromRelease(const Node& live, const std::string& namespace_name) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kObjects{
       {{"ClusterRole", "crd-controller"},

@@ -1,8 +1,8 @@
-// Telling the parts of a Flux installation from the workloads around them.
+// Tells the parts of a Flux installation, the objects from a Flux release, from other workloads.
 //
-// A release labels its objects with app.kubernetes.io/part-of and instance. Those labels are not
-// enough: add-ons borrow the first, and the root Kustomization's `commonMetadata` can overwrite
-// either, on Flux's objects and on workloads alike.
+// A release labels its objects with app.kubernetes.io/part-of and app.kubernetes.io/instance. Those
+// labels are not enough: add-ons use part-of too, and the root Kustomization's `commonMetadata` can
+// overwrite either, on Flux's objects and on workloads alike.
 #pragma once
 
 #include "internal/cluster/objects.h"
@@ -10,7 +10,8 @@
 namespace flux::cluster {
 
 // Whether a live object came from the release of the Flux in `namespace_name`. `root` is that
-// Flux's live root Kustomization, or null. `owned` are the objects that the resource has marked.
+// Flux's live root Kustomization, or null. `owned` are the objects that the resource owns, as
+// prune_labels.h defines them.
 bool IsPartOfInstallation(const Node& live, const std::string& namespace_name, const Node& root,
                           const ObjectRefs& owned = {});
 

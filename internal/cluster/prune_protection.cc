@@ -19,12 +19,12 @@ Status ProtectFromPruning(const Connection& cluster, const ObjectRefs& refs) {
 }
 
 Status RemovePruneProtection(const Connection& cluster, const ObjectRefs& refs) {
-  std::vector<ObjectRef> marked;
+  std::vector<ObjectRef> labelled;
   for (const auto& [ref, live] :
        TRY(ReadLive(cluster, std::vector(refs.begin(), refs.end()), Detail::kMetadata))) {
-    if (IsProtected(live) && !IsKeptByUser(live)) marked.push_back(ref);
+    if (IsProtected(live) && !IsKeptByUser(live)) labelled.push_back(ref);
   }
-  return SetPruneLabel(cluster, marked, Node());
+  return SetPruneLabel(cluster, labelled, Node());
 }
 
 Status ListAsOwned(const Connection& cluster, const std::string& namespace_name,

@@ -1,5 +1,5 @@
-// Writing the marks that prune_labels.h describes. None of this restarts a controller, and a
-// missing object is no error.
+// Writes the prune label and the annotation that prune_labels.h describes. No write here restarts a
+// controller, and a missing object is not an error.
 #pragma once
 
 #include "internal/cluster/access.h"
@@ -7,9 +7,11 @@
 
 namespace flux::cluster {
 
+// Sets the prune label on `refs`.
 Status ProtectFromPruning(const Connection& cluster, const ObjectRefs& refs);
-// Lets Flux prune them again, unless they are kept by the user.
+// Removes the prune label from `refs`, except where the user has protected the object too.
 Status RemovePruneProtection(const Connection& cluster, const ObjectRefs& refs);
+// Records `owned` in the annotation of the root Kustomization.
 Status ListAsOwned(const Connection& cluster, const std::string& namespace_name,
                    const ObjectRefs& owned);
 

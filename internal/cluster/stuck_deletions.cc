@@ -15,7 +15,8 @@ bool IsTrue(const Node& object, std::string_view condition) {
   return kube::FindCondition(object, condition)["status"].AsString() == "True";
 }
 
-// For a look that only shortens a wait, which a user may lack the right to take.
+// Treats kForbidden as an empty result. These reads only shorten a wait, so the user does not need
+// permission for them.
 template <typename T>
 Result<T> ForbiddenAsEmpty(Result<T> result) {
   return FailedWith(result, ErrorCode::kForbidden) ? Result<T>() : std::move(result);
@@ -25,7 +26,7 @@ Result<std::vector<Node>> ListPods(const Connection& cluster, const std::string&
   return ForbiddenAsEmpty(ListOrEmpty(cluster, {.api_version = "v1", .kind = "Pod", .ns = ns}));
 }
 
-// Kubernetes keeps an object with one of these for as long as another object uses it.
+// Whether `object` has a finalizer that Kubernetes keeps for as long as another object uses it.
 bool HasInUseFinalizer(const Node& object) {
   constexpr std::array<std::string_view, 6> kFinalizers{
       "gateway-exists-finalizer.gateway.networking.k8s.io",
@@ -93,7 +94,8 @@ Result<bool> IsStranded(const Connection& cluster, const Node& pod) {
   if (cluster.context.clock().WallNow() > *due + kTimeToReact) return true;
   const std::string& node_name = pod["spec"]["nodeName"].AsString();
   if (node_name.empty()) return false;
-  // The documented role for a destroy may list every kind, and get only Flux's.
+  // List the Node by name, since the documented role for a destroy may list every kind but get only
+  // Flux's kinds.
   const std::vector<Node> nodes = TRY(ForbiddenAsEmpty(ListOrEmpty(
       cluster,
       {.api_version = "v1", .kind = "Node", .field_selector = "metadata.name=" + node_name})));

@@ -1,4 +1,4 @@
-// Recognising deletions that no wait will finish, because they depend on something besides Flux.
+// Recognises deletions that waiting will not finish, because something other than Flux blocks them.
 #pragma once
 
 #include <string>
@@ -14,13 +14,13 @@ inline constexpr Duration kUsualDeletionTime = std::chrono::seconds(2);
 // not ready, or the Pod's grace period is long over. Its containers may still be running.
 Result<bool> IsStranded(const Connection& cluster, const Node& pod);
 
-// Why a terminating object is not worth waiting for any longer, or "" if it is. A Namespace must be
-// given whole. `waited` is the time since it was deleted.
+// Returns why the deletion of `object` is stuck, or "" if it may still finish. A Namespace must be
+// passed with its status, not as metadata only. `waited` is the time since it was deleted.
 Result<std::string> ExplainStuckDeletion(const Connection& cluster, const Node& object,
                                          Duration waited);
 
-// The name of an APIService that is down, or "" if none is or they cannot be listed. Kubernetes
-// finishes deleting no namespace while there is one.
+// Returns the name of an unavailable APIService, or "" if there is none or they cannot be listed.
+// Kubernetes cannot finish deleting any namespace while an APIService is unavailable.
 std::string FindUnavailableApi(const Connection& cluster);
 
 }  // namespace flux::cluster

@@ -11,9 +11,9 @@
 namespace flux::forecast {
 namespace {
 
-// Always excluded, unless a later rule brings them back.
+// Git's own files are always excluded, unless a later rule includes them again.
 constexpr std::string_view kGitRules = ".git/\n.gitattributes\n.gitignore\n.gitmodules\n";
-// Excluded only from a source that has no rules of its own.
+// The default rules apply only to a source that has no rules of its own.
 constexpr std::string_view kDefaultRules =
     ".circleci/\n.github/\n.drone.yml\n.flux.yaml\n.gitlab-ci.yml\n.goreleaser.yml\n.sops.yaml\n"
     ".travis.yml\nappveyor.yml\ncloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n"
@@ -89,17 +89,19 @@ bool Artifact::Excludes(const Rules& rules, std::string_view path, bool otherwis
 }
 
 bool Artifact::IsCheckedOut(std::string_view path) const {
-  const auto holds_path = [&](const std::string& directory) { return path.starts_with(directory); };
-  return sparse_directories_.empty() || std::ranges::any_of(sparse_directories_, holds_path);
+  const auto contains_path = [&](const std::string& directory) {
+    return path.starts_with(directory);
+  };
+  return sparse_directories_.empty() || std::ranges::any_of(sparse_directories_, contains_path);
 }
 
-// The rules are read before the links are left out.
+// source-controller reads .sourceignore files before it drops symbolic links, so one may be a link.
 void Artifact::AddRulesOfFileIn(std::string_view directory, Rules& rules) const {
   const std::string path = JoinPath(directory, ".sourceignore");
   if (IsCheckedOut(path)) AddRules(commit_.with_links->Read(path).value_or(""), directory, rules);
 }
 
-// This walks the whole commit, so ask only about a file that the default rules would exclude.
+// Walks the whole commit, so call it only for a file that the default rules would exclude.
 Result<bool> Artifact::HasRulesAnywhere() const {
   const std::scoped_lock lock(mutex_);
   if (has_rules_anywhere_) return *has_rules_anywhere_;
@@ -143,9 +145,9 @@ Result<FileView::Kind> Artifact::StatUnder(const Rules& rules, std::string_view 
   const Kind kind = TRY(commit_.files->Stat(path));
   // Only files are filtered, since a later rule can bring one back from an excluded directory.
   if (kind != Kind::kFile) return kind;
-  static const Rules kOfGit = ParseRules(kGitRules);
+  static const Rules kGitFiles = ParseRules(kGitRules);
   static const Rules kDefaults = ParseRules(kDefaultRules);
-  if (!IsCheckedOut(path) || Excludes(rules, path, Excludes(kOfGit, path, false))) {
+  if (!IsCheckedOut(path) || Excludes(rules, path, Excludes(kGitFiles, path, false))) {
     return Kind::kMissing;
   }
   const bool is_excluded_by_default =
@@ -194,7 +196,7 @@ Result<std::string> Artifact::MountAt(std::string_view path) const {
   return mount + Join(sparse_directories_, "\n");
 }
 
-// The names in `directory` that lead to an included repository.
+// Returns the entries of `directory` that are, or contain, an included repository.
 std::vector<std::string> Artifact::IncludesIn(std::string_view directory) const {
   std::vector<std::string> names;
   for (const auto& [path, identity] : includes_) {

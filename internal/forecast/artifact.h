@@ -1,3 +1,12 @@
+// The files that source-controller hands to kustomize-controller for one commit.
+//
+// Terms:
+//   artifact  the commit without symbolic links, without files outside a sparse checkout, and
+//             without files that ignore rules exclude
+//   rule      a line of a .sourceignore file or of spec.ignore. One such rule, in any directory,
+//             turns source-controller's default rules off
+//   mount     a directory that source-controller fills from another repository: a submodule, or an
+//             entry of spec.include
 #pragma once
 
 #include <functional>
@@ -14,15 +23,12 @@
 
 namespace flux::forecast {
 
-// A commit as source-controller hands it to kustomize-controller: without what a sparse checkout
-// leaves out, or what .sourceignore files, spec.ignore or the default rules exclude. It has no
-// symbolic links either. One rule of its own, in any directory, turns the default rules off.
-//
-// A mount is a directory that source-controller fills from another repository: a submodule, or an
-// entry of spec.include. Its files are not read, so a look inside one fails with kUnavailable.
+// The artifact of a GitRepository. Mounts are not fetched, so reading inside one fails with
+// kUnavailable.
 class Artifact final : public FileView {
  public:
-  // By the path of an included repository, a text that changes when its content may have.
+  // Maps the path of each included repository to a text that changes whenever its content may have
+  // changed.
   using Includes = std::map<std::string, std::string, std::less<>>;
 
   // `source` is the GitRepository.
@@ -32,13 +38,14 @@ class Artifact final : public FileView {
   Result<std::string> Read(std::string_view path) const override;
   Result<std::vector<std::string>> List(std::string_view path) const override;
 
-  // A text that changes when the content of the mount at or above `path` may have, or else "".
+  // Returns "" unless `path` is in a mount. Otherwise returns a text that changes whenever the
+  // mount's content may have changed.
   Result<std::string> MountAt(std::string_view path) const;
 
  private:
   // One line of a file in .gitignore's syntax.
   struct Rule {
-    std::vector<std::string> segments;  // from the root; "**" stands for any number
+    std::vector<std::string> segments;  // from the root; "**" matches any number of segments
     bool directories_only = false;
     bool excludes = true;
   };
@@ -61,8 +68,8 @@ class Artifact final : public FileView {
   std::string spec_ignore_;
   std::vector<std::string> sparse_directories_;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, Rules, std::less<>>
-      rules_;  // by the nearest .sourceignore's directory
+  // A cache of RulesIn(), keyed by the directory of the nearest .sourceignore.
+  mutable std::map<std::string, Rules, std::less<>> rules_;
   mutable std::optional<bool> has_rules_anywhere_;
 };
 

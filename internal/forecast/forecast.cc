@@ -5,7 +5,7 @@
 
 #include "internal/base/strings.h"
 #include "internal/document/yaml.h"
-#include "internal/forecast/holding.h"
+#include "internal/forecast/kustomization.h"
 #include "internal/forecast/path_build.h"
 #include "internal/manifests/objects.h"
 
@@ -15,11 +15,11 @@ namespace {
 using cluster::FindObject;
 using cluster::LiveObjects;
 
-// A pass goes wrong only where it used a source or variables that a later Kustomization changes, so
-// this is the longest chain of such uses that is followed.
+// A pass must be repeated if it used a source or variables that a later Kustomization declares
+// differently. This limits the length of a chain of such dependencies.
 constexpr int kMaxPasses = 6;
 constexpr size_t kMaxKustomizations = 20'000;
-// Sources that include, or are generated from, other sources.
+// Limits a chain of sources that include, or are generated from, other sources.
 constexpr int kMaxSourceDepth = 8;
 
 // The part of a source's spec that decides what it fetches.
@@ -45,24 +45,26 @@ bool AreEquivalent(const Node& a, const Node& b) {
 // One walk over the Kustomizations, parents first.
 class Pass {
  public:
-  // `earlier` is what the pass before this one found declared.
-  Pass(const Context& context, const ForecastInputs& world, const LiveObjects& earlier)
-      : context_(context), world_(world), earlier_(earlier) {}
+  // `earlier` are the declared objects that the previous pass found.
+  Pass(const Context& context, const ForecastInputs& inputs, const LiveObjects& earlier)
+      : context_(context), inputs_(inputs), earlier_(earlier) {}
 
   Status Run() {
-    if (!world_.root.is_null()) TRY(Descend(WithOwnVariables(world_.root)));
-    // What the root does not lead to was made by other means, or is about to be pruned.
-    for (const bool tops_only : {true, false}) {
-      for (const auto& [ref, live] : *world_.kustomizations) {
-        if (tops_only && world_.kustomizations->contains(cluster::AppliedBy(live))) continue;
-        TRY(Descend(live));
+    if (!inputs_.root.is_null()) TRY(AddWithDescendants(WithRootVariables(inputs_.root)));
+    // A Kustomization that does not descend from the root was created by other means, or is about
+    // to be pruned. Start with the ones that have no live parent.
+    for (const bool parentless_only : {true, false}) {
+      for (const auto& [ref, live] : *inputs_.kustomizations) {
+        if (parentless_only && inputs_.kustomizations->contains(cluster::AppliedBy(live))) continue;
+        TRY(AddWithDescendants(live));
       }
     }
     return {};
   }
 
-  // An object that this pass looked up, and then found declared otherwise.
-  std::optional<ObjectRef> FindUnsettled() const {
+  // Returns an object that this pass used in one version and then found declared in another. If
+  // there is one, the pass must be repeated.
+  std::optional<ObjectRef> FindOutdatedLookup() const {
     for (const auto& [ref, used] : looked_up_) {
       const Node& declared = FindObject(forecast_.declared, ref);
       if (declared.is_null() ? earlier_.contains(ref) : !used || !AreEquivalent(*used, declared)) {
@@ -75,28 +77,31 @@ class Pass {
   Forecast Take() { return std::move(forecast_); }
 
  private:
-  Status Descend(const Node& top) {
+  Status AddWithDescendants(const Node& top) {
     if (forecast_.kustomizations.contains(ObjectRef::Of(top))) return {};
     std::deque<Node> queue{top};
     for (; !queue.empty(); queue.pop_front()) {
       const ObjectRef ref = ObjectRef::Of(queue.front());
       if (forecast_.kustomizations.contains(ref)) continue;
-      KustomizationForecast& holding = forecast_.kustomizations[ref];
-      holding.kustomization = std::move(queue.front());
-      holding.kustomization.Erase("status");
-      holding.source = OpenSource(cluster::SourceOf(holding.kustomization));
+      KustomizationForecast& predicted = forecast_.kustomizations[ref];
+      predicted.kustomization = std::move(queue.front());
+      predicted.kustomization.Erase("status");
+      predicted.source = OpenSource(cluster::SourceOf(predicted.kustomization));
       if (forecast_.kustomizations.size() > kMaxKustomizations) {
-        holding.unknown =
-            Fail(ErrorCode::kFailed, "only {} Kustomizations are followed", kMaxKustomizations)
+        predicted.unknown =
+            Fail(ErrorCode::kFailed, "the provider forecasts at most {} Kustomizations",
+                 kMaxKustomizations)
                 .error();
-        holding.input = holding.source->identity + document::ToYaml(holding.kustomization["spec"]);
+        predicted.input =
+            predicted.source->identity + document::ToYaml(predicted.kustomization["spec"]);
         continue;
       }
-      const bool is_root = ref == ObjectRef::Of(world_.root);
-      const HoldingInputs inputs{[&] { return LoadVariables(holding.kustomization); },
-                                 world_.remote, is_root ? world_.flux_directory : ""};
-      std::vector<Node> declared = TRY(FillHolding(context_, inputs, holding));
-      if (!holding.kustomization["spec"]["kubeConfig"].is_null()) continue;  // for another cluster
+      const bool is_root = ref == ObjectRef::Of(inputs_.root);
+      const KustomizationInputs build_inputs{[&] { return LoadVariables(predicted.kustomization); },
+                                             inputs_.remote, is_root ? inputs_.flux_directory : ""};
+      std::vector<Node> declared = TRY(ForecastKustomization(context_, build_inputs, predicted));
+      if (!predicted.kustomization["spec"]["kubeConfig"].is_null())
+        continue;  // applies to another cluster
       for (Node& object : declared) {
         if (cluster::IsKustomization(object)) queue.push_back(object);
         const ObjectRef declared_ref = ObjectRef::Of(object);
@@ -106,20 +111,21 @@ class Pass {
     return {};
   }
 
-  // The root substitutes in its own manifests too.
-  Node WithOwnVariables(const Node& object) {
-    if (!manifests::SubstitutesVariables(world_.root) || !manifests::NeedsSubstitution(object)) {
+  // Substitutes the root's variables in `object`, as the root does in Flux's own manifests.
+  Node WithRootVariables(const Node& object) {
+    if (!manifests::SubstitutesVariables(inputs_.root) || !manifests::NeedsSubstitution(object)) {
       return object;
     }
-    return SubstituteIn(object, LoadVariables(world_.root)).value_or(object);
+    return SubstituteIn(object, LoadVariables(inputs_.root)).value_or(object);
   }
 
+  // Returns the declared version of an object if one is known, and otherwise the live one.
   Result<Node> Lookup(const ObjectRef& ref) {
-    if (ref == ObjectRef::Of(world_.root_source)) return WithOwnVariables(world_.root_source);
+    if (ref == ObjectRef::Of(inputs_.root_source)) return WithRootVariables(inputs_.root_source);
     if (!looked_up_.contains(ref)) {
       const Node& declared = FindObject(forecast_.declared, ref);
       const Node& known = declared.is_null() ? FindObject(earlier_, ref) : declared;
-      looked_up_.emplace(ref, known.is_null() ? world_.live(ref) : known);
+      looked_up_.emplace(ref, known.is_null() ? inputs_.live(ref) : known);
     }
     return looked_up_.at(ref);
   }
@@ -130,13 +136,13 @@ class Pass {
     for (const Node& from : post_build["substituteFrom"].items()) {
       const ObjectRef ref{"v1", from["kind"].AsString(), ObjectRef::Of(kustomization).ns,
                           from["name"].AsString()};
-      const Result<Node> holder = Lookup(ref);
-      if (holder && (!holder->is_null() || from["optional"].AsBool())) {
-        if (holder->is_null()) variables.absent.push_back(ref.ToString());
-        variables.AddFrom(*holder);
+      const Result<Node> variable_source = Lookup(ref);
+      if (variable_source && (!variable_source->is_null() || from["optional"].AsBool())) {
+        if (variable_source->is_null()) variables.absent.push_back(ref.ToString());
+        variables.AddFrom(*variable_source);
         continue;
       }
-      // It may override any variable so far.
+      // The ConfigMap or Secret cannot be read, and may override any variable loaded so far.
       for (auto& [name, value] : variables.values) value = Placeholder(ref.ToString() + value);
       variables.unread += ref.ToString();
     }
@@ -164,9 +170,10 @@ class Pass {
       return Fail(ErrorCode::kFailed, "its source, {}, does not exist", ref.ToString());
     }
     if (ref.kind != "GitRepository") {
-      return Fail(ErrorCode::kFailed, "it reads {}, and only Git sources are read", ref.ToString());
+      return Fail(ErrorCode::kFailed, "it reads {}, and the provider reads only Git sources",
+                  ref.ToString());
     }
-    Result<source::Revision> commit = world_.checkout(source);
+    Result<source::Revision> commit = inputs_.checkout(source);
     if (!commit) {
       return Fail(ErrorCode::kFailed, "it reads {}: {}", ref.ToString(), commit.error().message);
     }
@@ -191,7 +198,7 @@ class Pass {
   }
 
   const Context& context_;
-  const ForecastInputs& world_;
+  const ForecastInputs& inputs_;
   const LiveObjects& earlier_;
   Forecast forecast_;
   std::map<ObjectRef, Result<Node>> looked_up_;
@@ -205,19 +212,22 @@ const KustomizationForecast* Forecast::Find(const ObjectRef& kustomization) cons
   return found == kustomizations.end() ? nullptr : &found->second;
 }
 
-Result<Forecast> ForecastTree(const Context& context, const ForecastInputs& world) {
+Result<Forecast> ForecastTree(const Context& context, const ForecastInputs& inputs) {
   LiveObjects earlier;
   for (int number = 1;; ++number) {
-    Pass pass(context, world, earlier);
+    Pass pass(context, inputs, earlier);
     TRY(pass.Run());
-    const std::optional<ObjectRef> unsettled = pass.FindUnsettled();
+    const std::optional<ObjectRef> outdated = pass.FindOutdatedLookup();
     Forecast forecast = pass.Take();
-    if (!unsettled) return forecast;
+    if (!outdated) return forecast;
     if (number == kMaxPasses) {
-      for (auto& [ref, holding] : forecast.kustomizations) {
-        holding.unknown =
-            Fail(ErrorCode::kFailed, "{} changes with every sync", unsettled->ToString()).error();
-        holding.input = holding.source->identity + document::ToYaml(holding.kustomization["spec"]);
+      for (auto& [ref, predicted] : forecast.kustomizations) {
+        predicted.unknown =
+            Fail(ErrorCode::kFailed, "{} changes with every sync, so the forecast does not settle",
+                 outdated->ToString())
+                .error();
+        predicted.input =
+            predicted.source->identity + document::ToYaml(predicted.kustomization["spec"]);
       }
       return forecast;
     }

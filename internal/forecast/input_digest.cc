@@ -13,13 +13,14 @@ namespace {
 
 using document::Node;
 
-// A kustomization may be one that the engine cannot read, so any text in it counts as a path.
-void CollectTexts(const Node& node, std::vector<std::string>& texts) {
+// Collects every string that could be a path. The kustomization may have fields that the kustomize
+// engine does not know, so every field counts.
+void CollectPossiblePaths(const Node& node, std::vector<std::string>& paths) {
   if (const std::string& text = node.AsString(); !text.empty() && !text.contains('\n')) {
-    texts.push_back(text.substr(text.find('=') + 1));  // a generator's file may be "key=path"
+    paths.push_back(text.substr(text.find('=') + 1));  // a generator's file may be "key=path"
   }
-  for (const Node& item : node.items()) CollectTexts(item, texts);
-  for (const Node::Member& member : node.members()) CollectTexts(member.value, texts);
+  for (const Node& item : node.items()) CollectPossiblePaths(item, paths);
+  for (const Node::Member& member : node.members()) CollectPossiblePaths(member.value, paths);
 }
 
 class Digester {
@@ -27,28 +28,28 @@ class Digester {
   Digester(const Context& context, const Artifact& artifact, std::string_view skipped)
       : context_(context), artifact_(artifact), skipped_(skipped) {}
 
-  // `reference` is relative to `directory`.
+  // Adds the file or directory `reference`, which is relative to `directory`.
   Status Add(std::string_view directory, std::string_view reference) {
     TRY(context_.Check());
     const Result<std::string> path = CleanPath(fmt::format("{}/{}", directory, reference));
     if (!path || *path == skipped_ || !seen_.insert(*path).second) return {};
     if (const std::string mount = TRY(artifact_.MountAt(*path)); !mount.empty()) {
-      Note(reference, mount);
+      Hash(reference, mount);
       return {};
     }
     const FileView::Kind kind = TRY(artifact_.Stat(*path));
     if (kind == FileView::Kind::kDirectory) return AddDirectory(*path);
     if (kind == FileView::Kind::kMissing) return {};
     const std::string content = TRY(artifact_.Read(*path));
-    Note(reference, content);
+    Hash(reference, content);
     // The configuration of a transformer or a generator names files too.
-    return content.contains("builtin") ? AddNamedIn(content, directory) : Status();
+    return content.contains("builtin") ? AddPathsNamedIn(content, directory) : Status();
   }
 
   std::string Digest() const { return HexEncode(digest_); }
 
  private:
-  void Note(std::string_view name, std::string_view content) {
+  void Hash(std::string_view name, std::string_view content) {
     digest_ = Sha256(fmt::format("{}{}{}", digest_, Sha256(name), content));
   }
 
@@ -56,8 +57,8 @@ class Digester {
     const std::string file = kustomize::FindKustomizationFile(artifact_, directory).value_or("");
     if (!file.empty()) {
       const std::string content = TRY(artifact_.Read(JoinPath(directory, file)));
-      Note(file, content);
-      return AddNamedIn(content, directory);
+      Hash(file, content);
+      return AddPathsNamedIn(content, directory);
     }
     for (const std::string& name : TRY(artifact_.List(directory))) {
       if (name.ends_with(".yaml") || name.ends_with(".yml") || name == "Kustomization" ||
@@ -68,13 +69,13 @@ class Digester {
     return {};
   }
 
-  Status AddNamedIn(std::string_view yaml, std::string_view directory) {
+  Status AddPathsNamedIn(std::string_view yaml, std::string_view directory) {
     const Result<std::vector<Node>> documents = document::ParseYaml(
         yaml, "", {.duplicate_keys = document::YamlOptions::Duplicates::kLastWins});
     if (!documents) return {};  // Flux cannot read it either
-    std::vector<std::string> texts;
-    for (const Node& document : *documents) CollectTexts(document, texts);
-    for (const std::string& text : texts) TRY(Add(directory, text));
+    std::vector<std::string> paths;
+    for (const Node& document : *documents) CollectPossiblePaths(document, paths);
+    for (const std::string& path : paths) TRY(Add(directory, path));
     return {};
   }
 

@@ -1,3 +1,4 @@
+// Tells whether a change touches the files of a Kustomization that cannot be built here.
 #pragma once
 
 #include <string>
@@ -9,10 +10,10 @@
 
 namespace flux::forecast {
 
-// A digest of every file that building `kustomization` could read, found without building it: what
-// its path holds, and whatever a kustomization file there names, to any depth. Names are taken
-// relative to the path, so a whole copy at another path has the same digest. What is in `skipped`,
-// a directory, is left out. Fails only if the files cannot be read.
+// Returns a digest of every file that building `kustomization` could read, without building it: the
+// files in its path, and the files that a kustomization file there refers to, to any depth. File
+// names are relative, so a complete copy at another path has the same digest. The directory
+// `skipped` is left out. Fails only if the files cannot be read or the context ends.
 Result<std::string> DigestInputFiles(const Context& context, const Artifact& artifact,
                                      const document::Node& kustomization, std::string_view skipped);
 

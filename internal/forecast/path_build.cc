@@ -27,7 +27,7 @@ void OverlayImage(const Node& image, ImageOverlay overlay, Node& kustomization) 
     *existing = image;
     return;
   }
-  // A tag and a digest both choose the version, so either one displaces both.
+  // A tag and a digest both choose the version, so setting either replaces both.
   if (!image["newTag"].text().empty() || !image["digest"].text().empty()) {
     existing->Erase("newTag");
     existing->Erase("digest");
@@ -97,7 +97,7 @@ Result<std::vector<Node>> BuildPath(const Context& context, const FileView& arti
   const Node replaced = WithImages(spec, ImageOverlay::kReplace, settings);
   std::vector<Node> objects =
       TRY(kustomize::Build(context, artifact, directory, merged, options)).objects;
-  // Flux's own path is built by the controller that it holds, once that has started.
+  // If the path contains kustomize-controller, that version builds the path once it has started.
   if (replaced != merged && std::ranges::any_of(objects, ReplacesImageEntries)) {
     objects = TRY(kustomize::Build(context, artifact, directory, replaced, options)).objects;
   }

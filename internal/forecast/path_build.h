@@ -1,4 +1,4 @@
-// A Flux Kustomization's path, built as kustomize-controller builds it.
+// Builds a Flux Kustomization's spec.path as kustomize-controller does.
 #pragma once
 
 #include <string>
@@ -11,16 +11,17 @@
 
 namespace flux::forecast {
 
-// The clean spec.path.
+// Returns spec.path as a clean path, without "./" or a trailing slash.
 Result<std::string> PathOf(const document::Node& kustomization);
 
-// The fields of its spec, other than the path, that change the objects that a Kustomization builds.
+// Returns the fields of a Kustomization's spec, other than the path, that change the objects that
+// it builds.
 document::Node BuildSettingsOf(const document::Node& kustomization);
 
-// The objects, before anything is decrypted or substituted. kNotFound if `artifact` lacks the path.
-// `remote` may be null. `only_resource`, if given, replaces the resources that the path lists.
-// Where versions of the controller differ, it follows the one among the objects, or else the
-// newest.
+// Returns the built objects, before decryption and substitution. Fails with kNotFound if `artifact`
+// lacks the path. `remote` may be null. `only_resource`, if given, replaces the resources that the
+// path lists. Where versions of kustomize-controller differ, the build follows the version among
+// the built objects, or else the newest.
 Result<std::vector<document::Node>> BuildPath(const Context& context, const FileView& artifact,
                                               const document::Node& kustomization,
                                               kustomize::RemoteLoader* remote,

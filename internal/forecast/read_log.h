@@ -9,7 +9,7 @@
 
 namespace flux::forecast {
 
-// A view that notes which files are read through it. `files` must outlive it.
+// A FileView that records which files are read through it. `files` must outlive it.
 class ReadLog final : public FileView {
  public:
   explicit ReadLog(const FileView& files) : files_(files) {}

@@ -1,5 +1,9 @@
+// Finds objects that Flux could prune partway through a change.
+//
 // A Kustomization's settings and its files do not change at the same moment. In between, it may
-// sync its old settings with the new files, or the reverse, and prune what neither forecast lacks.
+// sync its old settings with the new files, or the reverse. An object that such a mixture does not
+// build is a transient loss: Flux prunes it, even if the forecasts before and after the change both
+// have it.
 #pragma once
 
 #include <map>
@@ -8,23 +12,22 @@
 
 namespace flux::forecast {
 
-// For each Kustomization, the objects that it holds now and would not build at some point on the
-// way.
+// Maps each Kustomization to its transient losses.
 using TransientLosses = std::map<ObjectRef, ObjectRefs>;
 
 struct TransientLossInputs {
-  const cluster::LiveObjects& live;  // the Kustomizations
+  const cluster::LiveObjects& live;  // the Kustomizations in the cluster
   const Forecast& before;
   const Forecast& after;
   ObjectRef root;
-  // It does not sync until both its settings and its source have changed.
+  // Whether the root stays suspended until both its settings and its source have changed.
   bool root_is_suspended = false;
-  // The root's source will have other files, although it is told to fetch the same.
+  // Whether a commit changes the files of the root's source, even if its URL and ref stay the same.
   bool files_change = false;
   kustomize::RemoteLoader* remote = nullptr;
 };
 
-// Fails only if the context ends.
+// Builds each mixture that can occur during `change`. Fails only if the context ends.
 Result<TransientLosses> ForecastTransientLosses(const Context& context,
                                                 const TransientLossInputs& change);
 

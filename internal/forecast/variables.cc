@@ -19,7 +19,7 @@ using document::Node;
 constexpr std::string_view kPlaceholderPrefix = "unknown-value-";
 constexpr size_t kMaxNesting = 32;
 
-// Each comes before those that are a prefix of it.
+// The first match wins, so each operator comes before its own prefixes.
 constexpr std::array<std::string_view, 19> kOperators{":=", ":-", ":?", ":+", "=", ":",  ",,",
                                                       ",",  "^^", "^",  "##", "#", "%%", "%",
                                                       "//", "/#", "/%", "/",  ""};
@@ -74,8 +74,9 @@ class Expander {
   Expander(std::string_view text, const Variables& variables)
       : rest_(text), variables_(variables) {}
 
-  // Up to the end of the text or, inside an expression, past the first `end`.
-  Result<std::string> Until(char end = 0, bool has_escapes = true, size_t depth = 0) {
+  // Expands up to the end of the text or, inside an expression, up to and including the first
+  // `end`.
+  Result<std::string> ExpandUntil(char end = 0, bool has_escapes = true, size_t depth = 0) {
     std::string text;
     while (!rest_.empty()) {
       const bool is_escape =
@@ -85,7 +86,7 @@ class Expander {
         text += rest_[1];
         rest_.remove_prefix(2);
       } else if (ConsumePrefix(rest_, "${")) {
-        text += TRY(Expression(depth + 1));
+        text += TRY(ExpandExpression(depth + 1));
       } else {
         const char next = rest_.front();
         rest_.remove_prefix(1);
@@ -93,7 +94,8 @@ class Expander {
         text += next;
       }
       if (text.size() > document::kMaxYamlBytes) {
-        return Fail(ErrorCode::kInvalid, "the variables expand too far");
+        return Fail(ErrorCode::kInvalid,
+                    "the text is too large once its variables are substituted");
       }
     }
     if (depth > 0) return Malformed();
@@ -101,8 +103,8 @@ class Expander {
   }
 
  private:
-  // What follows "${".
-  Result<std::string> Expression(size_t depth) {
+  // Expands one expression, whose "${" has been consumed.
+  Result<std::string> ExpandExpression(size_t depth) {
     const bool wants_length = ConsumePrefix(rest_, "#");
     const auto name_end = std::ranges::find_if_not(
         rest_, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; });
@@ -112,8 +114,8 @@ class Expander {
         kOperators, [&](std::string_view known) { return ConsumePrefix(rest_, known); });
     if (name.empty() || depth > kMaxNesting) return Malformed();
     const bool replaces = operation.starts_with('/');
-    const std::string pattern = replaces ? TRY(Until('/', true, depth)) : "";
-    const std::string argument = TRY(Until('}', replaces, depth));
+    const std::string pattern = replaces ? TRY(ExpandUntil('/', true, depth)) : "";
+    const std::string argument = TRY(ExpandUntil('}', replaces, depth));
 
     std::string value = Lookup(name);
     if (operation.empty() && !argument.empty()) return Malformed();
@@ -153,13 +155,13 @@ std::string Placeholder(std::string_view cause) {
 
 bool HasPlaceholder(std::string_view text) { return text.contains(kPlaceholderPrefix); }
 
-void Variables::AddFrom(const Node& holder) {
-  if (holder["kind"].AsString() != "Secret") return Add(holder["data"]);
-  for (const auto& [name, value] : holder["data"].members()) {
+void Variables::AddFrom(const Node& config_map_or_secret) {
+  if (config_map_or_secret["kind"].AsString() != "Secret") return Add(config_map_or_secret["data"]);
+  for (const auto& [name, value] : config_map_or_secret["data"].members()) {
     // SOPS encrypts the base64 text, and a variable may stand for it.
     values[name] = AsValue(Base64Decode(value.text()).value_or(value.text()));
   }
-  Add(holder["stringData"]);
+  Add(config_map_or_secret["stringData"]);
 }
 
 void Variables::Add(const Node& map) {
@@ -167,7 +169,7 @@ void Variables::Add(const Node& map) {
 }
 
 Result<std::string> Substitute(std::string_view text, const Variables& variables) {
-  return Expander(text, variables).Until();
+  return Expander(text, variables).ExpandUntil();
 }
 
 Result<Node> SubstituteIn(const Node& object, const Variables& variables) {

@@ -35,7 +35,7 @@ TEST(HandedOver, LeavesTheProviderItsMarksAndOthersTheirFields) {
   Node live = Yaml(kCreatedByProvider);
   live.Ensure({"metadata", "managedFields"}) = HandedOver(live);
 
-  EXPECT_TRUE(WasCreatedWithMarks(live));
+  EXPECT_TRUE(WasCreatedWithPruneLabel(live));
   EXPECT_THAT(FieldsToHandOver(Node::Map(), live), IsEmpty());
   const Node& controller = ApplyEntryOf(live, kKustomizeController)["fieldsV1"];
   EXPECT_EQ(controller["f:spec"].members().size(), 3);

@@ -88,7 +88,7 @@ TEST(Forecast, FollowsNoMoreThanItsLimit) {
   }
   const Forecast forecast = world.Run();
   EXPECT_THAT(Held(forecast, "k19999"), HasSubstr("no directory"));
-  EXPECT_EQ(Held(forecast, "k20000"), "unknown: only 20000 Kustomizations are followed");
+  EXPECT_EQ(Held(forecast, "k20000"), "unknown: the provider forecasts at most 20000 Kustomizations");
 }
 
 TEST(Artifact, OwnRulesReplaceTheDefaults) {
