@@ -7,13 +7,9 @@
 #include "internal/document/merge_patch.h"
 #include "internal/document/yaml.h"
 #include "internal/forecast/forecast.h"
-#include "tests/support/result_matchers.h"
+#include "tests/support/from_yaml.h"
 
 namespace flux::test {
-
-inline document::Node FromYaml(std::string_view text) {
-  return Must(document::ParseYaml(text, "test")).at(0);
-}
 
 inline std::string ConfigMap(std::string_view name, std::string_view data = "") {
   return fmt::format(
@@ -21,7 +17,7 @@ inline std::string ConfigMap(std::string_view name, std::string_view data = "") 
       name, data);
 }
 
-// `spec` is laid over that of a pruning Kustomization of the root's source.
+// A Kustomization that prunes and reads the root's source. `spec` is a merge patch of its spec.
 inline std::string FluxKustomization(std::string_view name, std::string_view path,
                                      std::string_view spec = "") {
   document::Node object = FromYaml(fmt::format(
@@ -33,20 +29,45 @@ inline std::string FluxKustomization(std::string_view name, std::string_view pat
   return document::ToYaml(object);
 }
 
+// A Flux controller's Deployment, whose image has the tag `tag`.
+inline std::string Controller(std::string_view name, std::string_view tag,
+                              std::string_view args = "") {
+  return fmt::format(R"(
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: {0}, namespace: ns, labels: {{app.kubernetes.io/part-of: flux}}}}
+spec: {{template: {{spec: {{containers: [{{name: manager, image: "a/{0}:{1}", args: [{2}]}}]}}}}}})",
+                     name, tag, args);
+}
+
+inline std::string FluxSource(std::string_view kind, std::string_view name,
+                              std::string_view spec = "") {
+  return fmt::format(
+      "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: {}, metadata: {{name: {}, namespace: ns}}, "
+      "spec: {{{}}}}}",
+      kind, name, spec);
+}
+
 inline kube::ObjectRef KustomizationRef(std::string name) {
   return {"kustomize.toolkit.fluxcd.io/v1", "Kustomization", "ns", std::move(name)};
 }
 
-// The root, called `ns`, syncs ./prod. Only its own GitRepository can be read.
+// The root Kustomization, called `ns`, syncs ./prod. Only its own GitRepository can be read.
 struct ForecastWorld {
   FileMap files;
-  std::string root_spec;    // laid over the root's
-  std::string source_spec;  // the same, for its GitRepository
-  std::map<std::string, std::string> submodules;
+  std::string root_spec;                          // a merge patch of the root's spec
+  std::string source_spec;                        // the spec of the root's GitRepository
+  std::map<std::string, std::string> submodules;  // the commit of each, by its directory
   cluster::LiveObjects kustomizations;
-  cluster::LiveObjects others;
+  cluster::LiveObjects others;  // the live sources, ConfigMaps and Secrets
 
-  forecast::Forecast Run() const {
+  void AddLive(std::string_view yaml) {
+    const document::Node object = FromYaml(yaml);
+    (cluster::IsKustomization(object) ? kustomizations : others)[kube::ObjectRef::Of(object)] =
+        object;
+  }
+
+  source::Revision Revision() const {
     const auto view = std::make_shared<MemoryFiles>(files);
     const auto submodule_at = [pins = submodules](std::string_view path) -> Result<std::string> {
       for (const auto& [directory, commit] : pins) {
@@ -54,33 +75,43 @@ struct ForecastWorld {
       }
       return "";
     };
+    return {view, view, submodule_at};
+  }
+
+  forecast::Artifact Artifact() const {
+    return {Revision(), FromYaml(FluxSource("GitRepository", "ns", source_spec))};
+  }
+
+  forecast::Forecast Run() const {
+    const auto read_source = [&](const document::Node& source) -> Result<source::Revision> {
+      if (cluster::NameOf(source) != "ns") return Fail(ErrorCode::kUnavailable, "no route");
+      return Revision();
+    };
+    const auto read_live = [&](const kube::ObjectRef& ref) -> Result<document::Node> {
+      return cluster::FindObject(others, ref);
+    };
     return Must(forecast::ForecastTree(
         Context(), {.root = FromYaml(FluxKustomization("ns", "./prod", root_spec)),
-                    .root_source = FromYaml(fmt::format(
-                        "{{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, "
-                        "metadata: {{name: ns, namespace: ns}}, spec: {{{}}}}}",
-                        source_spec)),
+                    .root_source = FromYaml(FluxSource("GitRepository", "ns", source_spec)),
                     .flux_directory = "prod/ns",
                     .kustomizations = &kustomizations,
-                    .checkout = [&](const document::Node& source) -> Result<source::Revision> {
-                      if (cluster::NameOf(source) != "ns")
-                        return Fail(ErrorCode::kUnavailable, "no route");
-                      return source::Revision{view, view, submodule_at};
-                    },
-                    .live = [&](const kube::ObjectRef& ref) -> Result<document::Node> {
-                      return cluster::FindObject(others, ref);
-                    }}));
+                    .checkout = read_source,
+                    .live = read_live}));
   }
 };
 
-// The names of what a Kustomization will hold, or "unknown: " and why.
-inline std::string Held(const forecast::Forecast& forecast, const std::string& name) {
-  const forecast::KustomizationForecast* holding = forecast.Find(KustomizationRef(name));
-  if (holding == nullptr) return "absent";
-  if (holding->unknown) return "unknown: " + holding->unknown->message;
+inline std::string NamesOf(const cluster::ObjectRefs& refs) {
   std::vector<std::string> names;
-  for (const kube::ObjectRef& ref : holding->objects) names.push_back(ref.name);
+  for (const kube::ObjectRef& ref : refs) names.push_back(ref.name);
   return Join(names, " ");
+}
+
+// The names of the objects that the Kustomization `name` will apply, or "unknown: " and why.
+inline std::string Predicted(const forecast::Forecast& forecast, const std::string& name) {
+  const forecast::KustomizationForecast* predicted = forecast.Find(KustomizationRef(name));
+  if (predicted == nullptr) return "absent";
+  return predicted->unknown ? "unknown: " + predicted->unknown->message
+                            : NamesOf(predicted->objects);
 }
 
 }  // namespace flux::test

@@ -1,19 +1,15 @@
 #include "internal/cluster/field_owners.h"
 
-#include <gmock/gmock.h>
+#include <gtest/gtest.h>
 
-#include "internal/document/yaml.h"
-#include "tests/support/result_matchers.h"
+#include "internal/base/strings.h"
+#include "tests/support/from_yaml.h"
 
 namespace flux::cluster {
 namespace {
 
-using testing::ElementsAre;
-using testing::IsEmpty;
-
-Node Yaml(std::string_view text) { return test::Must(document::ParseYaml(text, "test")).at(0); }
-
-const char* const kCreatedByProvider = R"(
+using test::FromYaml;
+constexpr const char* kCreatedByProvider = R"(
 metadata:
   managedFields:
   - manager: flux
@@ -25,52 +21,112 @@ metadata:
   - {manager: kubectl, operation: Update, fieldsV1: {f:spec: {f:paused: {}}}}
 )";
 
-TEST(FieldsToHandOver, AreThoseThatOnlyAnEarlierApplyOfTheProviderSets) {
-  const Node live = Yaml(kCreatedByProvider);
-  EXPECT_THAT(FieldsToHandOver(Yaml("spec: {env: [{name: B}, {name: A}]}"), live), IsEmpty());
-  EXPECT_THAT(FieldsToHandOver(Yaml("spec: {env: [{name: A}]}"), live), ElementsAre("spec.env[B]"));
+TEST(FieldsToHandOver, AreTheProvidersFieldsThatTheManifestDrops) {
+  const struct {
+    const char* name;
+    const char* desired;
+    const char* fields;
+  } cases[] = {
+      {"another order", "spec: {env: [{name: B}, {name: A}]}", ""},
+      {"a dropped entry", "spec: {env: [{name: A}]}", "spec.env[B]"},
+  };
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.name);
+    EXPECT_EQ(Join(FieldsToHandOver(FromYaml(each.desired), FromYaml(kCreatedByProvider)), " "),
+              each.fields);
+  }
 }
 
-TEST(HandedOver, LeavesTheProviderItsMarksAndOthersTheirFields) {
-  Node live = Yaml(kCreatedByProvider);
+TEST(HandedOver, LeavesTheProviderOnlyItsPruneLabel) {
+  Node live = FromYaml(kCreatedByProvider);
   live.Ensure({"metadata", "managedFields"}) = HandedOver(live);
 
   EXPECT_TRUE(WasCreatedWithPruneLabel(live));
-  EXPECT_THAT(FieldsToHandOver(Node::Map(), live), IsEmpty());
+  EXPECT_TRUE(FieldsToHandOver(Node::Map(), live).empty());
   const Node& controller = ApplyEntryOf(live, kKustomizeController)["fieldsV1"];
   EXPECT_EQ(controller["f:spec"].members().size(), 3);
   EXPECT_TRUE(controller["f:metadata"]["f:labels"].is_null());
   EXPECT_EQ(live["metadata"]["managedFields"].items().front()["manager"], Node("kubectl"));
 }
 
+TEST(HandedOver, RenamesAnEntryWithNoPruneLabelAndLeavesOthersAlone) {
+  const auto owned_by = [](const std::string& manager) {
+    return FromYaml("metadata: {managedFields: [{manager: " + manager +
+                    ", operation: Apply, fieldsV1: {f:spec: {}}}]}");
+  };
+  EXPECT_FALSE(WasCreatedWithPruneLabel(owned_by("flux")));
+  EXPECT_EQ(HandedOver(owned_by("flux")),
+            owned_by("kustomize-controller")["metadata"]["managedFields"]);
+  EXPECT_EQ(HandedOver(owned_by("helm")), owned_by("helm")["metadata"]["managedFields"]);
+}
+
 TEST(IsAnotherOwner, TellsAProgramFromAPersonsEdit) {
-  for (const auto& [entry, expected] : std::vector<std::pair<const char*, bool>>{
-           {"{manager: kube-controller-manager, operation: Update}", true},
-           {"{manager: Terraform, operation: Apply}", true},
-           {"{manager: sync, fieldsV1: {f:metadata: {f:labels: {f:pod-security.kubernetes.io/warn: "
-            "{}}}}}",
-            true},
-           {"{manager: kubectl, operation: Apply}", false},
-           {"{manager: kubectl-edit, operation: Update}", false},
-           {"{manager: k9s, operation: Update}", false},
-           {"{manager: flux-move, operation: Apply}", false},
-           {"{manager: kustomize-controller, operation: Apply}", false}}) {
-    EXPECT_EQ(IsAnotherOwner(Yaml(entry)), expected) << entry;
+  const struct {
+    const char* name;
+    const char* entry;
+    bool is_another_owner;
+    bool is_applier = false;
+  } cases[] = {
+      {"a controller", "{manager: kube-controller-manager, operation: Update}", true},
+      {"an operator", "{manager: Istio-Operator, operation: Update}", true},
+      {"controller-runtime's default name", "{manager: manager, operation: Update}", true},
+      {"a server-side apply", "{manager: Terraform, operation: Apply}", true},
+      {"pod security labels",
+       "{manager: sync, fieldsV1: {f:metadata: {f:labels: {f:pod-security.kubernetes.io/warn: "
+       "{}}}}}",
+       true},
+      {"kubectl apply", "{manager: kubectl, operation: Apply}", false},
+      {"kubectl edit", "{manager: kubectl-edit, operation: Update}", false},
+      {"another editor", "{manager: k9s, operation: Update}", false},
+      {"the flux CLI's patch", "{manager: flux, operation: Update}", false},
+      {"the provider's suspension", "{manager: flux-move, operation: Apply}", false},
+      {"the provider", "{manager: flux, operation: Apply}", false, true},
+      {"Flux", "{manager: kustomize-controller, operation: Apply}", false, true},
+  };
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.name);
+    EXPECT_EQ(IsAnotherOwner(FromYaml(each.entry)), each.is_another_owner);
+    EXPECT_EQ(IsApplier(FromYaml(each.entry)), each.is_applier);
   }
 }
 
+Node Deployment(const std::string& spec) {
+  return FromYaml("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {" + spec +
+                  "}}");
+}
+
 TEST(AsControllerApplies, KeepsTheLiveValuesOfWhatTheRootIgnores) {
-  const Node root = Yaml(R"(
+  const Node root = FromYaml(R"(
 spec:
   ignore:
-  - {paths: [/spec/replicas, /spec/paused, /spec/list/0/a~1b], target: {kind: Deploy.*, name: web}}
+  - {paths: [/spec/replicas, /spec/list/0/a~1b, /spec/args/1], target: {kind: Deploy.*, name: web}}
   - {paths: [/spec/image], target: {labelSelector: tier=db}}
 )");
-  const std::string head = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: ";
-  EXPECT_EQ(
-      AsControllerApplies(Yaml(head + "{replicas: 1, paused: true, image: new, list: [{a/b: 1}]}"),
-                          Yaml(head + "{replicas: 5, image: old, list: [{a/b: 2}]}"), root),
-      Yaml(head + "{replicas: 5, image: new, list: [{a/b: 2}]}"));
+  const struct {
+    const char* name;
+    const char* built;
+    const char* live;
+    const char* applied;
+  } cases[] = {
+      {"set in both", "replicas: 1", "replicas: 5", "replicas: 5"},
+      {"only live", "", "replicas: 5", "replicas: 5"},
+      {"only built", "replicas: 1", "", ""},
+      {"an escaped key in a list", "list: [{a/b: 1}]", "list: [{a/b: 2}]", "list: [{a/b: 2}]"},
+      {"a list entry that is only built", "args: [a, b]", "args: [c]", "args: [a]"},
+      {"a rule for other objects", "image: new", "image: old", "image: new"},
+  };
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.name);
+    EXPECT_EQ(AsControllerApplies(Deployment(each.built), Deployment(each.live), root),
+              Deployment(each.applied));
+  }
+}
+
+TEST(AsControllerApplies, KeepsTheLabelsThatNameTheKustomization) {
+  const Node live = FromYaml(
+      "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: ns, "
+      "kustomize.toolkit.fluxcd.io/namespace: ns}}");
+  EXPECT_EQ(AppliedBy(AsControllerApplies(Deployment(""), live, Node())), RootRef("ns"));
 }
 
 }  // namespace
