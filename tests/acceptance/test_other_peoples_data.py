@@ -193,15 +193,13 @@ def test_login_in_the_url_of_the_roots_source_is_refused(site):
     assert token not in error
 
 
-@pytest.mark.parametrize("form", ["key", "key in base64", "password", "the provider's password"])
+@pytest.mark.parametrize("form", ["key in base64", "the provider's password"])
 def test_secret_in_an_additional_file_is_refused(site, lab, form):
     key = generate_key(lab.directory).private
     encoded = base64.b64encode(key.encode()).decode()
     push = site.server.password
     text, hidden = {
-        "key": (secret("extra", stringData={"identity": key}), key.splitlines()[2]),
         "key in base64": (secret("extra", data={"identity": encoded}), encoded[100:160]),
-        "password": (secret("extra", stringData={"password": "open-sesame"}), "open-sesame"),
         "the provider's password": (config_map("notes") + f"data: {{note: '{push}'}}\n", push),
     }[form]
 

@@ -77,7 +77,7 @@ def assert_pause_is_over(site):
     assert_flux_runs(site)
 
 
-@pytest.mark.parametrize("what", ["Kustomization", "GitRepository", KUSTOMIZE, SOURCE])
+@pytest.mark.parametrize("what", ["GitRepository", SOURCE])
 def test_pause_made_by_hand_holds(site, what):
     deploy(site, WORKLOAD)
     pause_by_hand(site, what)

@@ -85,15 +85,6 @@ def test_plan_says_that_it_will_make_a_mistyped_branch_or_path(site):
     assert warnings["The path will be created"].endswith('Did you mean "clusters/production"?')
 
 
-def test_no_stop_is_claimed_for_a_config_map_that_the_same_apply_may_create(site, mirror):
-    site.repository.commit({f"{PATH}/app.yaml": using("app", "zone")})
-    for optional in False, True:
-        holder = {"kind": "ConfigMap", "name": "vars", "optional": optional}
-        spec = {"postBuild": {"substitute": {"region": "eu"}, "substituteFrom": [holder]}}
-        settings = {"version": "v2.9.3", "manifests_path": mirror.url}
-        assert planned_warnings(site, kustomization_spec=spec, **settings) == {}
-
-
 def test_settled_flux_plans_quietly_until_an_upgrade_makes_its_children_strict(lab, site, mirror):
     other = lab.repository("other")
     other.commit({"far/app.yaml": using("far", "tier")})

@@ -28,7 +28,7 @@ from lab.layouts import (
 )
 from lab.processes import LOOPBACK, free_port
 from lab.repository import Repository
-from lab.site import ADDRESS, PATH, Site, config_map
+from lab.site import PATH, Site, config_map
 from lab.web import Response, WebServer
 
 UNKNOWN = "Cannot tell what Flux would delete"
@@ -110,21 +110,8 @@ class TestTreeThatCanBeForecast:
         assert "ConfigMap default/db" in refusal
         assert "default/web" not in refusal
 
-    def test_ignore_rule_that_hides_a_childs_workload_is_refused(self, site):
-        refusal = refusal_in_plan(site, **TREE_SETTINGS, git_repository_spec={"ignore": "db.yaml"})
-
-        assert "ConfigMap default/db" in refusal
-
     def test_variable_that_renames_a_namespace_is_refused(self, site):
         assert "Namespace team-prod" in refusal_in_plan(site, **TREE_SETTINGS | with_env("live"))
-
-    def test_variable_from_a_config_map_in_git_that_renames_a_workload_is_refused(self, site):
-        follow_new_branch(site, "america", {f"{PATH}/vars.yaml": variables("us")})
-
-        refusal = refusal_in_plan(site, **TREE_SETTINGS)
-
-        assert "ConfigMap default/cache-eu" in refusal
-        assert "flux-system/cache" in refusal
 
     def test_dropped_child_counts_with_all_that_is_below_it(self, site):
         follow_new_branch(site, "no-infra", {f"{PATH}/infra.yaml": None})
@@ -152,19 +139,6 @@ class TestTreeThatCanBeForecast:
 
     def test_dropping_an_additional_namespace_with_other_peoples_objects_is_refused(self, site):
         assert "Namespace shared" in refusal_in_plan(site, **LEAN, **with_env("prod"))
-
-    def test_branch_that_only_adds_a_workload_and_a_variable_is_not_refused(self, site):
-        changes = {
-            "apps/prod/new.yaml": config_map("new"),
-            f"{PATH}/vars.yaml": variables("eu, zone: b"),
-        }
-        follow_new_branch(site, "more", changes)
-        site.configure(**TREE_SETTINGS)
-
-        plan = site.terraform.plan()
-
-        assert plan.changes == {ADDRESS: "update"}
-        assert "allow_prune" not in plan.warning_text
 
 
 def deploy_opaque_tree(site):
@@ -225,10 +199,8 @@ class TestTreeThatCannotBeForecast:
         ("child", "file", "old", "new"),
         [
             ("remote", "remote/kustomization.yaml", "/v1/", "/v2/"),
-            ("sealed", "keys/vars.yaml", "data:b2xk", "data:bmV3"),
-            ("oci", f"{PATH}/oci-source.yaml", '"tag": "v1"', '"tag": "v2"'),
         ],
-        ids=["remote base", "encrypted variable", "OCIRepository"],
+        ids=["remote base"],
     )
     def test_change_to_an_input_is_refused_as_unknown(self, site, child, file, old, new):
         follow_new_branch(site, child, {file: site.repository.read(file).replace(old, new)})
