@@ -38,7 +38,8 @@ Result<LabelSelector::Term> LabelSelector::ParseTerm(std::string_view text) {
   }
   if (term.relation == "<" || term.relation == ">") valid = valid && ParseInt(term.values[0]);
   if (valid && IsLabelKey(term.key)) return term;
-  return Fail(ErrorCode::kInvalid, "{} is not a valid requirement", Quote(text));
+  return Fail(ErrorCode::kInvalid, "{} is not a valid requirement in a label selector",
+              Quote(text));
 }
 
 Result<LabelSelector> LabelSelector::Parse(std::string_view text) {

@@ -179,7 +179,7 @@ class Reader {
       const int line = Line();
       const bool merge = AtPlainScalar() && ScalarText() == "<<";
       const Node key = TRY(ReadValue(depth));
-      if (key.is_list() || key.is_map()) return Refuse(line, "a key is a list or a map");
+      if (key.is_list() || key.is_map()) return Refuse(line, "a key must not be a list or a map");
       if (options_.as_written && !key.is_string()) map.set_mark(Node::Mark::kNonStringKey);
       TRY(Next());
       Node value = TRY(ReadValue(depth));

@@ -15,7 +15,7 @@ bool IsWithin(std::string_view path, std::string_view directory) {
 }
 
 std::unexpected<Error> RefuseRemote() {
-  return Fail(ErrorCode::kInvalid, "remote resources are not allowed here");
+  return Fail(ErrorCode::kInvalid, "remote resources are not allowed in this build");
 }
 
 }  // namespace
@@ -81,7 +81,8 @@ Result<Source> Directory::Read(std::string_view reference) const {
           kind == FileView::Kind::kMissing ? "does not exist" : "is a directory, not a file");
     }
     if (restriction_ == LoadRestriction::kRootOnly && !IsWithin(path, path_)) {
-      return Fail(ErrorCode::kInvalid, "{} is not in or below {}", source.name, Show(path_));
+      return Fail(ErrorCode::kInvalid, "{} is not in or below {}, the kustomization's directory",
+                  source.name, Show(path_));
     }
     source.text = TRY(files_->Read(path));
   }
@@ -94,8 +95,9 @@ Status Directory::CheckAncestors() const {
   for (const Directory* above = parent_; above != nullptr; above = above->parent_) {
     if (above->files_ == files_ && IsWithin(above->path_, path_)) {
       return Fail(ErrorCode::kInvalid,
-                  "{} makes a cycle, since it is or holds {}, which includes it", Show(path_),
-                  Show(above->path_));
+                  "{} makes a cycle, since it is included by {}, which is the same directory or "
+                  "lies inside it",
+                  Show(path_), Show(above->path_));
     }
     if (++depth > kMaxIncludeDepth) {
       return Fail(ErrorCode::kInvalid, "kustomizations are nested more than {} deep",

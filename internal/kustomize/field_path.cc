@@ -18,18 +18,18 @@ bool IsIndex(std::string_view part) { return ParseInt(part).value_or(-1) >= 0; }
 // An empty key stands for the item itself.
 Result<std::pair<std::string, std::string>> ParseFilter(std::string_view part) {
   const auto halves = Cut(part.substr(1, part.size() - 2), "=");
-  if (!halves) return Fail(ErrorCode::kInvalid, "{} must be [key=value]", part);
+  if (!halves) return Fail(ErrorCode::kInvalid, "the list filter {} must be [key=value]", part);
   return std::pair(std::string(halves->first), std::string(halves->second));
 }
 
 Status ExpectContainer(const Node& node, bool list, std::string_view part) {
   if (node.is_null() || (list ? node.is_list() : node.is_map())) return {};
-  return Fail(ErrorCode::kInvalid, "{} needs {}, not {}", part, list ? "a list" : "a map",
-              DescribeType(node));
+  return Fail(ErrorCode::kInvalid, "the path segment {} needs {}, not {}", part,
+              list ? "a list" : "a map", DescribeType(node));
 }
 
 Result<const Node*> Child(const Node& node, std::string_view part) {
-  if (part == "*") return Fail(ErrorCode::kInvalid, "a source cannot have a wildcard");
+  if (part == "*") return Fail(ErrorCode::kInvalid, "a source's field path cannot have a wildcard");
   const bool list = part == "-" || IsIndex(part) || IsFilter(part);
   TRY(ExpectContainer(node, list, part));
   if (!list) return node.Find(part);
@@ -71,7 +71,7 @@ struct Matcher {
       const size_t index = *ParseInt(part);
       if (index == node.items().size() && seed != nullptr) node.Append(Blank(rest));
       if (index < node.items().size()) return Walk(node.items()[index], rest);
-      return Fail(ErrorCode::kInvalid, "{} is not an index in a list of {}", index,
+      return Fail(ErrorCode::kInvalid, "{} is not an index in a list of length {}", index,
                   node.items().size());
     }
     if (seed != nullptr && node.Find(part) == nullptr) node.Ensure(part) = Blank(rest);
@@ -115,7 +115,7 @@ Result<std::vector<std::string>> SplitFieldPath(std::string_view text) {
     if (!bracketed && !part.contains('=')) part = part.substr(1, part.size() - 2);
   }
   if (parts.size() <= document::kMaxDepth) return parts;
-  return Fail(ErrorCode::kInvalid, "a path has more than {} parts", document::kMaxDepth);
+  return Fail(ErrorCode::kInvalid, "a field path has more than {} parts", document::kMaxDepth);
 }
 
 Result<const Node*> LookUp(const Node& root, FieldPath path) {

@@ -17,7 +17,7 @@ Status Walk(Node& node, std::span<const std::string> path, Leaf leaf, const Fiel
     return {};
   }
   if (!node.is_map()) {
-    return Fail(ErrorCode::kInvalid, "found {} where a map belongs", DescribeType(node));
+    return Fail(ErrorCode::kInvalid, "expected a map, and found {}", DescribeType(node));
   }
   std::string_view key = Trim(path.front());
   const bool list = ConsumeSuffix(key, "[]");
@@ -52,7 +52,8 @@ Status MergeFieldSpecs(FieldSpecs& specs, const FieldSpecs& more) {
     if (same == specs.end()) {
       specs.push_back(spec);
     } else if (same->create != spec.create) {
-      return Fail(ErrorCode::kInvalid, "two field specs for {} disagree about create", spec.path);
+      return Fail(ErrorCode::kInvalid, "two field specs for {} have different values for create",
+                  spec.path);
     }
   }
   return {};
@@ -76,7 +77,7 @@ std::vector<std::string> SplitEscaped(std::string_view path, char separator) {
 Status VisitPath(Node& object, const FieldSpec& spec, Leaf leaf, const FieldVisitor& visit) {
   const std::vector<std::string> path = SplitEscaped(spec.path, '/');
   if (path.size() > document::kMaxDepth) {
-    return Fail(ErrorCode::kInvalid, "a path has more than {} parts", document::kMaxDepth);
+    return Fail(ErrorCode::kInvalid, "a field path has more than {} parts", document::kMaxDepth);
   }
   return While(spec.path, Walk(object, path, spec.create ? leaf : Leaf::kNothing, visit));
 }

@@ -136,7 +136,7 @@ void Supersede(Resource& old, Resource made, bool merge) {
 Result<std::string> HashSuffix(const Node& object) {
   const std::string& kind = object["kind"].text();
   if (kind != "ConfigMap" && kind != "Secret") {
-    return Fail(ErrorCode::kInvalid, "a hash suffix is not supported for this kind");
+    return Fail(ErrorCode::kInvalid, "a hash suffix is supported only for a ConfigMap or a Secret");
   }
   const auto field = [&](std::string_view key) {
     return IsScalar(object[key]) ? Node(object[key].text()) : object[key];
@@ -170,7 +170,7 @@ Status Generate(const Step& step, const Directory& directory, Workspace& workspa
                   existing.empty() ? "no" : "more than one", made.Id().ToString(), behavior);
     }
     return Fail(ErrorCode::kInvalid,
-                "{} is already there, from {}; set behavior to merge or replace",
+                "{} is already defined at {}; set behavior to merge or replace",
                 made.Id().ToString(), existing[0]->location);
   }
   if (supersedes) {

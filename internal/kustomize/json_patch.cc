@@ -14,10 +14,12 @@ namespace {
 class Slot {
  public:
   static Result<Slot> Find(Node& document, const Node& operation, std::string_view field) {
-    if (!operation[field].is_string()) return Fail(ErrorCode::kInvalid, "it has no {}", field);
+    if (!operation[field].is_string())
+      return Fail(ErrorCode::kInvalid, "the operation has no {} field", field);
     const std::string_view pointer = operation[field].text();
     const std::vector<std::string_view> steps = Split(pointer, '/');
-    if (steps.size() < 2) return Fail(ErrorCode::kInvalid, "the {} must start with a slash", field);
+    if (steps.size() < 2)
+      return Fail(ErrorCode::kInvalid, "the {} field must start with a slash", field);
     Slot slot;
     for (size_t i = 1; i < steps.size(); ++i) {
       slot.parent_ = i == 1 ? &document : slot.Get().value_or(nullptr);
@@ -67,7 +69,7 @@ class Slot {
     if (index && *index >= -count && *index < count) {
       return parent_->items().begin() + (*index < 0 ? *index + count : *index);
     }
-    return Fail(ErrorCode::kInvalid, "{} is not an index in a list of {}", Quote(key_),
+    return Fail(ErrorCode::kInvalid, "{} is not an index in a list of length {}", Quote(key_),
                 parent_->items().size());
   }
 
@@ -88,7 +90,7 @@ Result<Node> Operand(Node& document, const Node& operation) {
 
 Status Test(const Node* found, const Node& expected) {
   if (found != nullptr ? *found == expected : expected.is_null()) return {};
-  return Fail(ErrorCode::kInvalid, "the object has another value");
+  return Fail(ErrorCode::kInvalid, "the test failed, because the object has another value");
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ Result<Resource*> FindNamedTarget(const Resource& patch, Workspace& workspace) {
     hint = fmt::format("; there is {} {}", resource->object["apiVersion"].text(),
                        resource->Id().ToString());
   }
-  return Fail(ErrorCode::kInvalid, "{}: {} is {} {}{}", patch.location,
+  return Fail(ErrorCode::kInvalid, "{}: {} matches {} {}{}", patch.location,
               found.empty() ? "no object" : "more than one object",
               patch.object["apiVersion"].text(), id.ToString(), hint);
 }

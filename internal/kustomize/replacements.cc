@@ -49,13 +49,13 @@ Result<const Resource*> FindSource(const Node& source, Workspace& workspace) {
   for (const Resource* resource : workspace.Candidates(wanted.name)) {
     if (std::ranges::none_of(IdsOf(*resource), matches)) continue;
     if (found != nullptr) {
-      return Fail(ErrorCode::kInvalid, "both {} and {} match", found->Id().ToString(),
-                  resource->Id().ToString());
+      return Fail(ErrorCode::kInvalid, "the source must be one object, but both {} and {} match",
+                  found->Id().ToString(), resource->Id().ToString());
     }
     found = resource;
   }
   if (found == nullptr)
-    return Fail(ErrorCode::kInvalid, "no object is {}", Trim(wanted.ToString()));
+    return Fail(ErrorCode::kInvalid, "no object matches {}", Trim(wanted.ToString()));
   return found;
 }
 
@@ -65,7 +65,7 @@ Result<Node> ReadSourceValue(const Node& source, Workspace& workspace) {
       source["fieldPath"].text().empty() ? kDefaultPath : source["fieldPath"].text();
   const Node* found = TRY(While(path, LookUp(resource.object, TRY(SplitFieldPath(path)))));
   if (found == nullptr || IsEmpty(*found)) {
-    return Fail(ErrorCode::kInvalid, "{} has nothing at {}", resource.Id().ToString(), path);
+    return Fail(ErrorCode::kInvalid, "{} has no value at {}", resource.Id().ToString(), path);
   }
   Node value = *found;
   LeaveGroups(value);
@@ -75,7 +75,8 @@ Result<Node> ReadSourceValue(const Node& source, Workspace& workspace) {
   const std::vector<std::string_view> pieces = SplitAt(found->text(), delimiter);
   const int64_t index = source["options"]["index"].AsInt();
   if (index < 0 || std::cmp_greater_equal(index, pieces.size())) {
-    return Fail(ErrorCode::kInvalid, "index {} is outside the value's {} parts", index,
+    return Fail(ErrorCode::kInvalid,
+                "index {} is outside the {} parts into which the delimiter splits the value", index,
                 pieces.size());
   }
   Respell(value, std::string(pieces[index]));
@@ -128,8 +129,9 @@ struct Writer {
   Status WriteInside(Node& field, FieldPath path) const {
     const std::string& text = field.text();
     if (!Trim(text).starts_with('{') && !Trim(text).starts_with('[')) {
-      return Fail(ErrorCode::kInvalid,
-                  "the path goes on inside a string, which is supported for JSON but not for YAML");
+      return Fail(
+          ErrorCode::kInvalid,
+          "the field path continues inside a string, which is supported for JSON but not for YAML");
     }
     std::vector<Node> documents =
         TRY(document::ParseYaml(text, "the string", {.as_written = true}));
@@ -158,7 +160,7 @@ bool IsTarget(const Resource& resource, const Selector& select,
 
 Status ReplaceInTarget(const Node& value, const Node& target, Budget& budget,
                        Workspace& workspace) {
-  if (target["select"].is_null()) return Fail(ErrorCode::kInvalid, "a target needs select");
+  if (target["select"].is_null()) return Fail(ErrorCode::kInvalid, "a target needs a select field");
   const Selector select = TRY(While("select", Selector::Parse(target["select"])));
   std::vector<Selector> rejects;
   for (const Node& reject : target["reject"].items())

@@ -91,7 +91,7 @@ Status CheckDistinct(const Resources& resources) {
     const auto [first, added] =
         seen.emplace(std::tuple(id.name, std::string(id.EffectiveNamespace()), id.gvk), &resource);
     if (!added) {
-      return Fail(ErrorCode::kInvalid, "{} is there twice, from {} and from {}", id.ToString(),
+      return Fail(ErrorCode::kInvalid, "{} is defined twice, at {} and at {}", id.ToString(),
                   first->second->location, resource.location);
     }
   }

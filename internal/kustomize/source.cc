@@ -39,7 +39,8 @@ void MarkAsJson(Node& node) {
 Result<std::vector<Node>> TakeItems(Node list) {
   Node& items = list.Ensure("items");
   if (!items.is_list() && !items.is_null()) {
-    return Fail(ErrorCode::kInvalid, "the items of a list are {}", DescribeType(items));
+    return Fail(ErrorCode::kInvalid, "the items field of a List must be a list, not {}",
+                DescribeType(items));
   }
   TRY(document::Normalize(items));
   MarkAsJson(items);
@@ -70,7 +71,7 @@ Result<Node> ReadSettings(const Source& source) {
 
 Status CheckObject(const Node& object) {
   if (!object.is_map()) {
-    return Fail(ErrorCode::kInvalid, "found {} where a Kubernetes object belongs",
+    return Fail(ErrorCode::kInvalid, "expected a Kubernetes object, and found {}",
                 DescribeType(object));
   }
   const std::string& kind = TextOf(object["kind"]);

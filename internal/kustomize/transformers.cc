@@ -24,7 +24,7 @@ Status AddEntriesTo(Resource& resource, const Node& entries, const FieldSpecs& f
   return VisitFields(resource.object, fields, Leaf::kMap, [&](Node& map) -> Status {
     if (map.is_null()) return {};
     if (!map.is_map())
-      return Fail(ErrorCode::kInvalid, "found {} where a map belongs", DescribeType(map));
+      return Fail(ErrorCode::kInvalid, "expected a map, and found {}", DescribeType(map));
     TRY(budget.Spend(shared));
     document::MapIndex index(map);
     for (auto& [key, value] : shared.members()) {

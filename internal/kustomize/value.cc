@@ -99,7 +99,7 @@ std::string_view DescribeType(const Node& node) {
 
 Status ExpectScalar(const Node& node) {
   if (IsScalar(node)) return {};
-  return Fail(ErrorCode::kInvalid, "found {} where a single value belongs", DescribeType(node));
+  return Fail(ErrorCode::kInvalid, "expected a single value, and found {}", DescribeType(node));
 }
 
 Node Inferred(std::string text) {

@@ -27,7 +27,7 @@ Status TieToObject(const std::string& name, const Node& reference, Resources& re
     if (!resource.WasEverNamed(wanted.name) || std::ranges::none_of(resource.AllIds(), matches))
       continue;
     if (std::exchange(found, true))
-      return Fail(ErrorCode::kInvalid, "more than one object is {}", wanted.ToString());
+      return Fail(ErrorCode::kInvalid, "more than one object matches {}", wanted.ToString());
     resource.var_names.push_back(name);
   }
   return {};
@@ -37,14 +37,15 @@ Result<Node> ReadValue(const std::string& name, const Var& var, const Resources&
   const auto owner = std::ranges::find_if(resources, [&](const Resource& resource) {
     return std::ranges::find(resource.var_names, name) != resource.var_names.end();
   });
-  if (owner == resources.end()) return Fail(ErrorCode::kInvalid, "its objref names no object");
+  if (owner == resources.end())
+    return Fail(ErrorCode::kInvalid, "the var's objref matches no object");
   // Here "ports[0]" means "ports.0".
   static const RE2 kSubscript(R"(\[(\d+)\](\.|$))");
   std::string path = var.field_path;
   RE2::GlobalReplace(&path, kSubscript, R"(.\1\2)");
   const Node* found = TRY(LookUp(owner->object, TRY(SplitFieldPath(path))));
   if (found == nullptr)
-    return Fail(ErrorCode::kInvalid, "{} has no {}", owner->Id().ToString(), var.field_path);
+    return Fail(ErrorCode::kInvalid, "{} has no field {}", owner->Id().ToString(), var.field_path);
   if (!IsScalar(*found)) return Node::List();
   if (found->is_null() || found->mark() == Node::Mark::kInferred) return Node(found->text());
   return document::CanonicalScalar(found->type(), found->text(), document::ScalarRules::kYaml12);

@@ -89,13 +89,14 @@ std::string WhyMissing(std::string_view controller, std::string_view name,
     if (gate.controller == controller && gate.name == name) {
       // A release candidate has the gates of its release.
       if (gate.since() <= release::Version{version.major, version.minor, version.patch}) return "";
-      return fmt::format("It needs Flux {} or later, and this is {}.", gate.since().ToString(),
-                         version.ToString());
+      return fmt::format("The gate needs Flux {} or later, and this is {}.",
+                         gate.since().ToString(), version.ToString());
     }
     if (gate.controller == controller) own.push_back(gate.name);
     if (gate.name == name) owners.push_back(gate.controller);
   }
-  return owners.empty() ? Suggest(name, own) : fmt::format("It belongs to {}.", Join(owners, ", "));
+  return owners.empty() ? Suggest(name, own)
+                        : fmt::format("The gate belongs to {}.", Join(owners, ", "));
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ class Validator {
     if (type != TypeOf(value) && (type != "number" || TypeOf(value) != "integer")) {
       const bool needs_quotes = type == "string" && !value.text().empty();
       Report(fmt::format("{} must be of type {}, not {}.{}", place.path, type, TypeOf(value),
-                         needs_quotes ? " Put it in quotes." : ""));
+                         needs_quotes ? " Put the value in quotes." : ""));
       return;
     }
     if (value.is_map()) CheckMembers(value, schema, place);
@@ -154,9 +154,10 @@ class Validator {
       if (addition.kind == KindOf(object_) && matches) needed = &addition;
     }
     if (needed == nullptr || version_ >= release::Version{2, needed->minor, 0}) return false;
-    Report(fmt::format("{}{} needs Flux v2.{}.0 or later, and this is {}. Raise version.",
-                       place.path, needed->field == with_value ? " = " + Quote(value.text()) : "",
-                       needed->minor, version_.ToString()));
+    Report(fmt::format(
+        "{}{} needs Flux v2.{}.0 or later, and this is {}. Raise the version attribute.",
+        place.path, needed->field == with_value ? " = " + Quote(value.text()) : "", needed->minor,
+        version_.ToString()));
     return true;
   }
 

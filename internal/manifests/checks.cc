@@ -31,8 +31,9 @@ void CheckVariableNames(const Node& kustomization, std::vector<Finding>& finding
     if (IsVariableName(name)) continue;
     findings.push_back(
         {.summary = "A variable's name is not valid",
-         .detail = fmt::format("{}: spec.postBuild.substitute has {}, so every sync would fail. {}",
-                               Describe(kustomization), Quote(name), kVariableNameRule)});
+         .detail = fmt::format(
+             "{}: spec.postBuild.substitute defines the variable {}, so every sync would fail. {}",
+             Describe(kustomization), Quote(name), kVariableNameRule)});
   }
 }
 

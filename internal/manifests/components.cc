@@ -95,7 +95,8 @@ class Renderer {
       if (ControllerOf(object).empty()) continue;
       if (object["metadata"]["namespace"].text() != options_.namespace_name) {
         return Fail(ErrorCode::kInvalid,
-                    "the overlay in manifests_path builds {}, but namespace is {}. Make them agree",
+                    "the overlay in manifests_path builds {}, but the namespace attribute is {}. "
+                    "Use the same namespace in both",
                     Describe(object), Quote(options_.namespace_name));
       }
       components_.emplace(ControllerOf(object));
@@ -221,7 +222,8 @@ Result<std::string> RenderComponents(const release::Release& release,
                                      const OverlayBuilder& build_overlay) {
   if (!release.is_overlay) return Renderer(release, options).FromRelease();
   if (!build_overlay) {
-    return Fail(ErrorCode::kInvalid, "manifests_path cannot be a kustomize overlay here");
+    return Fail(ErrorCode::kInvalid,
+                "manifests_path is a kustomize overlay, which this operation cannot build");
   }
   std::vector<Node> objects = TRY(While("building the overlay in manifests_path",
                                         build_overlay(*release.files, release.directory)));

@@ -86,7 +86,9 @@ Node SpecWithoutDefault(const Node& object, std::string_view key, const Node& se
 Result<const Node*> TheOnly(std::span<const Node> objects, bool (*matches)(const Node&),
                             std::string_view kind) {
   const auto count = std::ranges::count_if(objects, matches);
-  if (count != 1) return Fail(ErrorCode::kNotFound, "expected one {}, and found {}", kind, count);
+  if (count != 1)
+    return Fail(ErrorCode::kNotFound, "expected one {} among Flux's objects, and found {}", kind,
+                count);
   return &*std::ranges::find_if(objects, matches);
 }
 
@@ -106,7 +108,9 @@ Result<RecoveredComponents> RecoverComponents(std::span<const Node> objects) {
     images.push_back(Manager(object)["image"].text());
     if (model == nullptr || NameOf(object) == "source-controller") model = &object;
   }
-  if (model == nullptr) return Fail(ErrorCode::kNotFound, "there is no Flux controller");
+  if (model == nullptr)
+    return Fail(ErrorCode::kNotFound,
+                "there is no Flux controller among the objects that were read");
   ReadCommonOptions(*model, options);
 
   // The Go provider labels embedded manifests with whatever `version` says, so the images decide.

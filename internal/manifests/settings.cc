@@ -35,7 +35,9 @@ Status ValidateController(const std::string& name, const ControllerSettings& set
   }
   for (const auto& [gate, enabled] : settings.feature_gates) {
     if (gate.empty() || gate.find_first_of(",= ") != gate.npos) {
-      return Fail(ErrorCode::kInvalid, "controllers[{}].feature_gates: {} is not a gate's name",
+      return Fail(ErrorCode::kInvalid,
+                  "controllers[{}].feature_gates: {} is not a gate's name, which must not be empty "
+                  "or contain a comma, an equals sign or a space",
                   Quote(name), Quote(gate));
     }
   }

@@ -95,7 +95,7 @@ std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
     const bool names_proxy = !proxy.empty() && failure.message.contains(leaf.ref.ns + "/" + proxy);
     const std::string& secret = names_proxy ? proxy : spec["secretRef"]["name"].AsString();
     return fmt::format("{} cannot authenticate. {}", here,
-                       secret.empty() ? leaf.ref.ToString() + " names no Secret."
+                       secret.empty() ? leaf.ref.ToString() + " has no spec.secretRef."
                                       : fmt::format("Check Secret {}/{}.", leaf.ref.ns, secret));
   }
   // A source that has an artifact has had an answer, and may only be slow.
@@ -156,9 +156,9 @@ std::string ExplainEarlierChecks(const Graph& graph) {
     if (!vertex.blocks || !IsCheckingEarlierChange(graph, vertex)) continue;
     return fmt::format(
         "{} is still running the health checks of an earlier change, and applies nothing newer "
-        "until they end or reach its "
-        "spec.timeout. Allow for that time, or restart kustomize-controller. From Flux 2.7, its "
-        "feature gate CancelHealthCheckOnNewRevision ends such checks at once.",
+        "until those checks end or reach its spec.timeout. Raise the timeout in Terraform, or "
+        "restart kustomize-controller. From Flux 2.7, the controller's feature gate "
+        "CancelHealthCheckOnNewRevision ends such checks at once.",
         vertex.ref.ToString());
   }
   return "";

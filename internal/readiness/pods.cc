@@ -130,7 +130,8 @@ std::string_view PodWatch::LastingProblem(const Node& container, bool is_flux, T
   if (!is_flux) return "";
   if (reason == "CrashLoopBackOff" && container["restartCount"].AsInt() >= kBadStartRestarts &&
       container["lastState"]["terminated"]["exitCode"].AsInt() == kBadStartExitCode) {
-    return "keeps exiting as it does on an argument that it does not accept; its log says more";
+    return "keeps exiting with code 2, which usually means an argument that the controller does "
+           "not accept. Check its log";
   }
   if (reason != "ErrImagePull" && reason != "ImagePullBackOff") return "";
   const std::string message = ToLower(waiting["message"].AsString());

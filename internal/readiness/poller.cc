@@ -19,7 +19,8 @@ std::unexpected<Error> Ended(const Error& end, const std::string& missing,
                              const std::string& api_failure) {
   std::string message = fmt::format("{} waiting for {}", end.message,
                                     missing.empty() ? "the Kubernetes API to answer" : missing);
-  if (!api_failure.empty()) message += fmt::format(" (the last look failed: {})", api_failure);
+  if (!api_failure.empty())
+    message += fmt::format(" (the last request to the cluster failed: {})", api_failure);
   return std::unexpected(Error{end.code, std::move(message)});
 }
 
@@ -49,7 +50,7 @@ Status Poll(const Context& context, const PollSettings& settings,
         return std::unexpected(std::move(round).error());
       }
       api_failure = std::move(round).error().message;
-      Log(LogLevel::kDebug, "a look at the cluster failed, and will be repeated: {}", api_failure);
+      Log(LogLevel::kDebug, "polling the cluster failed, and will be retried: {}", api_failure);
     }
     const Duration took = std::min<Duration>(context.clock().Now() - began, settings.max_interval);
     if (const Status slept = context.Sleep(std::max(backoff.Next(), took)); !slept) {

@@ -74,7 +74,7 @@ std::string CureFor(const Pool& pool, size_t parents) {
       "Give the controller more workers, in flux_bootstrap_git:\n\n"
       "  controllers = {{ \"{}\" = {{ concurrent = {} }} }}\n\n"
       "Or remove wait and healthChecks from the parents, and let Terraform do the waiting, which "
-      "holds no worker:\n\n"
+      "occupies no worker:\n\n"
       "  wait_for = \"tree\"",
       pool.name, workers);
 }

@@ -110,14 +110,15 @@ Warning DescribeCycle(const Tree& tree, const std::vector<size_t>& cycle) {
   }
   if (waits) {
     return {"A Kustomization depends on an ancestor that waits for it",
-            fmt::format("Neither can become ready, however many workers Flux has:\n\n{}\n\nRemove "
-                        "the dependsOn entry, or the ancestor's wait.",
+            fmt::format("These Kustomizations cannot become ready, however many workers Flux "
+                        "has:\n\n{}\n\nRemove "
+                        "the dependsOn entry, or remove wait and healthChecks from the ancestor.",
                         ListLines(steps))};
   }
-  return {
-      "Kustomizations depend on each other",
-      fmt::format("None of them can become ready:\n\n{}\n\nRemove one of the dependsOn entries.",
-                  ListLines(steps))};
+  return {"Kustomizations depend on each other",
+          fmt::format("These Kustomizations form a cycle, so none can become "
+                      "ready:\n\n{}\n\nRemove one of the dependsOn entries.",
+                      ListLines(steps))};
 }
 
 std::optional<Warning> PredictStarvation(const Tree& tree, const Successors& needs,
@@ -157,11 +158,10 @@ Result<Warnings> Predict(const Node& root, std::span<const Node> controllers,
       warnings.push_back(*std::move(warning));
   }
   if (!tree.unread.empty()) {
-    warnings.push_back(
-        {"Part of the Kustomization tree was not read",
-         "The check for nested waits and dependency cycles does not cover what these "
-         "apply:\n\n" +
-             ListLines(tree.unread)});
+    warnings.push_back({"Part of the Kustomization tree was not read",
+                        "The check for nested waits and dependency cycles does not cover what "
+                        "these Kustomizations apply:\n\n" +
+                            ListLines(tree.unread)});
   }
   return warnings;
 }

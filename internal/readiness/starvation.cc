@@ -74,15 +74,16 @@ Warning Describe(const Pool& pool, const std::vector<ObjectRef>& holders, const 
                   pool.name, Count(pool.workers, "worker"));
   if (found.empty()) {
     return {"Health checks hold all of Flux's workers",
-            fmt::format("{}. No other Kustomization can be reconciled until one of them passes or "
-                        "times out.\n\n  KustomizationForecast the workers: {}\n\n{}",
+            fmt::format("{}. No other Kustomization can be reconciled until one of those health "
+                        "checks passes or times out.\n\n  Holding the workers: {}\n\n{}",
                         held, ListNames(holders), CureFor(pool, holders.size()))};
   }
   const std::vector<ObjectRef> starved(found.begin(), found.end());
   return {"Nested waits are starving Flux of workers",
-          fmt::format("{}. They wait for child Kustomizations that need a worker themselves, so "
+          fmt::format("{}. Those Kustomizations wait for child Kustomizations that need a worker "
+                      "themselves, so "
                       "nothing moves until a parent times out.\n\n"
-                      "  KustomizationForecast the workers: {}\n  Starved: {}\n\n{}",
+                      "  Holding the workers: {}\n  Starved: {}\n\n{}",
                       held, ListNames(holders), ListNames(starved),
                       CureFor(pool, CountParents(members)))};
 }

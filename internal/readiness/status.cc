@@ -194,7 +194,7 @@ ObjectStatus StatusOf(const Node& object) {
   if (const Node& metadata = object["metadata"]; !metadata["deletionTimestamp"].is_null()) {
     std::string message = "it is being deleted";
     for (const Node& finalizer : metadata["finalizers"].items()) {
-      message += fmt::format(", held by {}", finalizer.AsString());
+      message += fmt::format(", held by finalizer {}", finalizer.AsString());
     }
     return Pending(std::move(message));
   }

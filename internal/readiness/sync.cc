@@ -115,11 +115,11 @@ class SyncWait {
                         return live["ref"][field.key] == field.value;
                       });
     if (kept || applied.is_null()) return status;
-    return Fail(
-        ErrorCode::kConflict,
-        "The URL or ref of {} was changed after it was applied, and it now follows {}. Flux "
-        "does this when the revision that it last fetched holds other settings.",
-        source.ref.ToString(), document::ToJson(live["ref"]));
+    return Fail(ErrorCode::kConflict,
+                "The URL or ref of {} was changed after it was applied, and it now follows {}. "
+                "Flux makes such a change when the revision that it last fetched has another URL "
+                "or ref in its manifests. Check gotk-sync.yaml and its patches at that revision.",
+                source.ref.ToString(), document::ToJson(live["ref"]));
   }
 
   Result<ObjectStatus> JudgeKustomization(const Context& context, const Vertex& root,

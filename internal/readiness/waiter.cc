@@ -115,7 +115,7 @@ class Waiter {
 
     const Attempts::Outcome outcome = TRY(attempts_.Advance(context_, graph_));
     if (outcome.hopeless)
-      return GiveUp(*outcome.hopeless, "has failed, and waiting will not cure it");
+      return GiveUp(*outcome.hopeless, "has failed, and waiting longer will not help");
     if (context_.clock().Now() >= next_inspection_) TRY(Inspect());
     const bool advanced = done > most_done_;
     most_done_ = std::max(most_done_, done);

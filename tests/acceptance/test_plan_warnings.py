@@ -71,7 +71,7 @@ def test_first_plan_names_the_mistakes_that_flux_would_find_late_or_never(site):
     assert warnings == {}
 
     site.configure(kustomization_spec={"postBuild": {"substitute": {"cluster-name": "lab"}}})
-    assert 'substitute has "cluster-name"' in site.terraform.plan(check=False).error_text
+    assert 'defines the variable "cluster-name"' in site.terraform.plan(check=False).error_text
 
 
 def test_plan_says_that_it_will_make_a_mistyped_branch_or_path(site):

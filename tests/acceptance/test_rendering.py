@@ -197,12 +197,12 @@ def test_mistakes_are_named_with_their_remedy(terraform):
 
     cases = {
         'Did you mean "OOMWatch"': helm(feature_gates={"OomWatch": True}),
-        "It belongs to kustomize-controller": helm(feature_gates={"GroupChangeLog": True}),
+        "The gate belongs to kustomize-controller": helm(feature_gates={"GroupChangeLog": True}),
         "not being installed": {"controllers": {"helm": {"concurrent": 2}}},
         'Did you mean "sparseCheckout"': {"git_repository_spec": {"sparsecheckout": []}},
         "does not cover": {"git_repository_spec": {"sparseCheckout": ["apps"]}},
         "spec.prune is required": {"kustomization_spec": {"prune": None}},
-        "Put it in quotes": {"kustomization_spec": {"postBuild": {"substitute": {"port": 80}}}},
+        "Put the value in quotes": {"kustomization_spec": {"postBuild": {"substitute": {"port": 80}}}},
         "gone.yaml does not exist": {"kustomization_override": PLAIN_OVERRIDE + "- gone.yaml\n"},
         '"a" is both a file and a directory': {"additional_files": {"a": "", "a/b": ""}},
     }

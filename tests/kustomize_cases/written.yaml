@@ -63,7 +63,7 @@ local configuration is left out:
 field names in any case: {NameSpace: other, nameprefix: a-}
 no resources: {resources: []}
 a missing file: {resources: [nowhere.yaml], refused: "resources[0]: nowhere.yaml does not exist"}
-the same object twice: {resources: [app.yaml, ./app.yaml], refused: is there twice}
+the same object twice: {resources: [app.yaml, ./app.yaml], refused: is defined twice}
 an object without a name:
   {resources: [a.yaml], files: {a.yaml: "\nkind: A\n"}, refused: "a.yaml:2: the A has no metadata.name"}
 a number as a key:
@@ -261,7 +261,7 @@ a namespace that makes two objects one:
   namespace: shop
   resources: [app.yaml, a.yaml]
   files: {a.yaml: {apiVersion: v1, kind: Service, metadata: {name: web}}}
-  refused: is there twice
+  refused: is defined twice
 configurations add fields:
   namePrefix: a-
   images: [{name: nginx, newTag: "2"}]
@@ -368,7 +368,7 @@ vars:
   vars:
     - {name: HOST, objref: {apiVersion: v1, kind: Service, name: web}}
     - {name: PORT, objref: {apiVersion: v1, kind: Service, name: web}, fieldref: {fieldpath: "spec.ports[0].port"}}
-a var of nothing: {vars: [{name: A, objref: {kind: Service, name: web}}], refused: names no object}
+a var of nothing: {vars: [{name: A, objref: {kind: Service, name: web}}], refused: matches no object}
 
 # Output
 build metadata:

@@ -76,7 +76,7 @@ TEST(Yaml, ErrorsGiveTheLine) {
            {"\na: &x [*x]\n", "f:2: the alias *x"},
            {"a: {<<: 1}\n", "f:1: the merge key"},
            {"a:\n\tb: 1\n", "f:2: the line is indented with a tab"},
-           {"[a]: 1\n", "f:1: a key is a list"},
+           {"[a]: 1\n", "f:1: a key must not be a list"},
            {"a: .inf\n", "f:1: .inf is not a number"},
            {",", "f:1: "},
        }) {

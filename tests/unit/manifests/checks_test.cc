@@ -105,7 +105,7 @@ TEST(Checks, AGateThatWouldCrashAControllerIsAnError) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"--feature-gates=OOMWatch=true, DetectDrift=false,"}, ""},
       {{"--feature-gates", "OomWatch=true"}, R"(Did you mean "OOMWatch"?)"},
-      {{"--feature-gates=GroupChangeLog=true"}, "It belongs to kustomize-controller."},
+      {{"--feature-gates=GroupChangeLog=true"}, "The gate belongs to kustomize-controller."},
       {{"--feature-gates=OOMWatch"}, "Write Name=true"},
       {{"--feature-gates=OOMWatch=yes"}, "Write Name=true"},
   };

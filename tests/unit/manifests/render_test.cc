@@ -145,7 +145,7 @@ TEST(Components, OverlayKeepsItsOwnChoicesUnlessAnOptionIsSet) {
   EXPECT_EQ(Must(RenderComponents(overlay, {}, build)), built);
   EXPECT_EQ(Must(RenderComponents(overlay, {.registry = "mirror.example"}, build)), moved);
   EXPECT_TRUE(Fails(RenderComponents(overlay, {.namespace_name = "other"}, build),
-                    ErrorCode::kInvalid, "Make them agree"));
+                    ErrorCode::kInvalid, "Use the same namespace in both"));
 }
 
 TEST(Sync, IsWhatFluxWrites) {

@@ -38,7 +38,8 @@ TEST(StatusOf, ADeploymentIsReadyOnceItsRolloutIsComplete) {
          {"{spec: {paused: true}, status: {updatedReplicas: 0}}", kSuspended},
          {"status: {replicas: 2, " + late + "}", kFailing, "ProgressDeadlineExceeded"},
          {"{metadata: {generation: 2}, status: {replicas: 2, " + late + "}}", kPending},
-         {"metadata: {deletionTimestamp: now, finalizers: [a/b]}", kPending, "held by a/b"}});
+         {"metadata: {deletionTimestamp: now, finalizers: [a/b]}", kPending,
+          "held by finalizer a/b"}});
 }
 
 TEST(StatusOf, AStatefulSetFollowsItsUpdateStrategy) {

@@ -285,8 +285,7 @@ TEST_F(WaitTest, CancellationReturnsAtOnce) {
 TEST_F(WaitTest, StarvationIsNamedWithinThirtySecondsAndInTheFailure) {
   const auto result = Wait(PutNestedWaits(4));
   for (const std::string_view words :
-       {"KustomizationForecast the workers: ns/app0, ns/app1, ns/app2, ns/app3\n",
-        "Starved: ns/app0-init, ",
+       {"Holding the workers: ns/app0, ns/app1, ns/app2, ns/app3\n", "Starved: ns/app0-init, ",
         R"(controllers = { "kustomize-controller" = { concurrent = 10 } })"}) {
     EXPECT_TRUE(Fails(result, ErrorCode::kDeadlineExceeded, words));
     EXPECT_TRUE(std::ranges::any_of(progress, [&](const auto& entry) {
