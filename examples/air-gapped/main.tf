@@ -1,7 +1,7 @@
-# A site with no route to the internet. The manifests come from inside the provider, the images
-# from a private registry, and the registry's login stays out of state.
+# A site with no route to the internet. The manifests are embedded in the provider, the images
+# come from a private registry, and the registry's login stays out of state.
 #
-# `terraform plan` shows the images to copy there, in the `images` output.
+# `terraform plan` shows the images to copy to that registry, in the `images` output.
 
 terraform {
   required_version = ">= 1.11"
@@ -67,7 +67,7 @@ resource "flux_bootstrap_git" "this" {
   registry                        = var.registry
   image_pull_secret               = "registry-login"
   registry_credentials_wo         = var.registry_login
-  registry_credentials_wo_version = 1 # raise it to write a new login
+  registry_credentials_wo_version = 1 # raise this number to write a new login
 }
 
 data "flux_manifests" "upstream" {

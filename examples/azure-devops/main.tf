@@ -1,5 +1,5 @@
-# Azure DevOps over SSH. It has only RSA keys, so the provider and Flux are both told to use RSA
-# with SHA-2.
+# Azure DevOps over SSH. The service supports only RSA keys, so the provider and Flux are both
+# told to use RSA with SHA-2.
 
 terraform {
   required_providers {

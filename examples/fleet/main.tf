@@ -41,7 +41,7 @@ provider "flux" {
 resource "flux_bootstrap_git" "cluster" {
   for_each = var.clusters
 
-  # This is kept in state, so it names a kubeconfig and holds no credential.
+  # This attribute is stored in state, so it names a kubeconfig and contains no credential.
   kubernetes = {
     config_path    = each.value.kubeconfig
     config_context = each.value.context
@@ -51,7 +51,7 @@ resource "flux_bootstrap_git" "cluster" {
   version               = each.value.version
   repository_files_mode = "digest" # keeps the manifests out of plans and state
 
-  # Shared manifests can say ${cluster_name}.
+  # Manifests that the clusters share can use ${cluster_name}.
   kustomization_spec = {
     postBuild = { substitute = { cluster_name = each.key } }
   }

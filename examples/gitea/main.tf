@@ -1,4 +1,4 @@
-# Gitea over SSH, with pinned host keys and two deploy keys. The one that can push never enters
+# Gitea over SSH, with pinned host keys and two deploy keys. The key that can push never enters
 # the cluster.
 
 terraform {

@@ -1,4 +1,4 @@
-# GitHub, with a deploy key that Terraform makes and registers. The GitHub provider reads
+# GitHub, with a deploy key that Terraform creates and registers. The GitHub provider reads
 # GITHUB_TOKEN. tls_private_key keeps the key in state; the flux provider does not.
 
 terraform {
@@ -62,6 +62,6 @@ provider "flux" {
 resource "flux_bootstrap_git" "this" {
   path = "clusters/production"
 
-  # The key must be registered before the first push, and until the last one.
+  # The key must be registered before the first push, and stay until the destroy has pushed.
   depends_on = [github_repository_deploy_key.flux]
 }

@@ -44,7 +44,7 @@ provider "flux" {
   git = {
     url = var.git_url
     http = {
-      username              = "terraform" # GitLab takes any name with an access token
+      username              = "terraform" # GitLab accepts any user name with an access token
       password              = var.access_token
       certificate_authority = var.certificate_authority
     }

@@ -1,8 +1,8 @@
 # A cluster and its Flux in one apply. The provider's settings are unknown until the cluster
 # exists, so the checks that need the cluster run during the apply and not in the plan.
 #
-# The module makes a local cluster with `kind`. A module for any other cluster fits in its place:
-# give the provider its `host`, `cluster_ca_certificate` and `exec`.
+# The module creates a local cluster with `kind`. To use any other cluster, replace the module,
+# and give the provider that cluster's `host`, `cluster_ca_certificate` and `exec`.
 
 terraform {
   required_providers {

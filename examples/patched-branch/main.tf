@@ -1,8 +1,8 @@
-# The provider commits to main, and a patch makes the cluster follow the release branch, so a
-# change reaches the cluster when it is merged there. The apply waits for that branch.
+# The provider commits to main, and a patch makes the cluster sync the release branch, so a
+# change reaches the cluster when it is merged there. The apply waits for Flux to sync that branch.
 #
-# Flux deletes what the followed branch lacks, so the branch must already hold Flux's files, with
-# this patch. Commit the `files` output to it before the first apply:
+# Flux prunes what the synced branch lacks, so the release branch must already contain Flux's files,
+# with this patch. Commit the `files` output to that branch before the first apply:
 #
 #   terraform apply -target=data.flux_manifests.this
 #   terraform output -json files

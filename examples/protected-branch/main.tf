@@ -2,10 +2,10 @@
 # them, and the provider installs them with a key that cannot push. For each change:
 #
 #   terraform apply -target=data.flux_manifests.this
-#   terraform output -json files    # each file's content by path: commit these, and merge
+#   terraform output -json files    # maps paths to contents: commit these files, and merge
 #   terraform apply
 #
-# Until Git holds the files, the last command names those that differ and changes nothing.
+# Until the files are merged, the last command names the files that differ and changes nothing.
 
 terraform {
   required_providers {

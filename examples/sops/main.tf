@@ -1,5 +1,5 @@
 # Flux decrypts SOPS files from its first sync, with an age key that reaches neither Git nor
-# Terraform's state. The namespace and the key's Secret are made before Flux.
+# Terraform's state. The namespace and the key's Secret are created before Flux.
 
 terraform {
   required_version = ">= 1.11"
@@ -60,7 +60,7 @@ resource "kubernetes_namespace_v1" "flux" {
   }
 
   lifecycle {
-    ignore_changes = [metadata[0].labels] # Flux adds its own
+    ignore_changes = [metadata[0].labels] # Flux adds its own labels
   }
 }
 
@@ -71,7 +71,7 @@ resource "kubernetes_secret_v1" "age" {
   }
 
   data_wo          = { "age.agekey" = var.age_key }
-  data_wo_revision = 1 # raise it to write a new key
+  data_wo_revision = 1 # raise this number to write a new key
 }
 
 resource "flux_bootstrap_git" "this" {

@@ -1,4 +1,4 @@
-# An apply that ends only when an application is running. The repository must hold a Flux
+# An apply that ends only when an application is running. The repository must contain a Flux
 # Kustomization for the application under clusters/production.
 
 terraform {
@@ -46,8 +46,8 @@ resource "flux_bootstrap_git" "this" {
   path = "clusters/production"
 }
 
-# This also waits for what the Kustomization deploys and depends on, to any depth. Put it in the
-# depends_on of whatever needs the application, such as a DNS record.
+# flux_ready also waits for what the Kustomization deploys and depends on, to any depth. Put this
+# resource in the depends_on of whatever needs the application, such as a DNS record.
 resource "flux_ready" "application" {
   objects = [{
     kind      = "Kustomization"
