@@ -10,7 +10,7 @@ terraform {
 }
 
 variable "clusters" {
-  description = "The clusters, by name. Give one a later Flux version to try it there first."
+  description = "The clusters, by name. Give one cluster a later Flux version to try it there first."
   type = map(object({
     kubeconfig = string
     context    = optional(string)

@@ -50,7 +50,7 @@ data "flux_manifests" "this" {
 }
 
 output "files" {
-  description = "What the branch must hold."
+  description = "The files that the branch must contain."
   value       = data.flux_manifests.this.files
   sensitive   = true # only to keep thousands of lines out of each plan
 }

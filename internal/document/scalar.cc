@@ -191,7 +191,8 @@ Result<Node> CanonicalScalar(Type type, std::string_view text, ScalarRules rules
   if (type == Type::kString) return Node(text);
   const Type actual = PlainType(text, rules);
   if (actual != type && (actual != Type::kInt || type != Type::kFloat)) {
-    return Fail(ErrorCode::kInvalid, "the value does not fit the type that its YAML tag names");
+    return Fail(ErrorCode::kInvalid,
+                "the value does not fit the type that the field or its YAML tag requires");
   }
   if (actual == Type::kNull) return Node();
   if (actual == Type::kBool) return Node(*ReadBool(text, rules));

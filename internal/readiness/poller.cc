@@ -19,8 +19,7 @@ std::unexpected<Error> Ended(const Error& end, const std::string& missing,
                              const std::string& api_failure) {
   std::string message = fmt::format("{} waiting for {}", end.message,
                                     missing.empty() ? "the Kubernetes API to answer" : missing);
-  if (!api_failure.empty())
-    message += fmt::format(" (the last request to the cluster failed: {})", api_failure);
+  if (!api_failure.empty()) message += fmt::format(" (the last poll failed: {})", api_failure);
   return std::unexpected(Error{end.code, std::move(message)});
 }
 

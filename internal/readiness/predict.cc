@@ -111,8 +111,8 @@ Warning DescribeCycle(const Tree& tree, const std::vector<size_t>& cycle) {
   if (waits) {
     return {"A Kustomization depends on an ancestor that waits for it",
             fmt::format("These Kustomizations cannot become ready, however many workers Flux "
-                        "has:\n\n{}\n\nRemove "
-                        "the dependsOn entry, or remove wait and healthChecks from the ancestor.",
+                        "has:\n\n{}\n\nRemove the dependsOn entry, or remove wait and healthChecks "
+                        "from the ancestor.",
                         ListLines(steps))};
   }
   return {"Kustomizations depend on each other",

@@ -81,8 +81,7 @@ Warning Describe(const Pool& pool, const std::vector<ObjectRef>& holders, const 
   const std::vector<ObjectRef> starved(found.begin(), found.end());
   return {"Nested waits are starving Flux of workers",
           fmt::format("{}. Those Kustomizations wait for child Kustomizations that need a worker "
-                      "themselves, so "
-                      "nothing moves until a parent times out.\n\n"
+                      "themselves, so nothing moves until a parent times out.\n\n"
                       "  Holding the workers: {}\n  Starved: {}\n\n{}",
                       held, ListNames(holders), ListNames(starved),
                       CureFor(pool, CountParents(members)))};

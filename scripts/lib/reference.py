@@ -93,7 +93,7 @@ def attribute_sections(attributes: Json, page_name: str, described: Described) -
         repeated += (f"{path}.",)
         owner, address = ("", "") if first_page == page_name else ("the provider's ", f"../{INDEX}")
         link = f"[`{first_path}`]({address}{heading_anchor(first_path)})"
-        yield f"Has the attributes of {owner}{link}."
+        yield f"This object has the same attributes as {owner}{link}."
 
 
 def guide_sections(docs: Path) -> Iterator[str]:

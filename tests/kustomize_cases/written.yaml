@@ -357,7 +357,7 @@ replacements:
         targets: [{select: {kind: Widget}, fieldPaths: [spec.containers]}]
 a replacement of the wrong type:
   replacements: [{source: {kind: Service}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.replicas]}]}]
-  refused: "spec.replicas: the value does not fit its type"
+  refused: "spec.replicas: the value does not fit the type"
 a replacement with two sources:
   {replacements: [{source: {name: web}, targets: [{select: {}}]}], refused: both Deployment shop/web and}
 a replacement without its field:
