@@ -202,7 +202,9 @@ def test_mistakes_are_named_with_their_remedy(terraform):
         'Did you mean "sparseCheckout"': {"git_repository_spec": {"sparsecheckout": []}},
         "does not cover": {"git_repository_spec": {"sparseCheckout": ["apps"]}},
         "spec.prune is required": {"kustomization_spec": {"prune": None}},
-        "Put the value in quotes": {"kustomization_spec": {"postBuild": {"substitute": {"port": 80}}}},
+        "Put the value in quotes": {
+            "kustomization_spec": {"postBuild": {"substitute": {"port": 80}}}
+        },
         "gone.yaml does not exist": {"kustomization_override": PLAIN_OVERRIDE + "- gone.yaml\n"},
         '"a" is both a file and a directory': {"additional_files": {"a": "", "a/b": ""}},
     }
