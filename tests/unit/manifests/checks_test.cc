@@ -59,8 +59,9 @@ TEST(Checks, SyncObjectsAreHeldToTheirSchemas) {
        {"ref: {zzzzzzzz: v1}", "", "The choices are branch, commit, name, semver, tag."},
        {"", "wait: 'true'", "spec.wait must be of type boolean, not string."},
        {"", "postBuild: {substitute: {a: 1}}", "substitute.a must be of type string, not integer"},
-       {"", "postBuild: {substitute: {cluster-name: a}}", R"(has "cluster-name", so every sync)"},
-       {"", "postBuild: {substitute: {1st: a, _2nd: b}}", R"(has "1st")"},
+       {"", "postBuild: {substitute: {cluster-name: a}}",
+        R"(defines the variable "cluster-name", so every sync)"},
+       {"", "postBuild: {substitute: {1st: a, _2nd: b}}", R"(defines the variable "1st")"},
        {"", "deletionPolicy: orphan", R"(cannot be "orphan". Did you mean "Orphan"?)"},
        {"", "dependsOn: [{name: a}, {}]", "spec.dependsOn[1].name is required."},
        {"", "prune: null", "spec.prune is required."},
@@ -105,7 +106,7 @@ TEST(Checks, AGateThatWouldCrashAControllerIsAnError) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"--feature-gates=OOMWatch=true, DetectDrift=false,"}, ""},
       {{"--feature-gates", "OomWatch=true"}, R"(Did you mean "OOMWatch"?)"},
-      {{"--feature-gates=GroupChangeLog=true"}, "It belongs to kustomize-controller."},
+      {{"--feature-gates=GroupChangeLog=true"}, "The gate belongs to kustomize-controller."},
       {{"--feature-gates=OOMWatch"}, "Write Name=true"},
       {{"--feature-gates=OOMWatch=yes"}, "Write Name=true"},
   };
