@@ -1,12 +1,12 @@
 #include "provider/provider.h"
 
 #include "provider/bootstrap_git/resource.h"
-#include "provider/git_settings.h"
+#include "provider/config/git_validation.h"
+#include "provider/config/services.h"
 #include "provider/kustomize/function.h"
 #include "provider/manifests/data_source.h"
 #include "provider/ready/resource.h"
 #include "provider/reconcile/action.h"
-#include "provider/services.h"
 
 namespace flux::provider {
 namespace {
@@ -14,8 +14,9 @@ namespace {
 class FluxProvider final : public tf::Provider {
  public:
   FluxProvider()
-      : Provider(tf::Schema("Installs Flux in Kubernetes clusters, and has it sync from Git.",
-                            Services::ConfigAttributes())) {
+      : Provider(
+            tf::Schema("Installs Flux in Kubernetes clusters, and configures it to sync from Git.",
+                       Services::ConfigAttributes())) {
     catalog_.resources["flux_bootstrap_git"] = NewBootstrapGit(services_);
     catalog_.resources["flux_ready"] = NewReady(services_);
     catalog_.actions["flux_reconcile"] = NewReconcile(services_);

@@ -1,12 +1,12 @@
-// The refresh of flux_bootstrap_git.
 #pragma once
 
-#include "internal/bootstrap/environment.h"
-#include "internal/tf/resource.h"
+#include "internal/tf/value.h"
+#include "provider/bootstrap_git/private_state.h"
 
 namespace flux::provider {
 
-// Returns `state` with what Git and the cluster now hold, and updates `notes`.
-Result<tf::Value> Refresh(const bootstrap::Task& task, tf::Value state, tf::PrivateData& notes);
+// Returns `state` with what Git and the cluster now hold.
+Result<tf::Value> RefreshBootstrapGit(const bootstrap::Task& task, tf::Value state,
+                                      PrivateState private_state);
 
 }  // namespace flux::provider

@@ -30,7 +30,8 @@ tf::Function KustomizeFunction() {
       .description =
           "Returns what `kustomize build` prints for a directory of the given files. It reads "
           "nothing else, so a remote resource is an error.",
-      .parameters = {{"files", tf::Type::Map(tf::Type::String()), "Content by path."},
+      .parameters = {{"files", tf::Type::Map(tf::Type::String()),
+                      "The content of each file, by path."},
                      {"dir", tf::Type::String(), "The directory to build; `\".\"` is the root."}},
       .result = tf::Type::String(),
       .call = Call};

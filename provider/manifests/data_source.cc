@@ -7,8 +7,11 @@
 #include "internal/bootstrap/preflight.h"
 #include "internal/git/address.h"
 #include "internal/manifests/objects.h"
-#include "provider/git_settings.h"
-#include "provider/rendering.h"
+#include "provider/common/attribute_names.h"
+#include "provider/common/controller_attributes.h"
+#include "provider/common/rendering_attributes.h"
+#include "provider/common/report_warnings.h"
+#include "provider/config/git_settings.h"
 
 namespace flux::provider {
 namespace {
@@ -17,25 +20,42 @@ using tf::Value;
 
 constexpr Duration kTimeout = std::chrono::minutes(15);
 
-tf::Schema MakeSchema() {
-  tf::Attributes attributes = RenderingAttributes();
-  attributes.insert(
-      attributes.end(),
-      {VersionAttribute(), NamespaceAttribute(),
-       tf::String("url", "The repository, as the cluster reaches it.")
-           .Required()
-           .Validate(GitAddress()),
-       tf::String("branch", "The branch that Flux follows.").Default("main").Validate(BranchName()),
-       tf::StringMap("files", "Content by path in the repository.").Computed(),
-       tf::StringList("images", "The images that the built objects run, sorted.").Computed()});
+constexpr const char* kFiles = "files";
+constexpr const char* kImages = "images";
+
+Field SyncUrlField(std::string* sync_url) {
+  return Field([sync_url](const Value& value) -> Status {
+    const Url url = TRY(git::ParseAddress(value.AsString()));
+    *sync_url = bootstrap::SyncUrl({.url = url});
+    return {};
+  });
+}
+
+AttributeTable ManifestsAttributes(bootstrap::FilesSpec& spec) {
+  return Concatenate(
+      RenderingAttributes(spec),
+      {{tf::String("url", "The address at which the cluster reaches the repository.")
+            .Required()
+            .Validate(GitAddress()),
+        SyncUrlField(&spec.sync.url)},
+       {tf::String("branch", "The branch that Flux syncs.").Default("main").Validate(BranchName()),
+        &spec.sync.branch},
+       {tf::StringMap(kFiles, "The content of each file, by its path in the repository.")
+            .Computed()},
+       {tf::StringList(kImages,
+                       "The container images that the objects built from the files use, sorted.")
+            .Computed()}});
+}
+
+tf::Schema ManifestsSchema() {
   return {
       "The files that `flux_bootstrap_git` would commit. It needs no cluster, no Git server and "
       "no provider configuration.",
-      std::move(attributes)};
+      SchemaAttributes(ManifestsAttributes)};
 }
 
-// The rest of the repository, which the data source cannot see. It notes being asked for a file
-// outside Flux's directory.
+// Stands in for the rest of the repository, which the data source cannot read. It has no files, and
+// records whether a build asked for one outside Flux's directory.
 class UnseenRepository final : public FileView {
  public:
   explicit UnseenRepository(std::string directory) : directory_(std::move(directory)) {}
@@ -59,6 +79,8 @@ class UnseenRepository final : public FileView {
   mutable std::atomic<bool> was_needed_ = false;
 };
 
+// Builds Flux's directory. If kustomization_override needs other files of the repository, this
+// warns and builds without the override.
 Result<bootstrap::FluxBuild> Build(const Context& context, const bootstrap::Sources& sources,
                                    const bootstrap::FilesSpec& spec, const FileMap& files,
                                    Warnings& warnings) {
@@ -71,8 +93,8 @@ Result<bootstrap::FluxBuild> Build(const Context& context, const bootstrap::Sour
 
   warnings.push_back(
       {"The override was not built",
-       "It uses other files of the repository, so it is not checked, and `images` is "
-       "without its changes: " +
+       "kustomization_override uses other files of the repository, which this data source cannot "
+       "read. The override is therefore not checked, and `images` does not reflect it: " +
            build.error().message});
   known[paths.kustomization] = std::string(manifests::kDefaultKustomization);
   return bootstrap::BuildFlux(context, sources, MemoryFiles(rest, known), spec);
@@ -81,7 +103,7 @@ Result<bootstrap::FluxBuild> Build(const Context& context, const bootstrap::Sour
 class ManifestsDataSource final : public tf::DataSource {
  public:
   explicit ManifestsDataSource(Services& services)
-      : DataSource(MakeSchema()), services_(services) {}
+      : DataSource(ManifestsSchema()), services_(services) {}
 
   void ValidateConfig(const Value& config, tf::Diagnostics& diagnostics) const override {
     ValidateRendering(config, diagnostics);
@@ -90,16 +112,13 @@ class ManifestsDataSource final : public tf::DataSource {
   Result<Value> Read(tf::Operation& operation, const Value& config) const override {
     WarnOfEmptyControllers(config, Value(), operation.diagnostics);
     Warnings warnings;
-    return Reporting(operation, warnings,
-                     Render(operation.context.WithTimeout(kTimeout), config, warnings));
+    return ReportWarnings(operation, warnings,
+                          Render(operation.context.WithTimeout(kTimeout), config, warnings));
   }
 
  private:
   Result<Value> Render(const Context& context, const Value& config, Warnings& warnings) const {
-    bootstrap::FilesSpec spec = TRY(ToFilesSpec(config));
-    const Url url = TRY(git::ParseAddress(config["url"].AsString()));
-    spec.sync.url = bootstrap::SyncUrl({.url = url});
-    spec.sync.branch = config["branch"].AsString();
+    const bootstrap::FilesSpec spec = TRY(ToStruct(ManifestsAttributes, config));
     const bootstrap::Sources sources = TRY(services_.Sources());
     const FileMap files = TRY(bootstrap::RenderFiles(context, sources, spec, nullptr, nullptr));
     bootstrap::FluxBuild build = TRY(Build(context, sources, spec, files, warnings));
@@ -107,9 +126,9 @@ class ManifestsDataSource final : public tf::DataSource {
     const auto view = std::make_shared<MemoryFiles>(files);
     TRY(bootstrap::AdoptChangesFromPath({context, offline, warnings}, {"", view, view}, build));
     TRY(bootstrap::CheckBuild(build, warnings));
-    return config.With("version", spec.components.version)
-        .With("files", Value::StringMap(files))
-        .With("images", Value::StringList(manifests::Images(build.objects)));
+    return config.With(attr::kVersion, spec.components.version)
+        .With(kFiles, Value::StringMap(files))
+        .With(kImages, Value::StringList(manifests::Images(build.objects)));
   }
 
   Services& services_;

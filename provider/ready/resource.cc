@@ -1,8 +1,10 @@
 #include "provider/ready/resource.h"
 
-#include "provider/kubernetes_settings.h"
-#include "provider/targets.h"
-#include "provider/timeouts.h"
+#include "provider/common/attribute_names.h"
+#include "provider/common/report_warnings.h"
+#include "provider/common/timeouts.h"
+#include "provider/common/wait_targets.h"
+#include "provider/config/kubernetes_settings.h"
 
 namespace flux::provider {
 namespace {
@@ -14,10 +16,10 @@ tf::Schema ReadySchema() {
       "Waits until objects in a cluster are ready, so that other resources can depend on them. It "
       "waits when it is created and when its arguments change. A refresh or a destroy does not "
       "contact the cluster.",
-      {ObjectsAttribute("What to wait for. An object that does not exist yet is waited for."),
+      {WaitTargetsAttribute("The objects to wait for. They need not exist when the wait starts."),
        TransitiveAttribute().Default(true),
        tf::StringMap("triggers", "Any values. When one changes, the wait runs again."),
-       OwnKubernetesAttribute(), TimeoutsAttribute({"create", "update"})}};
+       ResourceKubernetesAttribute(), TimeoutsAttribute({"create", "update"})}};
 }
 
 class Ready final : public tf::Resource {
@@ -26,7 +28,7 @@ class Ready final : public tf::Resource {
 
   Status ModifyPlan(tf::Operation& /*operation*/, tf::Change& change) const override {
     if (change.destroys() || change.planned == change.prior) return {};
-    return services_.RequireCluster(change.planned["kubernetes"]);
+    return services_.RequireCluster(change.planned[attr::kKubernetes]);
   }
 
   Result<Value> Create(tf::Operation& operation, const tf::Change& change) const override {
@@ -34,7 +36,7 @@ class Ready final : public tf::Resource {
   }
 
   Result<Value> Update(tf::Operation& operation, const tf::Change& change) const override {
-    if (change.prior.With("timeouts", change.planned["timeouts"]) == change.planned) {
+    if (change.prior.With(attr::kTimeouts, change.planned[attr::kTimeouts]) == change.planned) {
       return change.planned;
     }
     return Wait(operation, change.planned, "update");
@@ -47,14 +49,16 @@ class Ready final : public tf::Resource {
   Status Delete(tf::Operation& /*operation*/, const Value& /*state*/) const override { return {}; }
 
  private:
-  Result<Value> Wait(tf::Operation& operation, const Value& planned, std::string_view kind) const {
-    const std::shared_ptr<kube::Client> cluster = TRY(services_.Cluster(planned["kubernetes"]));
+  Result<Value> Wait(tf::Operation& operation, const Value& planned,
+                     std::string_view timeout_name) const {
+    const std::shared_ptr<kube::Client> cluster =
+        TRY(services_.Cluster(planned[attr::kKubernetes]));
     const readiness::WaitOptions options{.polling = services_.polling(),
                                          .transitive = planned["transitive"].AsBool()};
     Warnings warnings =
-        TRY(readiness::WaitUntilReady(WithTimeoutOf(operation.context, planned, kind), *cluster,
-                                      ToTargets(planned["objects"]), options));
-    return Reporting<Value>(operation, warnings, planned);
+        TRY(readiness::WaitUntilReady(WithTimeoutOf(operation.context, planned, timeout_name),
+                                      *cluster, ToWaitTargets(planned["objects"]), options));
+    return ReportWarnings<Value>(operation, warnings, planned);
   }
 
   Services& services_;

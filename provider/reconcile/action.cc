@@ -1,7 +1,8 @@
 #include "provider/reconcile/action.h"
 
 #include "internal/base/duration.h"
-#include "provider/targets.h"
+#include "provider/common/report_warnings.h"
+#include "provider/common/wait_targets.h"
 
 namespace flux::provider {
 namespace {
@@ -10,11 +11,13 @@ using tf::Value;
 
 tf::Schema ReconcileSchema() {
   return {
-      "Asks Flux to reconcile objects now, and waits until they are ready, showing its progress.",
-      {ObjectsAttribute("What to reconcile. Each must exist, and be of one of Flux's kinds."),
-       tf::Bool("with_source", "Have their sources fetched first.").Fallback(true),
+      "Asks Flux to reconcile objects now, and waits until they are ready. It reports progress "
+      "while it waits.",
+      {WaitTargetsAttribute(
+           "The objects to reconcile. Each must exist, and be of one of Flux's kinds."),
+       tf::Bool("with_source", "Reconcile the objects' sources first.").Fallback(true),
        TransitiveAttribute().Fallback(true),
-       tf::String("timeout", "The longest that it may take.")
+       tf::String("timeout", "The time limit for the action.")
            .Fallback("15m")
            .Validate(tf::PositiveDuration())}};
 }
@@ -35,9 +38,9 @@ class Reconcile final : public tf::Action {
                                          .transitive = config["transitive"].AsBool(),
                                          .progress = progress};
     Warnings warnings = TRY(readiness::Reconcile(operation.context.WithTimeout(timeout), *cluster,
-                                                 ToTargets(config["objects"]),
+                                                 ToWaitTargets(config["objects"]),
                                                  config["with_source"].AsBool(), options));
-    return Reporting(operation, warnings, Status());
+    return ReportWarnings(operation, warnings, Status());
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "internal/tf/provider.h"
-#include "provider/services.h"
+#include "provider/config/services.h"
 
 namespace flux::provider {
 

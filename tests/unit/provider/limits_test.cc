@@ -9,7 +9,7 @@
 #include "internal/kustomize/build.h"
 #include "internal/release/local_directory.h"
 #include "internal/tf/msgpack.h"
-#include "provider/git_settings.h"
+#include "provider/config/git_settings.h"
 #include "tests/support/scratch.h"
 
 namespace flux {

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "internal/tf/lifecycle.h"
-#include "provider/bootstrap_git/model.h"
-#include "provider/git_settings.h"
+#include "provider/bootstrap_git/schema.h"
+#include "provider/config/git_settings.h"
 #include "tests/support/result_matchers.h"
 
 namespace flux::provider {
@@ -50,10 +50,10 @@ TEST_F(BootstrapGitTest, OnlyTheNamespaceForcesReplacement) {
   EXPECT_EQ(Plan(Value::Map({{"namespace", "a"}}), prior).requires_replace.size(), 1U);
 }
 
-TEST_F(BootstrapGitTest, DestroySettingsAloneAreBookkeeping) {
+TEST_F(BootstrapGitTest, DestroySettingsAloneAreSaveOnly) {
   const Value prior = Open("{}");
-  EXPECT_TRUE(IsBookkeeping({.prior = prior, .planned = prior.With("keep_namespace", true)}));
-  EXPECT_FALSE(IsBookkeeping({.prior = prior, .planned = prior.With("log_level", "debug")}));
+  EXPECT_TRUE(IsSaveOnly({.prior = prior, .planned = prior.With("keep_namespace", true)}));
+  EXPECT_FALSE(IsSaveOnly({.prior = prior, .planned = prior.With("log_level", "debug")}));
 }
 
 TEST(GitSettings, ClusterGetsTheServersAuthorityButNotThePushPassword) {
@@ -67,8 +67,8 @@ TEST(GitSettings, ClusterGetsTheServersAuthorityButNotThePushPassword) {
 
 TEST(GitSettings, UnknownKeyLeavesTheFilesKnownButUnknownUserDoesNot) {
   const Value git = Value::Map({{"url", "ssh://git.test/a.git"}});
-  EXPECT_TRUE(DecidesFiles(git.With("ssh", Value::Map({{"private_key", Value::Unknown()}}))));
-  EXPECT_FALSE(DecidesFiles(git.With("ssh", Value::Map({{"username", Value::Unknown()}}))));
+  EXPECT_TRUE(FileInputsAreKnown(git.With("ssh", Value::Map({{"private_key", Value::Unknown()}}))));
+  EXPECT_FALSE(FileInputsAreKnown(git.With("ssh", Value::Map({{"username", Value::Unknown()}}))));
 }
 
 }  // namespace

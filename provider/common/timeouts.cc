@@ -1,7 +1,8 @@
-#include "provider/timeouts.h"
+#include "provider/common/timeouts.h"
 
 #include "internal/base/duration.h"
 #include "internal/tf/validators.h"
+#include "provider/common/attribute_names.h"
 
 namespace flux::provider {
 namespace {
@@ -15,17 +16,17 @@ std::chrono::minutes DefaultTimeout(std::string_view operation) {
 tf::Attribute TimeoutsAttribute(std::initializer_list<std::string_view> operations) {
   tf::Attributes attributes;
   for (const std::string_view operation : operations) {
-    attributes.push_back(tf::String(std::string(operation),
-                                    fmt::format("The longest that one {} may take.", operation))
-                             .Fallback(fmt::format("{}m", DefaultTimeout(operation).count()))
-                             .Validate(tf::PositiveDuration()));
+    attributes.push_back(
+        tf::String(std::string(operation), fmt::format("The time limit for one {}.", operation))
+            .Fallback(fmt::format("{}m", DefaultTimeout(operation).count()))
+            .Validate(tf::PositiveDuration()));
   }
-  return tf::Object("timeouts", "Time limits.", std::move(attributes));
+  return tf::Object(attr::kTimeouts, "The time limit for each operation.", std::move(attributes));
 }
 
 Context WithTimeoutOf(const Context& context, const tf::Value& resource,
                       std::string_view operation) {
-  const std::string& configured = resource["timeouts"][operation].AsString();
+  const std::string& configured = resource[attr::kTimeouts][operation].AsString();
   return context.WithTimeout(ParseDuration(configured).value_or(DefaultTimeout(operation)));
 }
 

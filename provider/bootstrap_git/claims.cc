@@ -1,0 +1,69 @@
+#include "provider/bootstrap_git/claims.h"
+
+#include "internal/base/strings.h"
+#include "internal/manifests/render.h"
+#include "provider/bootstrap_git/schema.h"
+#include "provider/common/attribute_names.h"
+
+namespace flux::provider {
+namespace {
+
+using enum RunClaims::Intent;
+using tf::Value;
+
+Status ClaimPriorFiles(const Planning& planning, RunClaims::Intent intent) {
+  const std::string& branch = planning.services.git()["branch"].AsString();
+  return planning.services.claims().ClaimSyncedFiles(
+      TRY(LocationOfFiles(planning.change.prior, branch)), intent);
+}
+
+// A read-only resource needs its files to stay until its Flux has prune protection. A writing
+// resource removes its files when its path changes.
+Status ClaimPriorFilesForUpdate(const Planning& planning) {
+  const tf::Change& change = planning.change;
+  if (IsReadOnly(change.prior)) {
+    if (planning.private_state.GetProvenance().is_marked) return {};
+    return ClaimPriorFiles(planning, kKeep);
+  }
+  if (change.planned[attr::kPath] == change.prior[attr::kPath]) return {};
+  return ClaimPriorFiles(planning, kRemove);
+}
+
+}  // namespace
+
+Result<std::string> LocationOfFiles(const Value& attributes, const std::string& branch) {
+  const manifests::FilePaths paths = TRY(manifests::PathsFor(
+      attributes[attr::kPath].AsString(), attributes[attr::kNamespace].AsString()));
+  return fmt::format("{} on branch {}", paths.directory, Quote(branch));
+}
+
+Status ClaimForCreateOrUpdate(const Planning& planning) {
+  Services& services = planning.services;
+  const Value& planned = planning.change.planned;
+  const Value& ns = planned[attr::kNamespace];
+  RunClaims::Writer writer{"a cluster that is not known yet", planning.change.creates()};
+  if (services.ClusterIsKnown(planning.kubernetes)) {
+    if (const auto cluster = services.Cluster(planning.kubernetes)) {
+      const std::string& address = (*cluster)->address();
+      writer.cluster = "the cluster at " + address;
+      if (!ns.is_unknown()) TRY(services.claims().ClaimFlux(address, ns.AsString(), kKeep));
+    }
+  }
+  if (!planning.change.creates()) TRY(ClaimPriorFilesForUpdate(planning));
+
+  const Value& branch = services.git()["branch"];
+  if (!Value::List({planned[attr::kPath], ns, planned[attr::kGitMode], branch}).IsWhollyKnown() ||
+      IsReadOnly(planned)) {
+    return {};
+  }
+  return services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())), writer);
+}
+
+Status ClaimForDestroy(const Planning& planning, const bootstrap::Record& record,
+                       const std::string& address) {
+  if (record.spec.delete_git_manifests && !record.spec.read_only)
+    TRY(ClaimPriorFiles(planning, kRemove));
+  return planning.services.claims().ClaimFlux(address, record.spec.namespace_name(), kRemove);
+}
+
+}  // namespace flux::provider

@@ -1,0 +1,21 @@
+// What the plan of flux_bootstrap_git claims, so that two resources of one run cannot conflict.
+// See RunClaims.
+#pragma once
+
+#include <string>
+
+#include "provider/bootstrap_git/planning.h"
+
+namespace flux::provider {
+
+// The directory and the branch that hold the resource's files, as RunClaims takes them.
+Result<std::string> LocationOfFiles(const tf::Value& attributes, const std::string& branch);
+
+// Needs no connection, since a fleet's new cluster is often created by the same apply.
+Status ClaimForCreateOrUpdate(const Planning& planning);
+
+// For a destroy that will uninstall the Flux of `record` from the cluster at `address`.
+Status ClaimForDestroy(const Planning& planning, const bootstrap::Record& record,
+                       const std::string& address);
+
+}  // namespace flux::provider

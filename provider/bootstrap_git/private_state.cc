@@ -1,0 +1,121 @@
+#include "provider/bootstrap_git/private_state.h"
+
+#include "internal/base/strings.h"
+#include "internal/bootstrap/repository.h"
+
+namespace flux::provider {
+namespace {
+
+// These keys are in users' state, so they never change.
+constexpr const char* kLatestVersion = "latest_version";
+constexpr const char* kInstalledVersion = "installed_version";
+constexpr const char* kVersionBeforeGit = "version_before_git";
+// Stored in brackets, so that an empty list differs from an absent entry.
+constexpr const char* kHostKeyAlgorithms = "host_key_algorithms";
+// Stored as the commit, the branch and the URL, with spaces between them.
+constexpr const char* kSeenCommit = "seen_commit";
+constexpr const char* kPaused = "paused";
+constexpr const char* kUnobserved = "unobserved";
+constexpr const char* kPlannedAsNew = "planned_as_new";
+// The members of bootstrap::Provenance.
+constexpr const char* kCluster = "cluster";
+constexpr const char* kOwner = "owner";
+constexpr const char* kUrl = "url";
+constexpr const char* kBranch = "branch";
+constexpr const char* kPushHostKeys = "push_host_keys";
+constexpr const char* kMarked = "marked";
+constexpr const char* kForeignNamespace = "foreign_namespace";
+constexpr const char* kForeignKustomization = "foreign_kustomization";
+constexpr const char* kForeignSecret = "foreign_secret";
+
+std::string SeenCommitSuffix(const bootstrap::GitSettings& git) {
+  return fmt::format(" {} {}", git.branch, bootstrap::SyncUrl(git.push));
+}
+
+}  // namespace
+
+bool PrivateState::HasEntriesOfAnApply() const {
+  return !data_.Get(kHostKeyAlgorithms).empty() || !data_.Get(kOwner).empty();
+}
+
+void PrivateState::SetApplied(const std::string& version, const std::string& commit,
+                              const bootstrap::GitSettings& git,
+                              const bootstrap::Provenance& provenance) {
+  SetInstalledVersion(version);
+  SetSeenCommit(commit, git);
+  SetProvenance(provenance);
+  data_.Set(kHostKeyAlgorithms, fmt::format("[{}]", HostKeyAlgorithmsOf(git)));
+  for (const char* key : {kLatestVersion, kVersionBeforeGit, kPaused, kUnobserved, kPlannedAsNew}) {
+    data_.Set(key, "");
+  }
+}
+
+bootstrap::Provenance PrivateState::GetProvenance() const {
+  return {.identity = {data_.Get(kCluster), data_.Get(kOwner)},
+          .url = data_.Get(kUrl),
+          .branch = data_.Get(kBranch),
+          .push_host_keys = data_.Get(kPushHostKeys),
+          .is_marked = GetFlag(kMarked),
+          .namespace_is_foreign = GetFlag(kForeignNamespace),
+          .kustomization_is_foreign = GetFlag(kForeignKustomization),
+          .secret_is_foreign = GetFlag(kForeignSecret)};
+}
+
+void PrivateState::SetProvenance(const bootstrap::Provenance& provenance) {
+  data_.Set(kCluster, provenance.identity.cluster_id);
+  data_.Set(kOwner, provenance.identity.owner);
+  data_.Set(kUrl, provenance.url);
+  data_.Set(kBranch, provenance.branch);
+  data_.Set(kPushHostKeys, provenance.push_host_keys);
+  SetFlag(kMarked, provenance.is_marked);
+  SetFlag(kForeignNamespace, provenance.namespace_is_foreign);
+  SetFlag(kForeignKustomization, provenance.kustomization_is_foreign);
+  SetFlag(kForeignSecret, provenance.secret_is_foreign);
+}
+
+std::string PrivateState::LatestVersion() const { return data_.Get(kLatestVersion); }
+void PrivateState::SetLatestVersion(const std::string& version) {
+  data_.Set(kLatestVersion, version);
+}
+
+std::string PrivateState::InstalledVersion() const { return data_.Get(kInstalledVersion); }
+void PrivateState::SetInstalledVersion(const std::string& version) {
+  data_.Set(kInstalledVersion, version);
+}
+
+std::string PrivateState::VersionBeforeUpgradeInGit() const { return data_.Get(kVersionBeforeGit); }
+void PrivateState::SetVersionBeforeUpgradeInGit(const std::string& version) {
+  data_.Set(kVersionBeforeGit, version);
+}
+
+std::optional<std::string> PrivateState::AppliedHostKeyAlgorithms() const {
+  const std::string bracketed = data_.Get(kHostKeyAlgorithms);
+  if (bracketed.empty()) return std::nullopt;
+  return bracketed.substr(1, bracketed.size() - 2);
+}
+
+std::string PrivateState::SeenCommit(const bootstrap::GitSettings& git) const {
+  const std::string stored = data_.Get(kSeenCommit);
+  std::string_view commit = stored;
+  return ConsumeSuffix(commit, SeenCommitSuffix(git)) ? std::string(commit) : "";
+}
+
+void PrivateState::SetSeenCommit(const std::string& commit, const bootstrap::GitSettings& git) {
+  data_.Set(kSeenCommit, commit.empty() ? "" : commit + SeenCommitSuffix(git));
+}
+
+bool PrivateState::RefreshSawPause() const { return GetFlag(kPaused); }
+void PrivateState::SetRefreshSawPause(bool saw_pause) { SetFlag(kPaused, saw_pause); }
+
+bool PrivateState::RefreshWasSkipped() const { return GetFlag(kUnobserved); }
+void PrivateState::SetRefreshWasSkipped(bool skipped) { SetFlag(kUnobserved, skipped); }
+
+bool PrivateState::WasPlannedAsNew() const { return GetFlag(kPlannedAsNew); }
+void PrivateState::SetPlannedAsNew() { SetFlag(kPlannedAsNew, true); }
+
+std::string HostKeyAlgorithmsOf(const bootstrap::GitSettings& git) {
+  const git::Access& access = git.cluster_access();
+  return access.url.scheme == "ssh" ? Join(access.ssh.host_key_algorithms, ",") : "";
+}
+
+}  // namespace flux::provider

@@ -1,0 +1,56 @@
+#include "provider/bootstrap_git/version.h"
+
+#include "provider/bootstrap_git/go_state.h"
+#include "provider/common/attribute_names.h"
+#include "provider/common/rendering_attributes.h"
+
+namespace flux::provider {
+
+using bootstrap::Task;
+using tf::Value;
+
+bool FollowsLatest(const Value& attributes) {
+  return attributes[attr::kVersion].AsString() == release::kLatest &&
+         !attributes[attr::kEmbeddedManifests].AsBool();
+}
+
+std::string InstalledVersion(const Value& state, const PrivateState& private_state) {
+  const std::string& configured = state[attr::kVersion].AsString();
+  if (configured != release::kLatest) return configured;
+  if (std::string stored = private_state.InstalledVersion(); !stored.empty()) return stored;
+  return VersionInGoState(state).value_or(configured);
+}
+
+std::string VersionWhenUnset(const Value& prior, const PrivateState& private_state) {
+  const release::Version embedded = release::EmbeddedVersion();
+  const std::string installed = InstalledVersion(prior, private_state);
+  const Result<release::Version> current = release::ParseVersion(installed);
+  return current && *current > embedded ? installed : embedded.ToString();
+}
+
+Status ResolveLatest(const Task& task, bootstrap::ComponentsSpec& components) {
+  if (components.embedded || components.version != release::kLatest) return {};
+  components.version = TRY(WithSummary("Cannot find the latest Flux release",
+                                       task.sources().releases->ResolveLatest(
+                                           task.context, components.manifests_path)))
+                           .ToString();
+  return {};
+}
+
+Status RememberLatest(const Task& task, const Value& state, PrivateState& private_state) {
+  if (!FollowsLatest(state)) return {};
+  bootstrap::FilesSpec spec = TRY(ToStruct(RenderingAttributes, state));
+  if (const Status resolved = ResolveLatest(task, spec.components); !resolved) {
+    task.Warn(resolved.error().summary, resolved.error().message);
+    return task.context.Check();
+  }
+  private_state.SetLatestVersion(spec.components.version);
+  // A failure to render is ignored here, because the plan renders the same release and reports it.
+  if (InstalledVersion(state, private_state) == release::kLatest &&
+      GoStateHoldsRelease(task, spec, state).value_or(false)) {
+    private_state.SetInstalledVersion(spec.components.version);
+  }
+  return {};
+}
+
+}  // namespace flux::provider

@@ -1,0 +1,17 @@
+// The attributes that decide the content of Flux's files. flux_bootstrap_git and flux_manifests
+// both have them.
+#pragma once
+
+#include "internal/bootstrap/spec.h"
+#include "internal/tf/diagnostics.h"
+#include "provider/common/attribute_table.h"
+
+namespace flux::provider {
+
+// The repository's URL and branch are not among them: the caller sets those fields.
+AttributeTable RenderingAttributes(bootstrap::FilesSpec& spec);
+
+// Warns if `version` is ignored because of `embedded_manifests`.
+void ValidateRendering(const tf::Value& config, tf::Diagnostics& diagnostics);
+
+}  // namespace flux::provider

@@ -1,0 +1,60 @@
+#include "provider/common/run_claims.h"
+
+namespace flux::provider {
+
+Status RunClaims::ClaimWrite(const std::string& location, const Writer& writer) {
+  const std::scoped_lock lock(mutex_);
+  for (const Writer& other : writers_[location]) {
+    // Terraform does not say which resource it is planning, and it plans a replacement twice: as an
+    // update, and then as a create.
+    if (other.cluster == writer.cluster && !other.creates && writer.creates) continue;
+    return Refuse(
+        "Two resources claim the same path",
+        fmt::format("Two flux_bootstrap_git resources, for {} and {}, both write {}. "
+                    "Give each its own path, or set git_mode = \"read_only\" on all but one.",
+                    other.cluster, writer.cluster, location));
+  }
+  writers_[location].push_back(writer);
+  return {};
+}
+
+bool RunClaims::HasWriter(const std::string& location) {
+  const std::scoped_lock lock(mutex_);
+  return writers_.contains(location);
+}
+
+Status RunClaims::ClaimFlux(const std::string& address, const std::string& namespace_name,
+                            Intent intent) {
+  const std::scoped_lock lock(mutex_);
+  if (installations_.try_emplace({address, namespace_name}, intent).first->second == intent)
+    return {};
+  return Refuse(
+      "A renamed resource would uninstall its own Flux",
+      fmt::format(
+          "This plan destroys one flux_bootstrap_git resource and has another for the same Flux, "
+          "in namespace {} of the cluster at {}. If the resource or its key was renamed, add a "
+          "moved block:\n\n"
+          "  moved {{\n    from = flux_bootstrap_git.OLD\n    to   = flux_bootstrap_git.NEW\n  }}",
+          namespace_name, address));
+}
+
+Status RunClaims::ClaimSyncedFiles(const std::string& location, Intent intent) {
+  const std::scoped_lock lock(mutex_);
+  if (synced_files_.try_emplace(location, intent).first->second == intent) return {};
+  return Refuse(
+      "A follower would delete its own Flux",
+      fmt::format(
+          "This plan removes {} from Git. A resource with git_mode = \"read_only\" syncs those "
+          "files, and its Flux is not yet protected from pruning itself. To protect it, first "
+          "apply any change to that resource alone, such as a change to `timeouts`.",
+          location));
+}
+
+void RunClaims::Clear() {
+  const std::scoped_lock lock(mutex_);
+  writers_.clear();
+  installations_.clear();
+  synced_files_.clear();
+}
+
+}  // namespace flux::provider

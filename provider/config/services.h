@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "internal/bootstrap/environment.h"
+#include "internal/git/pool.h"
+#include "internal/kube/pool.h"
+#include "internal/tf/schema.h"
+#include "provider/common/run_claims.h"
+
+namespace flux::provider {
+
+// The provider's configuration, and the connections that its resources share. Nothing connects
+// until a resource needs it, so the configuration may be absent or unknown until then. Safe to
+// share between threads, apart from Configure().
+//
+// In each method, `resource_kubernetes` is a resource's `kubernetes` attribute; null means the
+// provider's.
+class Services {
+ public:
+  static tf::Attributes ConfigAttributes();
+  void Configure(const tf::Value& config);
+
+  const tf::Value& git() const { return config_["git"]; }
+  readiness::PollSettings polling() const;
+  RunClaims& claims() { return claims_; }
+
+  bool ClusterIsKnown(const tf::Value& resource_kubernetes) const;
+  // Each fails, saying what to add, if the configuration has no repository or no cluster.
+  Status RequireGit() const;
+  Status RequireCluster(const tf::Value& resource_kubernetes) const;
+
+  // Each needs its part of the configuration to be known, and uses no network.
+  Result<std::shared_ptr<kube::Client>> Cluster(const tf::Value& resource_kubernetes);
+  Result<bootstrap::Environment> Environment(const tf::Value& resource_kubernetes);
+  // See kube::ClientPool::ConnectAnonymously().
+  Result<std::shared_ptr<kube::Client>> AnonymousCluster(const tf::Value& resource_kubernetes);
+  // For a cluster that is gone: its client answers every request with "not found".
+  Result<bootstrap::Environment> EnvironmentWithoutCluster();
+  // Where releases and remote kustomize resources come from. Downloads use the proxy and the
+  // certificate authority of `git`, if those are known.
+  Result<bootstrap::Sources> Sources();
+
+ private:
+  const tf::Value& Kubernetes(const tf::Value& resource_kubernetes) const;
+  Result<kube::ConnectionOptions> ConnectionOptions(const tf::Value& resource_kubernetes) const;
+  Result<bootstrap::Environment> EnvironmentWith(std::shared_ptr<kube::Client> cluster);
+  bootstrap::OpenRemote RemoteOpener();
+
+  tf::Value config_;
+  kube::ClientPool clusters_;
+  git::Pool remotes_;
+  RunClaims claims_;
+  std::mutex releases_mutex_;
+  std::shared_ptr<release::Source> releases_;
+};
+
+}  // namespace flux::provider
