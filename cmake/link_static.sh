@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a static link, without the warnings that have been dealt with. glibc warns that each of these
-# functions may load a shared library; PreparePlatform() sees to it that none does, and
+# functions may load a shared library; PrepareProcess() sees to it that none does, and
 # tests/acceptance/test_package.py runs the provider where there is none. Any other warning shows.
 set -euo pipefail
 

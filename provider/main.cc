@@ -2,7 +2,8 @@
 #include <string_view>
 #include <vector>
 
-#include "internal/base/platform.h"
+#include "internal/base/os/process.h"
+#include "internal/crypto/openssl_setup.h"
 #include "internal/tfserver/plugin.h"
 #include "provider/provider.h"
 
@@ -40,7 +41,8 @@ int ExitCode(const flux::Status& status) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  flux::PreparePlatform();
+  flux::os::PrepareProcess();
+  flux::crypto::PrepareOpenSsl();
   const std::vector<std::string_view> arguments(argv + 1, argv + argc);
   if (arguments.empty() && flux::tfserver::StartedByTerraform()) {
     return ExitCode(flux::tfserver::ServePlugin(*flux::provider::NewProvider()));

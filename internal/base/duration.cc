@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <ctime>
 #include <limits>
 #include <optional>
 
@@ -64,6 +63,42 @@ std::string Decimal(uint64_t value, uint64_t unit) {
   return std::to_string(value / unit) + fraction;
 }
 
+// Consumes a number of up to `digits` digits, and then `separator`. Nothing if either is missing,
+// or if the number is not from `lowest` to `highest`.
+std::optional<int> TakeField(std::string_view& text, size_t digits, int lowest, int highest,
+                             std::string_view separator = "") {
+  const auto number = ParseInt(Take(text, std::min(digits, text.find_first_not_of(kDigits))));
+  if (!number || *number < lowest || *number > highest || !ConsumePrefix(text, separator)) {
+    return std::nullopt;
+  }
+  return static_cast<int>(*number);
+}
+
+// Consumes "2026-03-01T01:30:00". A leap second counts as the first of the next minute.
+std::optional<std::chrono::sys_seconds> TakeDateAndTime(std::string_view& text) {
+  const auto year = TakeField(text, 4, 0, 9999, "-");
+  const auto month = TakeField(text, 2, 1, 12, "-");
+  const auto day = TakeField(text, 2, 1, 31, "T");
+  const auto hour = TakeField(text, 2, 0, 23, ":");
+  const auto minute = TakeField(text, 2, 0, 59, ":");
+  const auto second = TakeField(text, 2, 0, 60);
+  if (!year || !month || !day || !hour || !minute || !second) return std::nullopt;
+  return std::chrono::sys_days(std::chrono::year(*year) / *month / *day) +
+         std::chrono::seconds(*hour * 3600 + *minute * 60 + *second);
+}
+
+// Reads "Z", "+02:00", "+0200" or "+02".
+std::optional<std::chrono::minutes> ParseUtcOffset(std::string_view text) {
+  if (text == "Z") return std::chrono::minutes(0);
+  const bool negative = ConsumePrefix(text, "-");
+  if ((!negative && !ConsumePrefix(text, "+")) || text.size() < 2) return std::nullopt;
+  const auto hours = TakeField(text, 2, 0, 99);
+  ConsumePrefix(text, ":");
+  const auto minutes = text.size() == 2 ? TakeField(text, 2, 0, 59) : 0;
+  if (!hours || !minutes || !text.empty()) return std::nullopt;
+  return std::chrono::minutes((negative ? -1 : 1) * (*hours * 60 + *minutes));
+}
+
 }  // namespace
 
 Result<Duration> ParseDuration(std::string_view text) {
@@ -102,33 +137,31 @@ std::string FormatDuration(Duration duration) {
 }
 
 Result<WallTime> ParseTimestamp(std::string_view text) {
-  const auto invalid = [&] {
-    return Fail(ErrorCode::kInvalid, "{} is not an RFC 3339 timestamp", Quote(text));
-  };
-  const std::string terminated(text);
-  std::tm fields{};
-  const char* end = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);
-  if (end == nullptr) return invalid();
-  std::string_view rest = end;
+  std::string_view rest = text;
+  const auto local = TakeDateAndTime(rest);
   const std::string_view fraction =
       ConsumePrefix(rest, ".") ? Take(rest, rest.find_first_not_of(kDigits)) : "";
-  std::tm zone{};
-  end = strptime(rest.data(), "%z", &zone);  // NOLINT(bugprone-suspicious-stringview-data-usage)
-  if (end == nullptr || *end != '\0') return invalid();
+  const auto offset = ParseUtcOffset(rest);
+  if (!local || !offset) {
+    return Fail(ErrorCode::kInvalid, "{} is not an RFC 3339 timestamp", Quote(text));
+  }
 
   // Nanoseconds reach only from 1678 to 2262, and "never" is often written as the year 9999.
   constexpr int64_t kLimit = std::numeric_limits<int64_t>::max() / kSecond - 1;
-  const int64_t seconds = std::clamp<int64_t>(timegm(&fields) - zone.tm_gmtoff, -kLimit, kLimit);
+  const int64_t seconds =
+      std::clamp<int64_t>((*local - *offset).time_since_epoch().count(), -kLimit, kLimit);
   return WallTime(std::chrono::seconds(seconds) + Duration(FractionOf(kSecond, fraction)));
 }
 
 std::string FormatTimestamp(WallTime time, int fraction_digits) {
   const auto whole = std::chrono::floor<std::chrono::seconds>(time);
-  const std::time_t seconds = whole.time_since_epoch().count();
-  std::tm fields{};
-  gmtime_r(&seconds, &fields);
-  std::array<char, 32> buffer{};
-  std::string text(buffer.data(), strftime(buffer.data(), buffer.size(), "%FT%T", &fields));
+  const auto midnight = std::chrono::floor<std::chrono::days>(whole);
+  const std::chrono::year_month_day date(midnight);
+  const std::chrono::hh_mm_ss clock(whole - midnight);
+  std::string text =
+      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", static_cast<int>(date.year()),
+                  static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                  clock.hours().count(), clock.minutes().count(), clock.seconds().count());
   if (fraction_digits > 0) {
     text += fmt::format(".{:09}", Duration(time - whole).count()).substr(0, 1 + fraction_digits);
   }

@@ -100,7 +100,9 @@ Result<std::string> PercentDecode(std::string_view text) {
     const std::string_view hex = cut->second.substr(0, 2);
     unsigned char byte = 0;
     if (hex.size() != 2 || std::from_chars(hex.begin(), hex.end(), byte, 16).ptr != hex.end()) {
-      return Fail(ErrorCode::kInvalid, "the URL has a % that two hex digits do not follow");
+      return Fail(
+          ErrorCode::kInvalid,
+          "the URL has a % that is not followed by two hex digits. Write a literal % as %25");
     }
     decoded.append(cut->first).push_back(static_cast<char>(byte));
     text = cut->second.substr(2);

@@ -47,9 +47,8 @@ Paths CompareCrd(const Node& desired, const Node& live) {
 }
 
 // An admission policy may refuse the user and still let Flux through.
-bool IsInvalidForAnyone(const Error& error) {
-  return error.code == ErrorCode::kInvalid && !error.message.contains("denied") &&
-         !error.message.contains("dry run");
+bool IsInvalidForAnyone(const Error& error, const kube::Rejection& rejection) {
+  return error.code == ErrorCode::kInvalid && !rejection.by_admission;
 }
 
 // Only the suspects count, since admission may also stamp each write with something new.
@@ -76,14 +75,15 @@ Result<Comparison> Compare(const Connection& cluster, const Node& built, const N
   AddNew(dropped, suspects);
   Comparison comparison;
   if (!suspects.empty() || dry_run == DryRun::kAlways) {
-    Result<kube::Applied> tried =
-        kube::ApplyKnownFields(cluster.context, cluster.client, desired,
-                               {.manager = kKustomizeController, .dry_run = true});
+    kube::Rejection rejection;
+    Result<kube::Applied> tried = kube::ApplyKnownFields(
+        cluster.context, cluster.client, desired,
+        {.manager = kKustomizeController, .dry_run = true, .rejection = &rejection});
     TRY(cluster.context.Check());
     if (tried) {
       comparison.fields = ConfirmedBy(tried->object, live, std::move(suspects));
       comparison.unknown_fields = std::move(tried->unknown_fields);
-    } else if (IsInvalidForAnyone(tried.error())) {
+    } else if (IsInvalidForAnyone(tried.error(), rejection)) {
       comparison.fields = std::move(suspects);
       comparison.rejection = std::move(tried).error();
     } else {

@@ -1,12 +1,12 @@
 #include "internal/crypto/known_hosts.h"
 
-#include <fnmatch.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 
 #include "internal/base/encoding.h"
+#include "internal/base/os/glob.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_formats.h"
 #include "internal/crypto/key_text.h"
@@ -40,7 +40,7 @@ bool Matches(std::string_view patterns, const std::string& name) {
     if (pattern.starts_with('[') && ConsumeSuffix(pattern, "]:22")) pattern.remove_prefix(1);
     // Only * and ? are special: brackets enclose a host that has a port.
     const std::string glob = ReplaceAll(ToLower(pattern), "[", "\\[");
-    if (fnmatch(glob.c_str(), name.c_str(), 0) != 0) continue;
+    if (!os::MatchesGlob(glob, name)) continue;
     if (negated) return false;
     matched = true;
   }

@@ -85,7 +85,7 @@ Result<Key> ChooseKey(rnp_ffi_t library, std::string_view key_id) {
               "the OpenPGP key cannot sign: it is expired, revoked or not for signing");
 }
 
-// OpenSSL has these only in a shared library, which PreparePlatform() keeps out.
+// OpenSSL has these only in a shared library, which PrepareOpenSsl() keeps out.
 Status CheckCipher(const Key& key) {
   char* name = nullptr;
   if (rnp_key_get_protection_cipher(key.get(), &name) != RNP_SUCCESS) return {};  // not encrypted

@@ -1,11 +1,10 @@
 #include "internal/forecast/artifact.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <ranges>
 #include <span>
 
+#include "internal/base/os/glob.h"
 #include "internal/base/strings.h"
 
 namespace flux::forecast {
@@ -30,7 +29,7 @@ std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
       if (segment == "**") {
         next[n] = matched[n] || (n > 0 && next[n - 1]);
       } else if (n > 0 && matched[n - 1]) {
-        next[n] = fnmatch(segment.c_str(), std::string(names[n - 1]).c_str(), 0) == 0;
+        next[n] = os::MatchesGlob(segment, std::string(names[n - 1]));
       }
     }
     matched = std::move(next);

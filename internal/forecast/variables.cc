@@ -1,12 +1,11 @@
 #include "internal/forecast/variables.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "internal/base/encoding.h"
+#include "internal/base/os/glob.h"
 #include "internal/base/strings.h"
 #include "internal/document/limits.h"
 #include "internal/document/yaml.h"
@@ -44,7 +43,7 @@ std::string RemoveAffix(const std::string& value, std::string_view operation,
     const size_t length = operation.size() == 2 ? value.size() - tried : tried + 1;
     const size_t rest = value.size() - length;
     const std::string affix = value.substr(from_start ? 0 : rest, length);
-    if (fnmatch(pattern.c_str(), affix.c_str(), 0) == 0) {
+    if (os::MatchesGlob(pattern, affix)) {
       return value.substr(from_start ? length : 0, rest);
     }
   }

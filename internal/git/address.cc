@@ -46,7 +46,9 @@ Result<Url> ParseAddress(std::string_view text) {
     return Fail(ErrorCode::kInvalid, "the scheme {} is not supported. Use https, http or ssh",
                 Quote(url.scheme));
   }
-  if (!url.query.empty()) return Fail(ErrorCode::kInvalid, "a Git address cannot have a query");
+  if (!url.query.empty())
+    return Fail(ErrorCode::kInvalid,
+                "a Git address cannot have a query string (the part from ? on)");
   if (url.scheme == "ssh" && url.path.size() < 2) {
     return Fail(ErrorCode::kInvalid, "the address has no path to a repository");
   }

@@ -49,7 +49,8 @@ Result<CommitWriter> CommitWriter::Create(const Committer& committer) {
 Result<Object> CommitWriter::Write(const CommitLinks& links, std::string_view message,
                                    WallTime time) const {
   if (name_.empty()) return Fail(ErrorCode::kInvalid, "the author's name is empty");
-  if (message.contains('\0')) return Fail(ErrorCode::kInvalid, "the message has a zero byte");
+  if (message.contains('\0'))
+    return Fail(ErrorCode::kInvalid, "the commit message contains a NUL byte");
   std::string headers = fmt::format("tree {}\n", links.tree);
   for (const std::string& parent : links.parents) headers += fmt::format("parent {}\n", parent);
   headers += fmt::format("author {0} <{1}> {2} +0000\ncommitter {0} <{1}> {2} +0000\n", name_,

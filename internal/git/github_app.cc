@@ -21,7 +21,7 @@ Result<InstallationTokens> InstallationTokens::Create(const GitHubApp& app) {
   const int64_t installation = ParseInt(Trim(app.installation_id)).value_or(0);
   if (app_id.empty() || installation <= 0 || app.private_key.empty()) {
     return Fail(ErrorCode::kInvalid,
-                "a GitHub App needs its id, its installation's number and its private key");
+                "a GitHub App needs its app ID, its installation ID and its private key");
   }
   auto key = TRY(While("the GitHub App's key", crypto::PrivateKey::Parse(app.private_key)));
   TRY(While("the GitHub App's key", key.SignJwt("{}")));

@@ -61,11 +61,12 @@ class HttpTransport final : public Transport {
 
   Result<std::unique_ptr<Conversation>> Begin(const Context& context, std::string_view service,
                                               const PacketHandler& greeting) override {
+    std::string server_error;
     TRY(Send(context, service,
              {.url = fmt::format("{}/info/refs?service={}", Base(), service),
               .headers = {{"Cache-Control", "no-cache"}},
               .follow_redirects = true},
-             greeting));
+             greeting, server_error));
     return std::make_unique<Posts>(*this, service);
   }
 
@@ -86,7 +87,7 @@ class HttpTransport final : public Transport {
            .headers = {{"Content-Type", fmt::format("application/x-{}-request", service_)},
                        {"Accept", fmt::format("application/x-{}-result", service_)}},
            .body = request},
-          reply);
+          reply, server_error_);
     }
 
     bool stateless() const override { return true; }
@@ -109,13 +110,18 @@ class HttpTransport final : public Transport {
                                     TRY(credentials_.app->Get(context, *client_)));
   }
 
+  // Sets `server_error` as Conversation::server_error() describes.
   Status Send(const Context& context, std::string_view service, http::Request request,
-              const PacketHandler& reply) {
+              const PacketHandler& reply, std::string& server_error) {
     // Some hosts serve the protocol only to a client whose name starts this way.
     request.headers.push_back({"User-Agent", "git/2.0 (terraform-provider-flux)"});
     if (service == kUploadPack) request.headers.push_back({"Git-Protocol", "version=2"});
     PacketReader reader(reply);
-    request.on_body = [&](std::string_view bytes) { return reader.Feed(bytes); };
+    request.on_body = [&](std::string_view bytes) {
+      Status fed = reader.Feed(bytes);
+      server_error = reader.server_error();
+      return fed;
+    };
     request.max_body_bytes = kMaxRefusalBytes;
     request.authorization = TRY(Authorization(context));
     http::Response response = TRY(client_->Send(context, request));
@@ -125,7 +131,12 @@ class HttpTransport final : public Transport {
       response = TRY(client_->Send(context, request));
     }
     if (request.follow_redirects && response.url != request.url) TRY(MoveTo(response.url));
-    if (response.status / 100 != 2) return Refusal(context, response);
+    if (response.status / 100 != 2) {
+      if (!response.FindHeader("Content-Type").contains("html")) {
+        server_error = ServerWords(response.body);
+      }
+      return Refusal(context, response, server_error);
+    }
     if (!reader.done()) return Fail(ErrorCode::kUnavailable, "the server's reply was cut short");
     return {};
   }
@@ -145,12 +156,11 @@ class HttpTransport final : public Transport {
     return {};
   }
 
-  Status Refusal(const Context& context, const http::Response& response) const {
+  Status Refusal(const Context& context, const http::Response& response,
+                 const std::string& server_error) const {
     const int status = response.status;
     std::string said = fmt::format("HTTP {}", status);
-    if (!response.body.empty() && !response.FindHeader("Content-Type").contains("html")) {
-      said += ": " + ServerWords(response.body);
-    }
+    if (!server_error.empty()) said += ": " + server_error;
     if (http::IsTransient(status)) {
       const Duration pause = http::RetryAfter(response, kLongestRetryAfter).value_or(Duration());
       TRY(While("the server answered " + said, context.Sleep(pause)));

@@ -55,7 +55,7 @@ class NetworkRemote final : public Remote {
   Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
                                const ChangeFunction& decide) override {
     const std::string pushing = fmt::format("pushing to branch {} of {}", Quote(branch), name_);
-    const auto turn = TRY(While(pushing, repository_->shared().commits.Enter(context)));
+    const auto lock = TRY(While(pushing, repository_->shared().commits.Lock(context)));
     PushFailures failures;
     Duration last_attempt{};
     bool look_again = false;
@@ -78,10 +78,10 @@ class NetworkRemote final : public Remote {
       RefUpdate update{.ref = BranchRef(branch), .old_commit = old_commit};
       TRY(While(pushing, Prepare(context, tip.snapshot.commit, change, update)));
       if (update.new_commit == old_commit) return CommitOutcome{tip.snapshot, false};
-      const Status pushed = repository_->Push(context, update);
+      const PushOutcome push = repository_->Push(context, update);
       last_attempt = context.clock().Now() - begun;
-      if (!pushed) look_again = failures.Record(update, change.files, pushed.error());
-      TRY(While(pushing, pushed));
+      if (!push.status) look_again = failures.Record(update, change.files, push);
+      TRY(While(pushing, push.status));
       Log(LogLevel::kInfo, "git: pushed {} to {} of {}", update.new_commit, branch, name_);
       return Pushed(context, update.new_commit);
     });

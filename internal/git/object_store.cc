@@ -40,7 +40,7 @@ Status Index(const Context& context, git_odb* database, const std::string& folde
     if (result >= 0) return {};
     TRY(context.Check());
     disk_failed = git_error_last()->klass == GIT_ERROR_OS;
-    return While("storing the pack", Libgit2Status(result));
+    return While("storing the fetched Git objects", Libgit2Status(result));
   };
   Context watched = context;
   git_indexer_options options = GIT_INDEXER_OPTIONS_INIT;
@@ -77,7 +77,7 @@ Result<std::string> ObjectStore::Read(const std::string& id, ObjectType type) {
   git_object_t found = GIT_OBJECT_INVALID;
   git_odb_object* object = nullptr;
   if (git_odb_read_header(&size, &found, database.get(), &oid) == 0 && size > kMaxObjectBytes) {
-    return Fail(ErrorCode::kInvalid, "it is larger than {} MiB", kMaxObjectBytes >> 20);
+    return Fail(ErrorCode::kInvalid, "the Git object is larger than {} MiB", kMaxObjectBytes >> 20);
   }
   if (git_odb_read(&object, database.get(), &oid) != 0) {
     return Fail(ErrorCode::kNotFound, "object {} is missing", id);
@@ -85,7 +85,8 @@ Result<std::string> ObjectStore::Read(const std::string& id, ObjectType type) {
   const CHandle<git_odb_object, git_odb_object_free> owner(object);
   const auto wanted = static_cast<git_object_t>(type);
   if (git_odb_object_type(object) != wanted) {
-    return Fail(ErrorCode::kInvalid, "{} is not a {}", id, git_object_type2string(wanted));
+    return Fail(ErrorCode::kInvalid, "the Git object {} is not a {}", id,
+                git_object_type2string(wanted));
   }
   return std::string(static_cast<const char*>(git_odb_object_data(object)),
                      git_odb_object_size(object));

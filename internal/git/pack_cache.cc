@@ -1,13 +1,11 @@
 #include "internal/git/pack_cache.h"
 
-#include <sys/stat.h>
-
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 
 #include "internal/base/encoding.h"
-#include "internal/base/environment.h"
+#include "internal/base/os/files.h"
+#include "internal/base/os/paths.h"
 #include "internal/git/address.h"
 
 namespace flux::git {
@@ -42,11 +40,6 @@ uint64_t SizeOf(const fs::path& folder) {
   return total;
 }
 
-void MakePrivateFolders(const fs::path& folder) {
-  fs::path partial;
-  for (const fs::path& name : folder) mkdir((partial /= name).c_str(), 0700);
-}
-
 void Remove(const fs::path& path) {
   std::error_code ignored;
   fs::remove_all(path, ignored);
@@ -55,21 +48,18 @@ void Remove(const fs::path& path) {
 }  // namespace
 
 Result<TemporaryFolder> TemporaryFolder::CreateIn(const std::string& parent) {
-  std::string path = fmt::format("{}/{}XXXXXX", parent, kTemporaryPrefix);
-  if (parent.empty() || mkdtemp(path.data()) == nullptr) {
-    return Fail(ErrorCode::kFailed, "cannot write to {}", parent);
-  }
+  if (parent.empty()) return Fail(ErrorCode::kFailed, "no parent was given for a temporary folder");
+  std::string path = TRY(os::CreateUniqueDirectory(fmt::format("{}/{}", parent, kTemporaryPrefix)));
   return TemporaryFolder(std::move(path));
 }
 
 Result<TemporaryFolder> TemporaryFolder::Create() {
-  for (const std::string& parent :
-       {GetEnv("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+  for (const std::string& parent : os::TemporaryDirectories()) {
     if (auto folder = CreateIn(parent)) return folder;
   }
-  return Fail(
-      ErrorCode::kFailed,
-      "there is nowhere to unpack Git's data. Set TMPDIR to a folder that can be written to");
+  return Fail(ErrorCode::kFailed,
+              "cannot create a temporary folder for the objects fetched from Git. Set TMPDIR to a "
+              "writable folder");
 }
 
 TemporaryFolder::~TemporaryFolder() {
@@ -102,12 +92,12 @@ std::vector<PackCache::Pack> PackCache::Load() const {
 }
 
 Result<TemporaryFolder> PackCache::Stage() const {
-  MakePrivateFolders(root_);
+  os::CreatePrivateDirectories(root_);
   return TemporaryFolder::CreateIn(root_);
 }
 
 void PackCache::Keep(const TemporaryFolder& staged, std::string_view commit) const {
-  MakePrivateFolders(repository_);
+  os::CreatePrivateDirectories(repository_);
   const std::string unique =
       fs::path(staged.path()).filename().string().substr(kTemporaryPrefix.size());
   std::error_code ignored;

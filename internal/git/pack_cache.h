@@ -20,7 +20,7 @@ namespace flux::git {
 class TemporaryFolder {
  public:
   static Result<TemporaryFolder> CreateIn(const std::string& parent);
-  // In the first usual place that can be written to.
+  // In the first of os::TemporaryDirectories() that can be written to.
   static Result<TemporaryFolder> Create();
 
   TemporaryFolder(TemporaryFolder&& other) noexcept : path_(std::exchange(other.path_, "")) {}

@@ -33,8 +33,9 @@ Status PacketReader::Feed(std::string_view bytes) {
     Packet packet{.flush = size == 0, .data = rest.substr(kHeaderBytes, length - kHeaderBytes)};
     rest.remove_prefix(length);
     if (ConsumePrefix(packet.data, "ERR ")) {
+      server_error_ = ServerWords(packet.data);
       return Fail(packet.data.contains("not our ref") ? ErrorCode::kNotFound : ErrorCode::kFailed,
-                  "the server said: {}", ServerWords(packet.data));
+                  "the server said: {}", server_error_);
     }
     if (packet.flush || !packet.data.empty()) done_ = TRY(handler_(packet));
   }

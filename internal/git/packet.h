@@ -34,10 +34,13 @@ class PacketReader {
   // Ignores whatever follows the reply's last packet.
   Status Feed(std::string_view bytes);
   bool done() const { return done_; }
+  // The text of the ERR packet that failed Feed(), if one did.
+  const std::string& server_error() const { return server_error_; }
 
  private:
   PacketHandler handler_;
   std::string pending_;
+  std::string server_error_;
   bool done_ = false;
 };
 

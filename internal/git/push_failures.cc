@@ -12,12 +12,6 @@ constexpr int kMaxDeclined = 3;
 constexpr int kMaxRivals = 16;
 constexpr Duration kLongestPause = std::chrono::seconds(30);
 
-// Another push may hold the ref's lock, and not have moved the ref yet.
-bool MayClear(const Error& error) {
-  return error.code != ErrorCode::kForbidden || error.message.contains("cannot lock") ||
-         error.message.contains("failed to lock") || error.message.contains("failed to update ref");
-}
-
 bool Satisfies(const FileView& view, const FileChanges& changes) {
   return std::ranges::all_of(changes, [&](const auto& change) {
     const Result<std::string> content = view.Read(change.first);
@@ -27,11 +21,13 @@ bool Satisfies(const FileView& view, const FileChanges& changes) {
 
 }  // namespace
 
-bool PushFailures::Record(const RefUpdate& update, const FileChanges& files, const Error& error) {
+bool PushFailures::Record(const RefUpdate& update, const FileChanges& files,
+                          const PushOutcome& outcome) {
+  const Error& error = outcome.status.error();
   ++count_;
-  last_ = {update.old_commit, update.new_commit, files, error};
+  last_ = {update.old_commit, update.new_commit, files, error, outcome.ref_locked};
   if (error.code == ErrorCode::kUnavailable) unanswered_.push_back(update.new_commit);
-  if (error.code == ErrorCode::kForbidden && error.message.contains("declined")) ++declined_;
+  if (outcome.hook_declined) ++declined_;
   return error.code == ErrorCode::kConflict || error.code == ErrorCode::kForbidden ||
          error.code == ErrorCode::kUnavailable;
 }
@@ -51,7 +47,9 @@ std::vector<std::string> PushFailures::MayHaveLanded(const BranchTip& tip) const
 Status PushFailures::AllowAnother(const std::string& tip) {
   if (!last_) return {};
   stalled_ = tip == last_->old_commit ? stalled_ + 1 : 0;
-  if (stalled_ > (MayClear(last_->error) ? kMaxStalled : 0) || declined_ > kMaxDeclined) {
+  // Another push may hold the ref's lock, and not have moved the ref yet.
+  const bool may_clear = last_->error.code != ErrorCode::kForbidden || last_->ref_locked;
+  if (stalled_ > (may_clear ? kMaxStalled : 0) || declined_ > kMaxDeclined) {
     return std::unexpected(last_->error);
   }
   return {};

@@ -13,8 +13,8 @@ namespace flux::git {
 // whether the branch has moved.
 class PushFailures {
  public:
-  // Says whether to look at the branch again.
-  bool Record(const RefUpdate& update, const FileChanges& files, const Error& error);
+  // Records a push that failed. Returns whether to read the branch again, and perhaps retry.
+  bool Record(const RefUpdate& update, const FileChanges& files, const PushOutcome& outcome);
 
   // The commits that may be on the branch, though their push seemed to fail.
   std::vector<std::string> MayHaveLanded(const BranchTip& tip) const;
@@ -29,6 +29,7 @@ class PushFailures {
     std::string new_commit;
     FileChanges files;
     Error error;
+    bool ref_locked = false;
   };
 
   std::optional<Failure> last_;

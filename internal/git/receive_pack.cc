@@ -4,15 +4,20 @@
 #include "internal/git/advertisement.h"
 
 namespace flux::git {
+namespace {
 
-Status SendPush(const Context& context, Transport& transport, const RefUpdate& update) {
+// Sets `server_error` to the server's own explanation of a failure, if it gives one.
+Status Push(const Context& context, Transport& transport, const RefUpdate& update,
+            std::string& server_error) {
   Service service = TRY(StartService(context, transport, kReceivePack));
   Advertisement& server = service.advertisement;
   if (server.refs[update.ref] != update.old_commit) {
     return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
   }
   if (!server.Offers("report-status")) {
-    return Fail(ErrorCode::kFailed, "the server lacks Git's report-status capability");
+    return Fail(ErrorCode::kFailed,
+                "the server lacks Git's report-status capability, which is needed to tell whether "
+                "a push succeeded");
   }
 
   bool accepted = false;
@@ -45,13 +50,30 @@ Status SendPush(const Context& context, Transport& transport, const RefUpdate& u
       service.conversation->Exchange(context, PacketLine(command).append(kFlush) + update.pack,
                                      server.Offers("side-band-64k") ? on_band : on_report);
   if (accepted) return {};
+  server_error = fmt::format("{}\n{}\n{}", ServerWords(reasons), ServerWords(messages),
+                             service.conversation->server_error());
   if (reasons.empty() && messages.empty()) TRY(sent);
   if (reasons.empty()) {
     return Fail(sent ? ErrorCode::kUnavailable : sent.error().code,
-                "the server did not report on the push. It said: {}", ServerWords(messages));
+                "the server did not report whether the push succeeded. It said: {}",
+                ServerWords(messages));
   }
   return Fail(ErrorCode::kForbidden, "the server refused the push ({}){}{}", ServerWords(reasons),
               messages.empty() ? "" : ": ", ServerWords(messages));
+}
+
+}  // namespace
+
+PushOutcome SendPush(const Context& context, Transport& transport, const RefUpdate& update) {
+  std::string server_error;
+  PushOutcome outcome{Push(context, transport, update, server_error)};
+  if (FailedWith(outcome.status, ErrorCode::kForbidden)) {
+    outcome.ref_locked = server_error.contains("cannot lock") ||
+                         server_error.contains("failed to lock") ||
+                         server_error.contains("failed to update ref");
+    outcome.hook_declined = server_error.contains("declined");
+  }
+  return outcome;
 }
 
 }  // namespace flux::git

@@ -14,9 +14,16 @@ struct RefUpdate {
   std::string pack;
 };
 
+// The flags give the reason for a kForbidden, which servers state only as text.
+struct PushOutcome {
+  Status status;
+  bool ref_locked = false;     // another push holds the ref's lock, or has just moved the ref
+  bool hook_declined = false;  // a hook or a branch protection rule rejected the push
+};
+
 // Moves the ref only if it is still at `old_commit`. kConflict if it is already seen to have moved;
 // kForbidden for any refusal after that, including a race lost at the last moment. After
 // kUnavailable, the push may have landed or not.
-Status SendPush(const Context& context, Transport& transport, const RefUpdate& update);
+PushOutcome SendPush(const Context& context, Transport& transport, const RefUpdate& update);
 
 }  // namespace flux::git

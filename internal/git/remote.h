@@ -50,7 +50,8 @@ struct CommitOutcome {
 
 // Safe to share between threads. Calls retry what may clear by itself, and their errors name the
 // repository. kNotFound is only ever about a commit: a missing repository is kFailed.
-// Rejected credentials are kUnauthenticated, and a refused action is kForbidden.
+// Rejected credentials are kUnauthenticated, and a refused action is kForbidden. A failure to
+// reach the server through a proxy is kProxyRefused, unless it may clear.
 class Remote {
  public:
   virtual ~Remote() = default;

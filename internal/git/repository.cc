@@ -25,7 +25,7 @@ template <typename Attempt>
 auto Repository::OnConnection(const Context& context, const Attempt& attempt)
     -> decltype(attempt()) {
   return Retry(context, {.max_attempts = 7}, [&]() -> decltype(attempt()) {
-    const auto turn = TRY(connection_.Enter(context));
+    const auto lock = TRY(connection_.Lock(context));
     return attempt();
   });
 }
@@ -47,7 +47,7 @@ Result<Refs> Repository::ListRefs(const Context& context,
 Result<CommitLinks> Repository::ReadCommit(const Context& context, const std::string& commit) {
   const auto here = [&] { return std::ranges::count(shared_->store.Snapshots(), commit) > 0; };
   if (!here()) {
-    const auto turn = TRY(shared_->fetches.Enter(context));
+    const auto lock = TRY(shared_->fetches.Lock(context));
     if (!here()) TRY(FetchSnapshot(context, commit));
   }
   const std::string content = TRY(ReadObject(context, commit, commit, ObjectType::kCommit));
@@ -60,7 +60,7 @@ Result<std::string> Repository::ReadObject(const Context& context, const std::st
   Result<std::string> content = store.Read(id, type);
   if (!FailedWith(content, ErrorCode::kNotFound)) return content;
 
-  const auto turn = TRY(shared_->fetches.Enter(context));
+  const auto lock = TRY(shared_->fetches.Lock(context));
   const auto read_or_fetch = [&]() -> Result<std::string> {
     content = store.Read(id, type);
     if (!FailedWith(content, ErrorCode::kNotFound) || type != ObjectType::kBlob ||
@@ -83,7 +83,7 @@ Result<std::string> Repository::ReadObject(const Context& context, const std::st
 }
 
 Status Repository::FetchHistory(const Context& context, const std::string& commit, int depth) {
-  const auto turn = TRY(shared_->fetches.Enter(context));
+  const auto lock = TRY(shared_->fetches.Lock(context));
   return Fetch(context, {commit, depth, Newest(shared_->store.Snapshots()), "tree:0"}, "");
 }
 
@@ -103,40 +103,49 @@ Status Repository::FetchSnapshot(const Context& context, const std::string& comm
       return {};
     }
   }
-  return Fail(ErrorCode::kNotFound, "it is not within 1024 commits of any branch or tag");
+  return Fail(ErrorCode::kNotFound,
+              "the server sends only commits that a branch or tag leads to, and this one is not "
+              "within 1024 commits of any");
 }
 
 Status Repository::Fetch(const Context& context, FetchRequest request,
                          const std::string& completes) {
+  bool filter_refused = false;
   const auto attempt = [&] {
+    filter_refused = false;
     return shared_->store.AddPack(context, completes, [&](const UploadPack::PackSink& sink) {
-      return upload_pack_.Fetch(context, request, sink);
+      const FetchOutcome outcome = upload_pack_.Fetch(context, request, sink);
+      filter_refused = outcome.filter_refused;
+      return outcome.status;
     });
   };
   Status status = OnConnection(context, attempt);
-  // A thin pack may rest on an object that we turn out to lack, and a server may ban a filter.
-  if (FailedWith(status, ErrorCode::kFailed) && !request.haves.empty()) {
+  // A thin pack may depend on an object that the cache turns out to lack, so ask for a whole one.
+  if ((FailedWith(status, ErrorCode::kFailed) || FailedWith(status, ErrorCode::kProxyRefused)) &&
+      !request.haves.empty()) {
     request.haves.clear();
     status = OnConnection(context, attempt);
   }
-  if (FailedWith(status, ErrorCode::kFailed) && status.error().message.contains("filter")) {
+  if (FailedWith(status, ErrorCode::kFailed) && filter_refused) {
     request.filter.clear();
     status = OnConnection(context, attempt);
   }
   return status;
 }
 
-Status Repository::Push(const Context& context, const RefUpdate& update) {
-  auto turn = TRY(connection_.Enter(context));
-  Status pushed = SendPush(context, *transport_, update);
-  turn.reset();
+PushOutcome Repository::Push(const Context& context, const RefUpdate& update) {
+  auto lock = connection_.Lock(context);
+  if (!lock) return {std::unexpected(std::move(lock).error())};
+  PushOutcome outcome = SendPush(context, *transport_, update);
+  lock->reset();
+  const Status& pushed = outcome.status;
   // With no reply, having the commit makes it cheap to learn whether it landed.
   if (pushed || pushed.error().code == ErrorCode::kUnavailable) {
     const Status kept = shared_->store.AddPack(context, pushed ? update.new_commit : "",
                                                [&](const auto& sink) { return sink(update.pack); });
     if (!kept) Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
   }
-  return pushed;
+  return outcome;
 }
 
 Status Repository::CheckWriteAccess(const Context& context) {

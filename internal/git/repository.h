@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "internal/base/turnstile.h"
+#include "internal/base/cancellable_mutex.h"
 #include "internal/git/object_store.h"
 #include "internal/git/receive_pack.h"
 #include "internal/git/upload_pack.h"
@@ -17,8 +17,9 @@ struct SharedState {
   explicit SharedState(PackCache cache) : store(std::move(cache)) {}
 
   ObjectStore store;
-  Turnstile fetches{"another fetch from the repository"};  // so that no commit is fetched twice
-  Turnstile commits{"another commit to the repository"};
+  CancellableMutex fetches{
+      "another fetch from the repository"};  // so that no commit is fetched twice
+  CancellableMutex commits{"another commit to the repository"};
 };
 
 // One connection to a server, and the objects fetched over it. Safe to share between threads,
@@ -40,7 +41,7 @@ class Repository {
   Status FetchHistory(const Context& context, const std::string& commit, int depth);
 
   // As SendPush(). What was pushed need not be fetched afterwards.
-  Status Push(const Context& context, const RefUpdate& update);
+  PushOutcome Push(const Context& context, const RefUpdate& update);
   Status CheckWriteAccess(const Context& context);
   Result<std::string> KnownHosts(const Context& context);
 
@@ -56,12 +57,12 @@ class Repository {
   template <typename Attempt>
   auto OnConnection(const Context& context, const Attempt& attempt) -> decltype(attempt());
 
-  // These need a turn at `shared_->fetches`.
+  // The caller of these holds `shared_->fetches`.
   Status FetchSnapshot(const Context& context, const std::string& commit);
   Status Fetch(const Context& context, FetchRequest request, const std::string& completes);
 
   // Guards the three members that follow.
-  Turnstile connection_{"another use of the repository"};
+  CancellableMutex connection_{"another request to the Git server"};
   std::unique_ptr<Transport> transport_;
   UploadPack upload_pack_;
   std::map<std::vector<std::string>, Listing> listings_;

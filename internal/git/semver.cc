@@ -127,7 +127,7 @@ Result<std::string> HighestTagInRange(const Refs& refs, std::string_view range) 
   const std::string alternatives = ReplaceAll(ReplaceAll(range, "\n", " "), "||", "\n");
   for (const std::string_view text : Split(alternatives, '\n')) {
     auto clause = ParseClause(std::string(text));
-    if (!clause) return Fail(ErrorCode::kInvalid, "{} is not a range of versions", Quote(range));
+    if (!clause) return Fail(ErrorCode::kInvalid, "{} is not a semver range", Quote(range));
     clauses.push_back(*std::move(clause));
   }
   std::string best_ref;
@@ -142,7 +142,7 @@ Result<std::string> HighestTagInRange(const Refs& refs, std::string_view range) 
     best = *version;
   }
   if (best_ref.empty())
-    return Fail(ErrorCode::kNotFound, "no tag is in the range {}", Quote(range));
+    return Fail(ErrorCode::kNotFound, "no tag matches the semver range {}", Quote(range));
   return best_ref;
 }
 

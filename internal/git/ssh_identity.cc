@@ -1,14 +1,6 @@
 #include "internal/git/ssh_identity.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include <array>
-#include <system_error>
-
-#include "internal/base/platform.h"
-#include "internal/base/unique_fd.h"
+#include "internal/base/os/sockets.h"
 #include "internal/crypto/ssh_wire.h"
 
 namespace flux::git {
@@ -25,24 +17,20 @@ constexpr size_t kMaxReplyBytes = 256 << 10;
 
 Result<std::string> AskAgent(const Context& context, const std::string& path, char request,
                              std::string_view arguments) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-  const UniqueFd agent = OpenNonBlockingUnixSocket();
-  const std::string message = crypto::SshStrings(request + std::string(arguments));
-  if (connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) != 0 ||
-      send(agent.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0) {
+  const auto agent = os::LocalConnection::Open(path);
+  const Status sent = agent ? (*agent)->Send(crypto::SshStrings(request + std::string(arguments)))
+                            : std::unexpected(agent.error());
+  if (!sent) {
     return Fail(ErrorCode::kUnauthenticated, "cannot reach the ssh-agent at {}: {}", path,
-                std::generic_category().message(errno));
+                sent.error().message);
   }
   std::string received;
   while (true) {
     TRY(While("waiting for the ssh-agent", context.Check()));
-    pollfd readable{.fd = agent.get(), .events = POLLIN};
-    if (poll(&readable, 1, 100) <= 0) continue;
-    std::array<char, 4096> buffer{};
-    const ssize_t count = recv(agent.get(), buffer.data(), buffer.size(), 0);
-    if (count <= 0) break;
-    SshReader reader(received.append(buffer.data(), count));
+    const Result<std::string> piece = (*agent)->Receive(std::chrono::milliseconds(100));
+    if (!piece) break;
+    if (piece->empty()) continue;
+    SshReader reader(received.append(*piece));
     const size_t size = reader.Uint32();
     if (size > kMaxReplyBytes) {
       return Fail(ErrorCode::kInvalid,

@@ -72,8 +72,9 @@ class SshSession::Channel final : public Conversation {
     if (!session_->Usable()) return Fail(ErrorCode::kUnavailable, "the SSH connection has closed");
     at_rest_ = false;
     while (!request.empty()) {
-      const ssize_t sent = TRY(session_->Await(context, [&]() -> ssize_t {
-        const ssize_t count = libssh2_channel_write(channel_, request.data(), request.size());
+      const std::ptrdiff_t sent = TRY(session_->Await(context, [&]() -> std::ptrdiff_t {
+        const std::ptrdiff_t count =
+            libssh2_channel_write(channel_, request.data(), request.size());
         return count == 0 ? LIBSSH2_ERROR_EAGAIN : count;
       }));
       if (sent < 0) break;  // the reply may say why
@@ -89,8 +90,8 @@ class SshSession::Channel final : public Conversation {
     std::string buffer(64 << 10, '\0');
     std::string complaint;
     while (!reader.done()) {
-      const ssize_t count = TRY(session_->Await(context, [&]() -> ssize_t {
-        ssize_t got = 0;
+      const std::ptrdiff_t count = TRY(session_->Await(context, [&]() -> std::ptrdiff_t {
+        std::ptrdiff_t got = 0;
         while ((got = libssh2_channel_read_stderr(channel_, buffer.data(), buffer.size())) > 0) {
           CollectWords(complaint, std::string_view(buffer).substr(0, got));
         }
@@ -98,10 +99,13 @@ class SshSession::Channel final : public Conversation {
         return got == 0 && libssh2_channel_eof(channel_) == 0 ? LIBSSH2_ERROR_EAGAIN : got;
       }));
       if (count <= 0 && !complaint.empty()) {
-        return Fail(refusal, "the server said: {}", ServerWords(complaint));
+        server_error_ = ServerWords(complaint);
+        return Fail(refusal, "the server said: {}", server_error_);
       }
       if (count <= 0) return session_->Lost("reading the reply");
-      TRY(reader.Feed(std::string_view(buffer).substr(0, count)));
+      const Status fed = reader.Feed(std::string_view(buffer).substr(0, count));
+      server_error_ = reader.server_error();
+      TRY(fed);
     }
     at_rest_ = true;
     return {};
@@ -117,11 +121,13 @@ SshSession::SshSession(Tunnel tunnel) : tunnel_(std::move(tunnel)) {
   [[maybe_unused]] static const int kInitialised = libssh2_init(0);
   session_ = libssh2_session_init_ex(nullptr, nullptr, nullptr, this);
   libssh2_session_set_blocking(session_, 0);
-  const auto send = +[](int, const void* data, size_t size, int, void** state) -> ssize_t {
+  const auto send =
+      +[](libssh2_socket_t, const void* data, size_t size, int, void** state) -> std::ptrdiff_t {
     auto& self = *static_cast<SshSession*>(*state);
     return self.lost_ ? -EPIPE : self.Moved(self.tunnel_.Send(data, size));
   };
-  const auto receive = +[](int, void* data, size_t size, int, void** state) -> ssize_t {
+  const auto receive =
+      +[](libssh2_socket_t, void* data, size_t size, int, void** state) -> std::ptrdiff_t {
     auto& self = *static_cast<SshSession*>(*state);
     return self.lost_ ? -EPIPE : self.Moved(self.tunnel_.Receive(data, size));
   };
@@ -141,15 +147,16 @@ Result<std::shared_ptr<SshSession>> SshSession::Start(const Context& context, Tu
                                                       const std::string& host_key_algorithms) {
   auto self = std::make_shared<SshSession>(std::move(tunnel));
   libssh2_session_method_pref(self->session_, LIBSSH2_METHOD_HOSTKEY, host_key_algorithms.c_str());
-  const ssize_t result = TRY(self->Await(
-      context, [&] { return libssh2_session_handshake(self->session_, self->tunnel_.socket()); }));
+  const auto socket = static_cast<libssh2_socket_t>(self->tunnel_.socket());
+  const std::ptrdiff_t result =
+      TRY(self->Await(context, [&] { return libssh2_session_handshake(self->session_, socket); }));
   if (result == LIBSSH2_ERROR_KEX_FAILURE) {
     return Fail(ErrorCode::kInvalid,
-                "the SSH server shares no key exchange, cipher or host key algorithm with us. The "
-                "host key algorithms offered were {}",
+                "the SSH server shares no key exchange, cipher or host key algorithm with the "
+                "provider. The host key algorithms offered were {}",
                 host_key_algorithms);
   }
-  if (result != 0) return self->Lost("shaking hands");
+  if (result != 0) return self->Lost("exchanging keys");
   return self;
 }
 
@@ -168,7 +175,7 @@ Result<bool> SshSession::Authenticate(const Context& context, const std::string&
   Signing signing{context, identity};
   void* state = &signing;
   const std::string& blob = identity.public_key.blob;
-  const ssize_t result = TRY(Await(context, [&] {
+  const std::ptrdiff_t result = TRY(Await(context, [&] {
     return libssh2_userauth_publickey(session_, user.c_str(),
                                       reinterpret_cast<const unsigned char*>(blob.data()),
                                       blob.size(), Sign, &state);
@@ -201,29 +208,31 @@ Result<std::unique_ptr<Conversation>> SshSession::Run(const Context& context,
     }
   }
   if (TRY(Await(context, [&] { return libssh2_channel_exec(handle, command.c_str()); })) != 0) {
-    return Lost("starting Git");
+    return Lost("starting Git on the server");
   }
   TRY(channel->Read(context, refusal, greeting));
   return channel;
 }
 
-Result<ssize_t> SshSession::Await(const Context& context, const std::function<ssize_t()>& call) {
+Result<std::ptrdiff_t> SshSession::Await(const Context& context,
+                                         const std::function<std::ptrdiff_t()>& call) {
   const TimePoint started = SystemClock().Now();
   while (true) {
     Status alive = While("waiting for the SSH server", context.Check());
     if (SystemClock().Now() - std::max(started, last_traffic_) > kLongestSilence) {
-      alive = Fail(ErrorCode::kUnavailable, "the SSH server has said nothing for a minute");
+      alive = Fail(ErrorCode::kUnavailable, "the SSH server has sent nothing for a minute");
     }
     lost_ = lost_ || !alive;  // libssh2 cannot abandon a call that it has begun
     TRY(alive);
     const TimePoint before = last_traffic_;
-    const ssize_t result = call();
+    const std::ptrdiff_t result = call();
     if (result != LIBSSH2_ERROR_EAGAIN) return result;
     if (lost_) return LIBSSH2_ERROR_SOCKET_DISCONNECT;
     // What has just arrived may be waiting in libssh2's queue, and no longer in the socket.
     if (last_traffic_ != before) continue;
-    tunnel_.Wait((libssh2_session_block_directions(session_) & LIBSSH2_SESSION_BLOCK_OUTBOUND) !=
-                 0);
+    const bool sending =
+        (libssh2_session_block_directions(session_) & LIBSSH2_SESSION_BLOCK_OUTBOUND) != 0;
+    tunnel_.Wait(sending ? os::Direction::kSend : os::Direction::kReceive);
   }
 }
 
@@ -235,7 +244,7 @@ std::unexpected<Error> SshSession::Lost(std::string_view doing) {
               closed ? "the server closed it" : cause);
 }
 
-ssize_t SshSession::Moved(ssize_t count) {
+std::ptrdiff_t SshSession::Moved(std::ptrdiff_t count) {
   if (count > 0) last_traffic_ = SystemClock().Now();
   if (count <= 0 && count != -EAGAIN) lost_ = true;
   return count;

@@ -45,11 +45,11 @@ class SshSession : public std::enable_shared_from_this<SshSession> {
   class Channel;
 
   // Repeats a libssh2 call for as long as it would block, and returns its result.
-  Result<ssize_t> Await(const Context& context, const std::function<ssize_t()>& call);
+  Result<std::ptrdiff_t> Await(const Context& context, const std::function<std::ptrdiff_t()>& call);
   // Gives up the connection, after a libssh2 call has failed.
   std::unexpected<Error> Lost(std::string_view doing);
   // Keeps track of the connection, given the result of a Send() or Receive().
-  ssize_t Moved(ssize_t count);
+  std::ptrdiff_t Moved(std::ptrdiff_t count);
 
   Tunnel tunnel_;
   _LIBSSH2_SESSION* session_;

@@ -42,8 +42,10 @@ Result<Names> ChooseHostKeyAlgorithms(Names wanted) {
   const auto unknown = std::ranges::find_if(
       wanted, [&](const std::string& name) { return std::ranges::count(all, name) == 0; });
   if (unknown == wanted.end() && !wanted.empty()) return wanted;
-  return Fail(ErrorCode::kInvalid, "{} is not a supported host key algorithm. Choose from {}",
-              wanted.empty() ? "each one given" : Quote(*unknown), Join(all, ", "));
+  return Fail(ErrorCode::kInvalid, "{}. Choose from {}",
+              wanted.empty() ? "none of those given is a supported host key algorithm"
+                             : Quote(*unknown) + " is not a supported host key algorithm",
+              Join(all, ", "));
 }
 
 // The repository's path as one word for the server's shell. "/~user/x" is in that user's home.
@@ -118,7 +120,7 @@ class SshTransport final : public Transport, private Settings {
     Names expected;
     for (const auto& pin : trusted) expected.push_back(pin.Type() + " " + pin.Fingerprint());
     // Terraform wraps every line that is not indented.
-    return Titled<std::shared_ptr<SshSession>>(
+    return WithSummary<std::shared_ptr<SshSession>>(
         "The Git server's host key has changed",
         Fail(
             ErrorCode::kFailed,
@@ -142,7 +144,7 @@ class SshTransport final : public Transport, private Settings {
     if (!identities.empty()) return identities;
     return Fail(ErrorCode::kUnauthenticated, "no SSH private key was given, and {}",
                 socket.empty() ? "there is no ssh-agent: SSH_AUTH_SOCK is not set"
-                               : "the ssh-agent holds none");
+                               : "the ssh-agent holds no key");
   }
 
   Result<std::shared_ptr<SshSession>> SignIn(const Context& context) {

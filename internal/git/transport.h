@@ -25,6 +25,13 @@ class Conversation {
                           const PacketHandler& reply) = 0;
   // Whether each exchange is served afresh, and not by one process that remembers the last.
   virtual bool stateless() const = 0;
+
+  // The server's own explanation of a failed Exchange(), with no words of ours: an ERR packet, the
+  // body of an HTTP error, or the stderr of an SSH command. Empty if it gave none.
+  const std::string& server_error() const { return server_error_; }
+
+ protected:
+  std::string server_error_;
 };
 
 class Transport {

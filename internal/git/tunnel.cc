@@ -1,20 +1,19 @@
 #include "internal/git/tunnel.h"
 
 #include <curl/curl.h>
-#include <poll.h>
 
 #include <array>
 #include <cerrno>
 
 #include "internal/base/c_handle.h"
-#include "internal/base/platform.h"
+#include "internal/base/os/trust.h"
 #include "internal/base/strings.h"
 #include "internal/http/proxy.h"
 
 namespace flux::git {
 namespace {
 
-constexpr int kMomentMilliseconds = 100;
+constexpr int kPollMilliseconds = 100;
 constexpr long kConnectTimeoutSeconds = 15;
 
 void SetProxy(CURL* easy, const Url& proxy) {
@@ -24,13 +23,13 @@ void SetProxy(CURL* easy, const Url& proxy) {
     curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy.user.c_str());
     curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, proxy.password.Reveal().c_str());
   }
-  const std::string bundle = TrustedCertificateBundle();
+  const std::string bundle = os::TrustedCertificateBundle();
   if (!bundle.empty()) curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle.c_str());
-  curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, TrustedCertificateFolders().c_str());
+  curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, os::TrustedCertificateFolders().c_str());
 }
 
 // Whether a proxy has refused us, or is not trusted: trying again would not help.
-bool ProxyIsFinal(CURL* easy, CURLcode code) {
+bool ProxyRefused(CURL* easy, CURLcode code) {
   long status = 0;
   long socks_error = 0;
   curl_easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &status);
@@ -39,8 +38,8 @@ bool ProxyIsFinal(CURL* easy, CURLcode code) {
          socks_error == CURLPX_NO_AUTH || code == CURLE_PEER_FAILED_VERIFICATION;
 }
 
-ssize_t CountOrErrno(CURLcode code, size_t count) {
-  if (code == CURLE_OK) return static_cast<ssize_t>(count);
+std::ptrdiff_t CountOrErrno(CURLcode code, size_t count) {
+  if (code == CURLE_OK) return static_cast<std::ptrdiff_t>(count);
   return code == CURLE_AGAIN ? -EAGAIN : -ECONNRESET;
 }
 
@@ -88,35 +87,34 @@ Result<Tunnel> Tunnel::Open(const Context& context, const Url& target, const Sec
     int count = 0;
     curl_multi_perform(state.multi.get(), &count);
     done = curl_multi_info_read(state.multi.get(), &count);
-    if (done == nullptr)
-      curl_multi_poll(state.multi.get(), nullptr, 0, kMomentMilliseconds, nullptr);
+    if (done == nullptr) curl_multi_poll(state.multi.get(), nullptr, 0, kPollMilliseconds, nullptr);
   }
   if (const CURLcode code = done->data.result; code != CURLE_OK) {
     return Fail(
-        ProxyIsFinal(easy, code) ? ErrorCode::kFailed : ErrorCode::kUnavailable, "{}: {}", failure,
+        ProxyRefused(easy, code) ? ErrorCode::kProxyRefused : ErrorCode::kUnavailable, "{}: {}",
+        failure,
         Trim(state.detail.front() != '\0' ? state.detail.data() : curl_easy_strerror(code)));
   }
   curl_easy_getinfo(easy, CURLINFO_ACTIVESOCKET, &state.socket);
   return tunnel;
 }
 
-ssize_t Tunnel::Send(const void* data, size_t size) {
+std::ptrdiff_t Tunnel::Send(const void* data, size_t size) {
   size_t count = 0;
   const CURLcode code = curl_easy_send(state_->easy.get(), data, size, &count);
   return CountOrErrno(code, count);
 }
 
-ssize_t Tunnel::Receive(void* data, size_t size) {
+std::ptrdiff_t Tunnel::Receive(void* data, size_t size) {
   size_t count = 0;
   const CURLcode code = curl_easy_recv(state_->easy.get(), data, size, &count);
   return CountOrErrno(code, count);
 }
 
-void Tunnel::Wait(bool to_send) const {
-  pollfd ready{.fd = socket(), .events = static_cast<short>(to_send ? POLLOUT : POLLIN)};
-  poll(&ready, 1, kMomentMilliseconds);
+void Tunnel::Wait(os::Direction direction) const {
+  os::WaitForSocket(socket(), direction, std::chrono::milliseconds(kPollMilliseconds));
 }
 
-int Tunnel::socket() const { return state_->socket; }
+os::SocketHandle Tunnel::socket() const { return state_->socket; }
 
 }  // namespace flux::git

@@ -60,7 +60,8 @@ Result<std::string> Version0Fetch(const Advertisement& server, const FetchReques
   }
   if (objects.empty()) return Fail(ErrorCode::kNotFound, "the repository is empty");
   if (!server.Offers("side-band-64k") && !server.Offers("side-band")) {
-    return Fail(ErrorCode::kFailed, "the server lacks Git's side-band capability");
+    return Fail(ErrorCode::kFailed,
+                "the server lacks Git's side-band capability, which is needed to fetch");
   }
   std::vector<std::string> wants(objects.begin(), objects.end());
   // Azure DevOps refuses a client that does not name multi_ack_detailed.
@@ -80,10 +81,13 @@ Result<Refs> UploadPack::ListRefs(const Context& context,
   if (listing.version_2) {
     const std::string request = Command(listing, "ls-refs") + PacketLine("peel") +
                                 PacketLines("ref-prefix", prefixes) + std::string(kFlush);
-    TRY(Exchange(context, request, [&](const Packet& packet) -> Result<bool> {
+    const auto on_ref = [&](const Packet& packet) -> Result<bool> {
       if (!packet.flush) TRY(AddRef(packet.line(), listing));
       return packet.flush;
-    }));
+    };
+    const Status listed = service_->conversation->Exchange(context, request, on_ref);
+    if (!listed) service_.reset();
+    TRY(listed);
   }
   std::erase_if(listing.refs, [&](const auto& ref) {
     return std::ranges::none_of(prefixes,
@@ -97,8 +101,15 @@ Result<bool> UploadPack::CanAskFor(const Context& context, std::string_view obje
   return TakesWant(service_->advertisement, object);
 }
 
-Status UploadPack::Fetch(const Context& context, const FetchRequest& request,
-                         const PackSink& sink) {
+FetchOutcome UploadPack::Fetch(const Context& context, const FetchRequest& request,
+                               const PackSink& sink) {
+  std::string server_error;
+  const Status status = DownloadPack(context, request, sink, server_error);
+  return {status, FailedWith(status, ErrorCode::kFailed) && server_error.contains("filter")};
+}
+
+Status UploadPack::DownloadPack(const Context& context, const FetchRequest& request,
+                                const PackSink& sink, std::string& server_error) {
   TRY(Start(context));
   const Advertisement& server = service_->advertisement;
   const std::string text =
@@ -106,17 +117,23 @@ Status UploadPack::Fetch(const Context& context, const FetchRequest& request,
   // The text before the pack tells us nothing that we need: which commits are shallow, and which
   // of ours the server has.
   bool in_pack = false;
-  Status status = Exchange(context, text, [&](const Packet& packet) -> Result<bool> {
+  const auto on_packet = [&](const Packet& packet) -> Result<bool> {
     if (packet.flush) return in_pack;
     if (packet.data.starts_with('\3')) {
-      return Fail(ErrorCode::kFailed, "the server said: {}", ServerWords(packet.data));
+      server_error = ServerWords(packet.data);
+      return Fail(ErrorCode::kFailed, "the server said: {}", server_error);
     }
     if (packet.data.starts_with('\1')) {
       in_pack = true;
       TRY(sink(packet.data.substr(1)));
     }
     return false;
-  });
+  };
+  Status status = service_->conversation->Exchange(context, text, on_packet);
+  if (!status) {
+    server_error += service_->conversation->server_error();
+    service_.reset();
+  }
   EndUnlessReusable();
   return status;
 }
@@ -132,13 +149,6 @@ void UploadPack::EndUnlessReusable() {
   if (service_ && !(service_->advertisement.version_2 && service_->conversation->stateless())) {
     service_.reset();
   }
-}
-
-Status UploadPack::Exchange(const Context& context, std::string_view request,
-                            const PacketHandler& reply) {
-  Status status = service_->conversation->Exchange(context, request, reply);
-  if (!status) service_.reset();
-  return status;
 }
 
 }  // namespace flux::git

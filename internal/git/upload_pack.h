@@ -20,6 +20,11 @@ struct FetchRequest {
   std::string filter;  // used if the server allows it
 };
 
+struct FetchOutcome {
+  Status status;
+  bool filter_refused = false;  // the server advertises filters, but does not allow this one
+};
+
 // For one thread at a time. `transport` must outlive it.
 class UploadPack {
  public:
@@ -33,12 +38,14 @@ class UploadPack {
   // and so finds the object only if `depth` reaches it.
   Result<bool> CanAskFor(const Context& context, std::string_view object);
   // Streams a pack, which may be thin, to `sink`. kNotFound if the server has no such object.
-  Status Fetch(const Context& context, const FetchRequest& request, const PackSink& sink);
+  FetchOutcome Fetch(const Context& context, const FetchRequest& request, const PackSink& sink);
 
  private:
   Status Start(const Context& context);
   void EndUnlessReusable();
-  Status Exchange(const Context& context, std::string_view request, const PacketHandler& reply);
+  // Sets `server_error` to the server's own explanation of a failure, if it gives one.
+  Status DownloadPack(const Context& context, const FetchRequest& request, const PackSink& sink,
+                      std::string& server_error);
 
   Transport& transport_;
   std::optional<Service> service_;  // kept while it can take another request

@@ -50,7 +50,8 @@ class Client {
   virtual ~Client() = default;
 
   // Any HTTP status is a Response. A failure to connect, or a lost or stalled connection, is
-  // kUnavailable; a certificate that is not trusted is kFailed. A POST is sent at most once.
+  // kUnavailable; a certificate that is not trusted is kFailed. Through a proxy, any failure to
+  // reach the server that will not clear is kProxyRefused. A POST is sent at most once.
   virtual Result<Response> Send(const Context& context, const Request& request) = 0;
 };
 

@@ -1,28 +1,18 @@
 #include "internal/http/proxy.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "internal/base/environment.h"
+#include "internal/base/os/sockets.h"
 #include "internal/base/strings.h"
 
 namespace flux::http {
 namespace {
 
-// The 4 or 16 bytes of an IP address, or nothing for a name.
-std::string AddressBytes(std::string_view host) {
-  std::array<char, 16> bytes{};
-  const bool v6 = host.contains(':');
-  if (inet_pton(v6 ? AF_INET6 : AF_INET, std::string(host).c_str(), bytes.data()) != 1) return "";
-  return {bytes.data(), v6 ? bytes.size() : 4};
-}
-
 bool InRange(std::string_view host, std::string_view network, int64_t bits) {
-  const std::string address = AddressBytes(host);
-  const std::string base = AddressBytes(network);
+  const std::string address = os::ParseIpAddress(host).value_or("");
+  const std::string base = os::ParseIpAddress(network).value_or("");
   if (address.empty() || address.size() != base.size()) return false;
   if (bits < 0 || bits > std::ssize(base) * 8) return false;
   for (int64_t bit = 0; bit < bits; ++bit) {
@@ -42,8 +32,8 @@ bool EntryCovers(std::string_view entry, const Url& target) {
     entry = entry.substr(0, colon);
   }
   if (ConsumePrefix(entry, "[")) ConsumeSuffix(entry, "]");
-  if (const std::string address = AddressBytes(target.host); !address.empty()) {
-    return address == AddressBytes(entry);
+  if (const auto address = os::ParseIpAddress(target.host)) {
+    return address == os::ParseIpAddress(entry);
   }
   const bool only_subdomains = ConsumePrefix(entry, "*.") || ConsumePrefix(entry, ".");
   const std::string host = ToLower(target.host);

@@ -1,6 +1,5 @@
 #include "internal/http/tls.h"
 
-#include <glob.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -9,7 +8,9 @@
 
 #include "internal/base/c_handle.h"
 #include "internal/base/environment.h"
-#include "internal/base/platform.h"
+#include "internal/base/local_files.h"
+#include "internal/base/os/paths.h"
+#include "internal/base/os/trust.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
 
@@ -53,15 +54,15 @@ Result<Certificates> ReadCertificates(std::string_view pem, std::string_view wha
 }
 
 void LoadBundles(X509_STORE* store) {
-  X509_STORE_load_file(store, TrustedCertificateBundle().c_str());
+  X509_STORE_load_file(store, os::TrustedCertificateBundle().c_str());
   // Go reads every file in these directories, whether or not it is named for its hash.
-  const std::string directories = GetEnv("SSL_CERT_DIR");
-  for (const std::string_view directory : Split(directories, ':')) {
-    if (directory.empty()) continue;
-    glob_t files{};
-    glob(fmt::format("{}/*", directory).c_str(), 0, nullptr, &files);
-    for (size_t i = 0; i < files.gl_pathc; ++i) X509_STORE_load_file(store, files.gl_pathv[i]);
-    globfree(&files);
+  for (const std::string& directory : os::SplitPathList(GetEnv("SSL_CERT_DIR"))) {
+    const Result<std::vector<std::string>> names = ListLocalDirectory(directory);
+    if (!names) continue;
+    for (const std::string& name : *names) {
+      if (name.starts_with('.')) continue;
+      X509_STORE_load_file(store, fmt::format("{}/{}", directory, name).c_str());
+    }
   }
 }
 
@@ -92,7 +93,8 @@ Status TlsConfig::SetAnchors(const ClientOptions& options) {
     for (const auto& authority : authorities) X509_STORE_add_cert(anchors_.get(), authority.get());
   }
   use_system_roots_ = !options.insecure && (options.ca_pem.empty() || options.keep_system_roots);
-  if (use_system_roots_) X509_STORE_load_path(anchors_.get(), TrustedCertificateFolders().c_str());
+  if (use_system_roots_)
+    X509_STORE_load_path(anchors_.get(), os::TrustedCertificateFolders().c_str());
   return {};
 }
 

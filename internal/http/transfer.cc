@@ -223,7 +223,8 @@ Error Transfer::Explain(CURLcode code) const {
   } else if (code == CURLE_PEER_FAILED_VERIFICATION) {
     detail = "its certificate is not trusted: " + detail;
   }
-  return {may_clear ? ErrorCode::kUnavailable : ErrorCode::kFailed,
+  const ErrorCode permanent = route_.proxy ? ErrorCode::kProxyRefused : ErrorCode::kFailed;
+  return {may_clear ? ErrorCode::kUnavailable : permanent,
           fmt::format("cannot reach {}{}: {}", route_.url.Authority(),
                       route_.proxy ? " through the proxy " + route_.proxy->Authority() : "",
                       Trim(detail))};

@@ -3,7 +3,7 @@
 namespace flux::kube {
 namespace {
 
-std::unexpected<Error> Gone() { return Fail(ErrorCode::kNotFound, "the cluster is gone"); }
+std::unexpected<Error> Gone() { return Fail(ErrorCode::kNotFound, "the cluster no longer exists"); }
 
 class AbsentClient final : public Client {
  public:

@@ -10,6 +10,7 @@
 
 #include "internal/base/context.h"
 #include "internal/kube/object.h"
+#include "internal/kube/rejection.h"
 #include "internal/kube/resource.h"
 
 namespace flux::kube {
@@ -36,6 +37,8 @@ struct ApplyOptions {
   std::string manager;  // required
   bool dry_run = false;
   bool metadata_only = false;
+  // If given, receives the server's reasons for rejecting the object. It is left empty otherwise.
+  Rejection* rejection = nullptr;
 };
 
 struct PatchOptions {
@@ -59,6 +62,7 @@ struct ServerVersion {
 //   kConflict         409
 //   kInvalid          400, 413 or 422, or an object that does not fit its schema
 //   kUnavailable      the server cannot be reached, or kept answering 429 or 5xx
+//   kProxyRefused     the server cannot be reached through the proxy, and a retry will not help
 class Client {
  public:
   virtual ~Client() = default;

@@ -1,8 +1,11 @@
 #include "internal/kube/connection.h"
 
+#include <filesystem>
+
 #include "internal/base/encoding.h"
 #include "internal/base/environment.h"
 #include "internal/base/local_files.h"
+#include "internal/base/os/paths.h"
 #include "internal/base/strings.h"
 #include "internal/base/url.h"
 #include "internal/http/conventions.h"
@@ -38,12 +41,7 @@ std::vector<std::string> KubeconfigPaths(const ConnectionOptions& options) {
   if (!options.config_path.empty()) return {options.config_path};
   if (!options.config_paths.empty()) return options.config_paths;
   if (const std::string path = GetEnv("KUBE_CONFIG_PATH"); !path.empty()) return {path};
-  const std::string list = GetEnv("KUBE_CONFIG_PATHS");
-  std::vector<std::string> paths;
-  for (const std::string_view path : Split(list, ':')) {
-    if (!path.empty()) paths.emplace_back(path);
-  }
-  return paths;
+  return os::SplitPathList(GetEnv("KUBE_CONFIG_PATHS"));
 }
 
 // An entry that the options name must exist. So must one that the file names, if it is `needed`.
@@ -86,7 +84,7 @@ Result<Selection> SelectInCluster(const ConnectionOptions& options, std::string_
   if (host.empty() || port.empty() || means_another) {
     return Fail(ErrorCode::kInvalid,
                 "no cluster is named: set host or config_path, or the KUBE_CONFIG_PATH variable. "
-                "KUBECONFIG and ~/.kube/config are never used unasked");
+                "The provider does not read KUBECONFIG or ~/.kube/config by default");
   }
   const std::string server = fmt::format("https://{}:{}", Url{.host = host}.Authority(), port);
   const std::string file = fmt::format("{}/", directory);
@@ -178,15 +176,18 @@ Node ClusterInfo(const Node& cluster, const Connection& connection) {
 Result<ExecPlugin> ReadExecPlugin(const Selection& selection, const Connection& connection) {
   const Node& exec = selection.user.fields["exec"];
   if (exec["interactiveMode"].text() == "Always") {
-    return Fail(ErrorCode::kInvalid,
-                "the credential plugin in {} has interactiveMode Always, and there is no standard "
-                "input to give it",
-                selection.user.file);
+    return Fail(
+        ErrorCode::kInvalid,
+        "the credential plugin in {} has interactiveMode Always, but the provider cannot give it "
+        "a terminal. Log in beforehand, and set interactiveMode to IfAvailable or Never",
+        selection.user.file);
   }
   ExecPlugin plugin{{exec["apiVersion"].text(), exec["command"].text()},
                     exec["installHint"].text()};
   ExecOptions& program = plugin.program;
-  if (program.command.contains('/')) program.command = selection.user.Locate(program.command);
+  if (std::filesystem::path(program.command).has_parent_path()) {
+    program.command = selection.user.Locate(program.command);
+  }
   for (const Node& arg : exec["args"].items()) program.args.push_back(arg.text());
   for (const Node& entry : exec["env"].items()) {
     program.env[entry["name"].text()] = entry["value"].text();
@@ -240,7 +241,9 @@ Result<std::vector<http::Header>> ReadImpersonation(const KubeconfigEntry& entry
     for (const Node& value : values.items()) add("Extra-" + PercentEncode(key), value);
   }
   if (!headers.empty() && user["as"].text().empty()) {
-    return Fail(ErrorCode::kInvalid, "the user in {} impersonates without naming anyone in `as`",
+    return Fail(ErrorCode::kInvalid,
+                "the user in {} sets as-uid, as-groups or as-user-extra, but not `as`, the user to "
+                "impersonate",
                 entry.file);
   }
   add("User", user["as"]);

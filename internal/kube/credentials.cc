@@ -53,7 +53,8 @@ Result<Credentials::Lease> Credentials::RereadToken(const Context& context, Leas
   if (!bearer.empty()) lease.login.authorization = bearer;
   // The last token stays in use while the file is being replaced.
   if (lease.login.authorization.empty()) {
-    return Fail(ErrorCode::kUnauthenticated, "the cluster's token file: {}",
+    return Fail(ErrorCode::kUnauthenticated,
+                "cannot get the cluster's token from its token file: {}",
                 text ? connection_.token_file + " is empty" : text.error().message);
   }
   lease.expiry = context.clock().WallNow() + std::chrono::minutes(1);
@@ -69,7 +70,8 @@ Result<Credentials::Lease> Credentials::RerunPlugin(const Context& context, Leas
     http::ClientOptions transport = connection_.transport;
     transport.client_certificate_pem = lease.certificate_pem = credential.certificate_pem;
     transport.client_key_pem = credential.key_pem;
-    lease.login.http = TRY(While("the credential plugin's reply", http::NewClient(transport)));
+    lease.login.http =
+        TRY(While("using the credential plugin's client certificate", http::NewClient(transport)));
   }
   return lease;
 }

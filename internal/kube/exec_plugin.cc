@@ -4,8 +4,8 @@
 
 #include "internal/base/duration.h"
 #include "internal/base/log.h"
+#include "internal/base/os/subprocess.h"
 #include "internal/base/strings.h"
-#include "internal/base/subprocess.h"
 #include "internal/document/json.h"
 
 namespace flux::kube {
@@ -13,11 +13,11 @@ namespace {
 
 constexpr size_t kMaxStderrShown = 2000;
 
-Command MakeCommand(const ExecPlugin& plugin) {
+os::Command MakeCommand(const ExecPlugin& plugin) {
   Node info = Node::Map({{"apiVersion", plugin.program.api_version}, {"kind", "ExecCredential"}});
   info.Ensure({"spec", "interactive"}) = false;
   if (!plugin.cluster_info.is_null()) info.Ensure({"spec", "cluster"}) = plugin.cluster_info;
-  Command command{plugin.program.command, plugin.program.args, plugin.program.env};
+  os::Command command{plugin.program.command, plugin.program.args, plugin.program.env};
   command.env["KUBERNETES_EXEC_INFO"] = document::ToJson(info);
   return command;
 }
@@ -39,7 +39,8 @@ Result<ExecCredential> ReadCredential(std::string_view out, std::string_view api
     return Fail(ErrorCode::kInvalid, "gave neither a token nor a client certificate");
   }
   if (const Node& expiry = status["expirationTimestamp"]; !expiry.is_null()) {
-    credential.expiry = TRY(While("gave a bad expiry", ParseTimestamp(expiry.text())));
+    credential.expiry =
+        TRY(While("gave an invalid expirationTimestamp", ParseTimestamp(expiry.text())));
   }
   return credential;
 }
@@ -65,7 +66,8 @@ std::string DescribeStderr(std::string text, const ExecOptions& program) {
 }  // namespace
 
 Status CheckExecOptions(const ExecOptions& program) {
-  if (program.command.empty()) return Fail(ErrorCode::kInvalid, "exec has no command");
+  if (program.command.empty())
+    return Fail(ErrorCode::kInvalid, "the exec credential plugin has no command");
   const std::string_view group = "client.authentication.k8s.io";
   const std::string_view version = VersionOf(program.api_version);
   if (GroupOf(program.api_version) != group || (version != "v1" && version != "v1beta1")) {
@@ -78,8 +80,8 @@ Status CheckExecOptions(const ExecOptions& program) {
 Result<ExecCredential> RunExecPlugin(const Context& context, const ExecPlugin& plugin) {
   const std::string& name = plugin.program.command;
   Log(LogLevel::kDebug, "running the credential plugin {}", name);
-  const Result<CommandResult> run =
-      RunCommand(context.WithTimeout(plugin.timeout), MakeCommand(plugin));
+  const Result<os::CommandResult> run =
+      os::RunCommand(context.WithTimeout(plugin.timeout), MakeCommand(plugin));
   if (!run) {
     TRY(context.Check());
     return Fail(ErrorCode::kUnauthenticated, "the credential plugin did not start: {}{}{}",

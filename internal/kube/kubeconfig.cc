@@ -7,6 +7,7 @@
 #include <yaml-cpp/node/iterator.h>
 #include <yaml-cpp/node/parse.h>
 
+#include <filesystem>
 #include <set>
 
 #include "internal/base/local_files.h"
@@ -120,8 +121,9 @@ Status MergeFile(const std::string& file, const std::string& text, Kubeconfig& c
 }  // namespace
 
 std::string KubeconfigEntry::Locate(std::string_view path) const {
-  if (path.empty() || path.starts_with('/')) return std::string(path);
-  return file.substr(0, file.rfind('/') + 1).append(path);
+  if (path.empty()) return "";
+  // An absolute `path` replaces the directory.
+  return (std::filesystem::path(file).remove_filename() / path).string();
 }
 
 Result<Kubeconfig> LoadKubeconfig(std::span<const std::string> paths) {

@@ -38,15 +38,12 @@ bool EraseField(Node& value, std::string_view path) {
   });
 }
 
-// Returns whether `refusal` named any.
-bool EraseUnknownFields(std::string_view refusal, Node& object, std::vector<std::string>& erased) {
+// Returns whether `object` had any of the fields.
+bool EraseUnknownFields(const Rejection& rejection, Node& object,
+                        std::vector<std::string>& erased) {
   const size_t count = erased.size();
-  for (std::string_view line : Split(refusal, '\n')) {
-    const size_t end = line.find(": field not declared in schema");
-    const size_t start = line.rfind(" .", end);
-    if (end == line.npos || start == line.npos) continue;
-    line = line.substr(start + 1, end - start - 1);
-    if (EraseField(object, line)) erased.emplace_back(line);
+  for (const std::string& path : rejection.unknown_fields) {
+    if (EraseField(object, path)) erased.push_back(path);
   }
   return erased.size() > count;
 }
@@ -74,14 +71,16 @@ bool HasBuiltinType(const ObjectRef& ref) {
 }
 
 Result<Applied> ApplyKnownFields(const Context& context, Client& client, Node object,
-                                 const ApplyOptions& options) {
+                                 ApplyOptions options) {
+  Rejection own_rejection;
+  if (options.rejection == nullptr) options.rejection = &own_rejection;
   object = NormalizeForApply(std::move(object));
   std::vector<std::string> unknown;
   for (int round = 1;; ++round) {
     Result<Node> reply = client.Apply(context, object, options);
     if (reply) return Applied{*std::move(reply), std::move(unknown)};
     if (round == kMaxRounds || !HasBuiltinType(ObjectRef::Of(object)) ||
-        !EraseUnknownFields(reply.error().message, object, unknown)) {
+        !EraseUnknownFields(*options.rejection, object, unknown)) {
       return std::unexpected(std::move(reply).error());
     }
   }

@@ -19,6 +19,6 @@ bool HasBuiltinType(const ObjectRef& ref);
 
 // Client::Apply(), but without the fields that the server says a built-in kind does not have.
 Result<Applied> ApplyKnownFields(const Context& context, Client& client, Node object,
-                                 const ApplyOptions& options);
+                                 ApplyOptions options);
 
 }  // namespace flux::kube

@@ -90,6 +90,10 @@ Error DescribeRefusal(const http::Response& response) {
   return error;
 }
 
+Rejection RejectionIn(const http::Response& response) {
+  return ClassifyRejection(StatusOf(response)["message"].AsString());
+}
+
 bool IsUnservedPath(const http::Response& response) {
   return response.status == 404 && StatusOf(response)["details"]["name"].is_null();
 }

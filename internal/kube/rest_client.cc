@@ -96,6 +96,7 @@ class RestClient final : public Client {
 
   Result<Node> Apply(const Context& context, const Node& object,
                      const ApplyOptions& options) override {
+    if (options.rejection != nullptr) *options.rejection = {};
     return Act(context, "apply", {ObjectRef::Of(object)},
                {.method = "PATCH",
                 .path = Query({{"fieldManager", options.manager},
@@ -103,7 +104,8 @@ class RestClient final : public Client {
                                {"dryRun", options.dry_run ? "All" : ""}}),
                 .accept = Accept(options.metadata_only),
                 .content_type = "application/apply-patch+yaml",
-                .body = &object});
+                .body = &object,
+                .rejection = options.rejection});
   }
 
   Result<Node> Patch(const Context& context, const ObjectRef& ref, const Node& patch,

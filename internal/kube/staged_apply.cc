@@ -105,15 +105,17 @@ Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
 }
 
 Status ApplyStep(const Context& context, Client& client, const std::string& manager, Step& step) {
+  Rejection rejection;
   // A changed CRD stays established while its new versions and fields take a moment to be served,
   // and longer where there are several API servers.
   const auto lagging = [&](const Error& error) {
-    return step.crd != nullptr && (error.code == ErrorCode::kNotFound ||
-                                   error.message.contains("field not declared in schema"));
+    return step.crd != nullptr &&
+           (error.code == ErrorCode::kNotFound || !rejection.unknown_fields.empty());
   };
   step.reply = TRY(Retry(context, {.max_attempts = 10, .retryable = lagging}, [&] {
-    return ApplyKnownFields(context, client, *step.object,
-                            {.manager = manager, .metadata_only = !step.defines_needed_kind});
+    return ApplyKnownFields(
+        context, client, *step.object,
+        {.manager = manager, .metadata_only = !step.defines_needed_kind, .rejection = &rejection});
   }));
   return {};
 }
@@ -132,7 +134,8 @@ Result<std::vector<Applied>> ApplyInStages(
   for (Step& step : steps) {
     const ObjectRef ref = ObjectRef::Of(*step.object);
     if (!seen.insert(ref).second) {
-      return Fail(ErrorCode::kInvalid, "{} is to be applied twice", ref.ToString());
+      return Fail(ErrorCode::kInvalid, "{} appears twice among the objects to apply",
+                  ref.ToString());
     }
     stages[step.crd != nullptr ? Stage::kCustom : StageOfKind(ref)].push_back(&step);
   }

@@ -25,6 +25,7 @@ std::optional<Duration> RequestedPause(const http::Response& response) {
 Result<Node> ReadReply(const http::Response& response, const Call& call) {
   if (call.unserved != nullptr) *call.unserved = IsUnservedPath(response);
   if (response.status / 100 != 2) {
+    if (call.rejection != nullptr) *call.rejection = RejectionIn(response);
     Error error = DescribeRefusal(response);
     if (call.concerns_secret) {
       error.message = WithoutSecretValues(error.message, call.body ? *call.body : Node());
@@ -59,6 +60,7 @@ Result<Node> Transport::Send(const Context& context, const Call& call) {
                            .first_pause = std::chrono::milliseconds(200),
                            .retryable = retryable};
   return Retry(context, policy, [&]() -> Result<Node> {
+    if (call.rejection != nullptr) *call.rejection = {};
     if (const auto until = std::exchange(resume_at, std::nullopt)) {
       TRY(context.Sleep(*until - clock.Now()));
     }

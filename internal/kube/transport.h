@@ -7,6 +7,7 @@
 
 #include "internal/kube/credentials.h"
 #include "internal/kube/rate_limiter.h"
+#include "internal/kube/rejection.h"
 
 namespace flux::kube {
 
@@ -21,6 +22,8 @@ struct Call {
   bool concerns_secret = false;
   // When given, set to whether the server serves nothing at `path`.
   bool* unserved = nullptr;
+  // When given, set to the reasons in the last reply, if that is an error.
+  Rejection* rejection = nullptr;
 };
 
 // Safe to share between threads.

@@ -1,10 +1,9 @@
 // Follows Go's net/http, which is what the controllers use.
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <map>
 
 #include "internal/base/format.h"
+#include "internal/base/os/sockets.h"
 #include "internal/base/strings.h"
 #include "internal/manifests/check_parts.h"
 #include "internal/manifests/deployment.h"
@@ -31,12 +30,8 @@ const Node* FindVariable(const Node& container, const std::string& name) {
 bool MayCoverApiServer(std::string_view entry) {
   std::string_view address = Split(entry, '/').front();
   ConsumeSuffix(address, ":443");
-  const std::string text(address);
-  in6_addr parsed{};
-  const bool is_address = inet_pton(AF_INET, text.c_str(), &parsed) == 1 ||
-                          inet_pton(AF_INET6, text.c_str(), &parsed) == 1;
   return entry.contains("$(") || entry.starts_with('[') ||
-         (is_address && !text.starts_with("127.") && text != "::1");
+         (os::ParseIpAddress(address) && !address.starts_with("127.") && address != "::1");
 }
 
 bool CoversHost(std::string_view entry, std::string_view host) {

@@ -37,7 +37,7 @@ Result<std::string> Gunzip(std::string_view compressed) {
     stream.avail_out = buffer.size();
     status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END) {
-      return Fail(ErrorCode::kInvalid, "it is not a sound gzip file ({})",
+      return Fail(ErrorCode::kInvalid, "it is not a valid gzip file ({})",
                   stream.msg != nullptr ? stream.msg : "it ends too soon");
     }
     tar.append(buffer.data(), buffer.size() - stream.avail_out);
@@ -48,7 +48,7 @@ Result<std::string> Gunzip(std::string_view compressed) {
 
 std::unexpected<Error> TarError(archive* reader) {
   const char* cause = archive_error_string(reader);
-  return Fail(ErrorCode::kInvalid, "it is not a sound tar file ({})",
+  return Fail(ErrorCode::kInvalid, "it is not a valid tar file ({})",
               cause != nullptr ? cause : "it ends too soon");
 }
 

@@ -1,22 +1,20 @@
 #include "internal/release/disk_cache.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <tuple>
+#include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "internal/base/encoding.h"
 #include "internal/base/local_files.h"
 #include "internal/base/log.h"
-#include "internal/base/platform.h"
+#include "internal/base/os/files.h"
 #include "internal/release/archive.h"
-#include "internal/release/local_directory.h"
 
 namespace flux::release {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::string_view kPrefix = "release-";
 constexpr size_t kSealBytes = 32;
@@ -26,22 +24,17 @@ std::string Seal(std::string_view key, std::string_view archive) {
   return Sha256(Sha256(key) + Sha256(archive));
 }
 
-bool IsOurs(const std::string& path) {
-  struct stat info{};
-  return lstat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) && info.st_uid == geteuid() &&
-         (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
 }  // namespace
 
 std::optional<std::string> DiskCache::Load(std::string_view key) const {
   const std::string path = PathOf(key);
-  if (directory_.empty() || !IsOurs(path)) return std::nullopt;
+  if (directory_.empty() || !os::IsWritableOnlyByUser(path)) return std::nullopt;
   const Result<std::string> entry = ReadLocalFile(path, kSealBytes + kMaxArchiveBytes);
   if (!entry || entry->size() < kSealBytes) return std::nullopt;
   std::string archive = entry->substr(kSealBytes);
   if (!entry->starts_with(Seal(key, archive))) return std::nullopt;
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  std::error_code read_only;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
   return archive;
 }
 
@@ -62,17 +55,15 @@ std::string DiskCache::PathOf(std::string_view key) const {
 void DiskCache::Evict() const {
   const Result<std::vector<std::string>> names = ListLocalDirectory(directory_);
   if (!names) return;
-  std::vector<std::tuple<time_t, long, std::string>> entries;
+  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
+  std::error_code ignored;  // an entry whose time cannot be read counts as the oldest
   for (const std::string& name : *names) {
-    std::string path = fmt::format("{}/{}", directory_, name);
-    struct stat info{};
-    if (name.starts_with(kPrefix) && lstat(path.c_str(), &info) == 0) {
-      const timespec modified = ModifiedAt(info);
-      entries.emplace_back(modified.tv_sec, modified.tv_nsec, std::move(path));
-    }
+    if (!name.starts_with(kPrefix)) continue;
+    const fs::path path = fs::path(directory_) / name;
+    entries.emplace_back(fs::last_write_time(path, ignored), path);
   }
   std::ranges::sort(entries, std::greater());
-  for (size_t i = kMaxEntries; i < entries.size(); ++i) unlink(std::get<2>(entries[i]).c_str());
+  for (size_t i = kMaxEntries; i < entries.size(); ++i) fs::remove(entries[i].second, ignored);
 }
 
 }  // namespace flux::release

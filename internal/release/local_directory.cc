@@ -1,14 +1,8 @@
 #include "internal/release/local_directory.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
+#include <filesystem>
+#include <vector>
 
-#include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
-
-#include "internal/base/c_handle.h"
 #include "internal/base/local_files.h"
 #include "internal/base/strings.h"
 #include "internal/release/archive.h"
@@ -17,21 +11,18 @@
 namespace flux::release {
 namespace {
 
-std::unexpected<Error> CannotOpen(std::string_view path) {
-  const int number = errno;
-  return Fail(number == ENOENT || number == ENOTDIR ? ErrorCode::kNotFound : ErrorCode::kFailed,
-              "cannot open the directory {}: {}", Quote(path),
-              std::generic_category().message(number));
-}
+namespace fs = std::filesystem;
 
 // The whole file system, since an overlay may name a base anywhere beside or above it.
 class MachineFiles final : public FileView {
  public:
+  explicit MachineFiles(std::string root) : root_(std::move(root)) {}
+
   Result<Kind> Stat(std::string_view path) const override {
-    struct stat info{};
-    if (stat(Absolute(path).c_str(), &info) != 0) return Kind::kMissing;
-    if (S_ISDIR(info.st_mode)) return Kind::kDirectory;
-    return S_ISREG(info.st_mode) ? Kind::kFile : Kind::kMissing;
+    std::error_code unreadable;
+    const fs::file_status status = fs::status(Absolute(path), unreadable);
+    if (fs::is_directory(status)) return Kind::kDirectory;
+    return fs::is_regular_file(status) ? Kind::kFile : Kind::kMissing;
   }
 
   Result<std::string> Read(std::string_view path) const override {
@@ -46,27 +37,17 @@ class MachineFiles final : public FileView {
   }
 
  private:
-  static std::string Absolute(std::string_view path) { return fmt::format("/{}", path); }
+  std::string Absolute(std::string_view path) const { return root_ + std::string(path); }
+
+  const std::string root_;  // ends in a separator
 };
 
 }  // namespace
 
-Result<std::vector<std::string>> ListLocalDirectory(const std::string& path) {
-  const CHandle<DIR, closedir> directory(opendir(path.c_str()));
-  if (!directory) return CannotOpen(path);
-  std::vector<std::string> names;
-  while (const dirent* entry = readdir(directory.get())) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 Result<Release> OpenLocalRelease(const std::string& path, const std::optional<Version>& requested) {
-  const CHandle<char, std::free> absolute(realpath(ExpandHome(path).c_str(), nullptr));
-  if (!absolute) return CannotOpen(path);
-  Release release{.files = std::make_shared<MachineFiles>(), .directory = absolute.get() + 1};
+  const fs::path absolute = TRY(ResolveLocalDirectory(path));
+  Release release{.files = std::make_shared<MachineFiles>(absolute.root_path().string()),
+                  .directory = absolute.relative_path().generic_string()};
 
   bool is_unpacked = false;
   std::vector<std::string> manifests;

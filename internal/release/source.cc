@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "internal/base/cancellable_mutex.h"
 #include "internal/base/strings.h"
-#include "internal/base/turnstile.h"
 #include "internal/release/archive.h"
 #include "internal/release/catalog.h"
 #include "internal/release/disk_cache.h"
@@ -53,10 +53,10 @@ class CachingSource final : public Source {
   }
 
  private:
-  // What one mirror has told us. A turn is held across a download, so that many resources
+  // What one mirror has told us. The mutex is held across a download, so that many resources
   // share one; another mirror's users do not wait.
   struct Memory {
-    Turnstile turnstile{"another download from the same mirror"};
+    CancellableMutex mutex{"another download from the same mirror"};
     std::optional<Version> latest;
     std::map<Version, Release> releases;
   };
@@ -67,7 +67,7 @@ class CachingSource final : public Source {
     }
     const Mirror mirror = TRY(OpenMirror(manifests_path));
     Memory& memory = MemoryOf(mirror);
-    const auto turn = TRY(memory.turnstile.Enter(context));
+    const auto lock = TRY(memory.mutex.Lock(context));
     return Latest(context, mirror, memory);
   }
 
@@ -85,7 +85,7 @@ class CachingSource final : public Source {
     }
 
     Memory& memory = MemoryOf(mirror);
-    const auto turn = TRY(memory.turnstile.Enter(context));
+    const auto lock = TRY(memory.mutex.Lock(context));
     if (memory.releases.contains(version)) return memory.releases[version];
     Result<FileMap> files = Fetch(context, mirror, version);
     // A mirror may keep its one release only under "latest".
@@ -117,11 +117,13 @@ class CachingSource final : public Source {
     FileMap files = TRY(UnpackRelease(archive, mirror.origin()));
     memory.latest = Identify(files, std::nullopt);
     if (!memory.latest) {
-      return Fail(ErrorCode::kInvalid,
-                  "cannot tell which Flux release is the latest at {}: its images are of no "
-                  "release up to {}. Set version, or have latest/download/manifests.tar.gz "
-                  "redirect to download/<version>/manifests.tar.gz",
-                  mirror.origin(), NewestKnownVersion().ToString());
+      return Fail(
+          ErrorCode::kInvalid,
+          "cannot tell which Flux release is the latest at {}: its controller images match no "
+          "release that this provider knows (up to {}). Set version, or have "
+          "latest/download/manifests.tar.gz "
+          "redirect to download/<version>/manifests.tar.gz",
+          mirror.origin(), NewestKnownVersion().ToString());
     }
     memory.releases.emplace(*memory.latest, InMemory(*memory.latest, std::move(files)));
     return *memory.latest;

@@ -23,7 +23,8 @@ Result<const typename Map::mapped_type::element_type*> Find(const Map& map,
                                                             const std::string& name) {
   const auto found = map.find(name);
   if (found != map.end()) return found->second.get();
-  return Fail(ErrorCode::kNotFound, "This provider has nothing named {}.", Quote(name));
+  return Fail(ErrorCode::kNotFound,
+              "This provider has no resource, data source or action named {}.", Quote(name));
 }
 
 // schema_calls.cc

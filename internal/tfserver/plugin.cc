@@ -1,17 +1,10 @@
 #include "internal/tfserver/plugin.h"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <csignal>
 #include <cstdio>
-#include <tuple>
 
 #include "internal/base/encoding.h"
 #include "internal/base/environment.h"
-#include "internal/base/platform.h"
+#include "internal/base/os/process.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/certificate.h"
 #include "internal/tfserver/rpc_server.h"
@@ -35,7 +28,7 @@ struct Lifetime {
 
 Status Serve(tf::Provider& provider, const std::optional<RpcServer::MutualTls>& tls,
              const Lifetime& lifetime) {
-  std::signal(SIGPIPE, SIG_IGN);
+  os::IgnoreBrokenPipes();
   const SocketPath socket = TRY(SocketPath::Create());
   Service service(provider);
   const auto handle = [&](std::string_view method, const std::string& request, const Send& send) {
@@ -55,20 +48,12 @@ void Print(const std::string& text) {
   std::fflush(stdout);
 }
 
-// Terraform reads our standard output for as long as it lives, so a broken pipe there means that
-// it was killed. Carrying on would change things that no state will record.
-void AwaitShutdownOrOrphaning(int shutdown_fd) {
-  std::array<pollfd, 2> watched{{{.fd = shutdown_fd, .events = POLLIN}, {.fd = STDOUT_FILENO}}};
-  while (poll(watched.data(), watched.size(), -1) < 0 && errno == EINTR) {
-  }
-}
-
 }  // namespace
 
 bool StartedByTerraform() { return GetEnv("TF_PLUGIN_MAGIC_COOKIE") == kMagicCookie; }
 
 Status ServePlugin(tf::Provider& provider) {
-  std::signal(SIGINT, SIG_IGN);
+  os::IgnoreInterrupts();
 
   std::optional<RpcServer::MutualTls> tls;
   std::string announced_certificate;
@@ -79,22 +64,19 @@ Status ServePlugin(tf::Provider& provider) {
     announced_certificate = ReplaceAll(Base64Encode(own.der), "=", "");
   }
 
-  const std::optional<Pipe> wake = OpenPipe();
-  if (!wake) return Fail(ErrorCode::kFailed, "cannot make a pipe: too many files are open");
+  // The wait also ends if Terraform is killed, since carrying on would change things that no state
+  // will record.
+  const std::unique_ptr<os::ShutdownWaiter> shutdown = TRY(os::ShutdownWaiter::Create());
   const auto run = [&](const std::string& socket_path) {
     Print(fmt::format("1|{}|unix|{}|grpc|{}\n", kProtocolVersion, socket_path,
                       announced_certificate));
-    AwaitShutdownOrOrphaning(wake->reader.get());
+    shutdown->Await();
   };
-  return Serve(provider, tls, {run, [&] { std::ignore = write(wake->writer.get(), "", 1); }});
+  return Serve(provider, tls, {run, [&] { shutdown->RequestShutdown(); }});
 }
 
 Status ServeForDebugging(tf::Provider& provider, std::string_view address) {
-  sigset_t endings;
-  sigemptyset(&endings);
-  sigaddset(&endings, SIGINT);
-  sigaddset(&endings, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  os::DeferTermination();
 
   const auto run = [&](const std::string& socket_path) {
     // "Test" keeps Terraform from ending this process after a run.
@@ -103,9 +85,8 @@ Status ServeForDebugging(tf::Provider& provider, std::string_view address) {
         R"(export TF_REATTACH_PROVIDERS='{{{}:{{"Protocol":"grpc","ProtocolVersion":{},"Pid":{},)"
         R"("Test":true,"Addr":{{"Network":"unix","String":{}}}}}}}')"
         "\n",
-        Quote(address), kProtocolVersion, getpid(), Quote(socket_path)));
-    int signal = 0;
-    sigwait(&endings, &signal);
+        Quote(address), kProtocolVersion, os::ProcessId(), Quote(socket_path)));
+    os::AwaitTermination();
   };
   return Serve(provider, std::nullopt, {run, [] {}});
 }

@@ -135,7 +135,8 @@ Status MoveResourceState(Call& call, const wire::MoveRequest& request,
   const tf::Resource& resource = *TRY(Open(call, request));
   // The source may have any provider address, since mirrors and forks rename providers.
   if (request.source_type_name() != request.type_name()) {
-    return Fail(ErrorCode::kInvalid, "A {} cannot become a {}. Import the resource instead.",
+    return Fail(ErrorCode::kInvalid,
+                "The state of a {} cannot be moved to a {}. Import the resource instead.",
                 request.source_type_name(), request.type_name());
   }
   const tf::Value state = TRY(Load(resource, request.source_version(), request.source()));

@@ -120,7 +120,8 @@ Status Service::Handle(std::string_view method, const std::string& request, cons
     return {};
   }
   const auto* found = std::ranges::find(kMethods, name, &Method::name);
-  if (found == kMethods.end()) return Fail(ErrorCode::kNotFound, "{} is not served", method);
+  if (found == kMethods.end())
+    return Fail(ErrorCode::kNotFound, "the provider does not implement the call {}", method);
 
   const TimePoint start = SystemClock().Now();
   Call call{provider_, {.context = NewContext(/*starts_run=*/name == "ConfigureProvider")}};

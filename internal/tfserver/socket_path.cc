@@ -1,13 +1,10 @@
 #include "internal/tfserver/socket_path.h"
 
-#include <sys/un.h>
-#include <unistd.h>
+#include <filesystem>
 
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
-
-#include "internal/base/environment.h"
+#include "internal/base/os/files.h"
+#include "internal/base/os/paths.h"
+#include "internal/base/os/sockets.h"
 #include "internal/base/strings.h"
 
 namespace flux::tfserver {
@@ -17,31 +14,36 @@ constexpr std::string_view kSocketName = "/s";
 
 // The path must fit a socket address, and pass unchanged through gRPC's URI, the handshake line
 // and the shell command that -debug prints.
-bool CanHoldSocket(std::string_view directory) {
-  return directory.size() + kSocketName.size() < sizeof(sockaddr_un::sun_path) &&
-         directory.find_first_of("|%?#'") == std::string_view::npos &&
-         !HasControlCharacter(directory);
+bool CanHoldSocket(std::string_view directory_prefix) {
+  return std::filesystem::path(directory_prefix).is_absolute() &&
+         directory_prefix.size() + os::kUniqueSuffixLength + kSocketName.size() <=
+             os::MaxLocalSocketPathLength() &&
+         directory_prefix.find_first_of("|%?#'") == std::string_view::npos &&
+         !HasControlCharacter(directory_prefix);
 }
 
 }  // namespace
 
 Result<SocketPath> SocketPath::Create() {
-  for (const std::string& parent : {GetEnv("TMPDIR"), std::string("/tmp")}) {
-    std::string directory = parent + "/plugin-XXXXXX";
-    if (parent.starts_with('/') && CanHoldSocket(directory) && mkdtemp(directory.data())) {
-      return SocketPath(std::move(directory));
-    }
+  std::string cause = "no temporary directory has a usable path";
+  for (const std::string& parent : os::TemporaryDirectories()) {
+    const std::string prefix = parent + "/plugin-";
+    if (!CanHoldSocket(prefix)) continue;
+    Result<std::string> directory = os::CreateUniqueDirectory(prefix);
+    if (directory) return SocketPath(*std::move(directory));
+    cause = directory.error().message;
   }
   return Fail(ErrorCode::kFailed,
-              "cannot make a directory for the plugin's socket in /tmp: {}. Set TMPDIR to a "
-              "writable directory with a short path.",
-              std::generic_category().message(errno));
+              "cannot open a socket for Terraform to connect to: {}. Set TMPDIR to a writable "
+              "directory with a short path.",
+              cause);
 }
 
 SocketPath::~SocketPath() {
   if (directory_.empty()) return;
-  unlink(path().c_str());
-  rmdir(directory_.c_str());
+  std::error_code ignored;
+  std::filesystem::remove(path(), ignored);
+  std::filesystem::remove(directory_, ignored);
 }
 
 std::string SocketPath::path() const { return directory_ + std::string(kSocketName); }

@@ -17,7 +17,7 @@ from lab.repository import Repository
 
 # In the order of flux::ErrorCode.
 _CODES = (
-    *("invalid", "not found", "conflict", "unauthenticated", "forbidden"),
+    *("invalid", "not found", "conflict", "unauthenticated", "forbidden", "proxy refused"),
     *("unavailable", "deadline exceeded", "cancelled", "failed"),
 )
 

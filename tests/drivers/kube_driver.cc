@@ -15,9 +15,9 @@
 namespace flux::kube {
 namespace {
 
-constexpr std::array kCodeNames = {"invalid",         "not found", "conflict",
-                                   "unauthenticated", "forbidden", "unavailable",
-                                   "deadline",        "cancelled", "failed"};
+constexpr std::array kCodeNames = {"invalid",   "not found",     "conflict",    "unauthenticated",
+                                   "forbidden", "proxy refused", "unavailable", "deadline",
+                                   "cancelled", "failed"};
 
 // From [api_version, kind, namespace, name].
 ObjectRef RefOf(const Node& parts) {

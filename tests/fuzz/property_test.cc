@@ -7,8 +7,7 @@
 #include <random>
 
 #include "internal/base/local_files.h"
-#include "internal/base/unique_fd.h"
-#include "internal/release/local_directory.h"
+#include "internal/base/os/descriptors_posix.h"
 #include "tests/fuzz/targets.h"
 
 namespace flux::fuzz {
@@ -58,16 +57,16 @@ std::string Mutate(std::string text, std::mt19937& random) {
   return text;
 }
 
-void Save(std::string_view input, const UniqueFd& file) {
+void Save(std::string_view input, const os::UniqueFd& file) {
   Require(pwrite(file.get(), input.data(), input.size(), 0) == std::ssize(input) &&
               ftruncate(file.get(), std::ssize(input)) == 0,
           "the input is saved");
 }
 
 Status Run(const Target& target, const std::string& seeds) {
-  const UniqueFd last_input(open("last-input", O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const os::UniqueFd last_input(open("last-input", O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   const std::string folder = fmt::format("{}/{}", seeds, target.name);
-  for (const std::string& name : TRY(release::ListLocalDirectory(folder))) {
+  for (const std::string& name : TRY(ListLocalDirectory(folder))) {
     const std::string seed = TRY(ReadLocalFile(fmt::format("{}/{}", folder, name), kMaxSeedBytes));
     fmt::print(stderr, "{}/{}\n", target.name, name);
     std::mt19937 random(seed.size());

@@ -78,6 +78,12 @@ def test_a_large_file_is_fetched_only_if_it_is_read(run, git_http, repository):
     assert run("read_branch", read=["large"])["files"] == {"large": large[: MEBIBYTE // 2]}
 
 
+def test_a_filter_that_the_server_forbids_is_dropped(run, git_http, repository, files):
+    repository.git("config", "uploadpackfilter.allow", "false")
+    assert run("read_branch", read=list(files))["files"] == files
+    assert git_http.counts["fetches"] == 2
+
+
 def test_a_large_file_that_cannot_be_left_out_stays_out_of_memory(lab, git_http, repository):
     repository.git("config", "uploadpack.allowFilter", "false")
     repository.git("config", "core.compression", "0")

@@ -154,7 +154,7 @@ def test_all_traffic_goes_through_the_proxy(lab, git, git_ssh, scheme):
         sorted(git_ssh.known_hosts.splitlines(keepends=True))
     )
     assert proxy.ports_reached == [git_ssh.port] * 3
-    with pytest.raises(GitError, match=r"\[failed\].*through the proxy") as error:
+    with pytest.raises(GitError, match=r"\[proxy refused\].*through the proxy") as error:
         git("read_branch", proxy_url=proxy.url.replace(proxy.password, "MARKER"))
     assert "MARKER" not in str(error.value)
 
@@ -167,7 +167,7 @@ def test_all_proxy_applies_and_the_proxy_resolves_the_name(lab, git):
         with proxy.accept()[0] as connection:
             assert connection.recv(4096).startswith(b"CONNECT git.invalid:22 ")
             connection.sendall(b"HTTP/1.1 403 Forbidden\r\n\r\n")
-            with pytest.raises(GitError, match=r"\[failed\].*through the proxy.*403"):
+            with pytest.raises(GitError, match=r"\[proxy refused\].*through the proxy.*403"):
                 git.receive()
 
 

@@ -217,10 +217,10 @@ def test_mirror_credentials_are_sent_and_never_shown(render, mirror):
 
 
 BAD_ARCHIVES = {
-    "not a sound gzip file": lambda: b"<html>Sign in</html>",
+    "not a valid gzip file": lambda: b"<html>Sign in</html>",
     "it ends too soon": lambda: tar_gz(("rbac.yaml", b"x"))[:-10],
     "incorrect data check": lambda: tar_gz(("rbac.yaml", b"x"))[:-8] + bytes(8),
-    "not a sound tar file": lambda: gzip.compress(b"x" * 2000),
+    "not a valid tar file": lambda: gzip.compress(b"x" * 2000),
     "is not a Flux release": lambda: tar_gz(("README", b"")),
     '"../x" leads outside': lambda: tar_gz(("../x", b"")),
     '"/x" leads outside': lambda: tar_gz(("/x", b"")),

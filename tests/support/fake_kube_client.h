@@ -83,7 +83,12 @@ class FakeKubeClient final : public kube::Client {
   Result<Node> Apply(const Context& context, const Node& object,
                      const kube::ApplyOptions& options) override {
     const ObjectRef ref = ObjectRef::Of(object);
-    const auto lock = TRY(Begin(context, options.dry_run ? "dry-run" : "apply", ref));
+    auto begun = Begin(context, options.dry_run ? "dry-run" : "apply", ref);
+    if (options.rejection != nullptr) {
+      // The message of an error from before_request stands for the server's.
+      *options.rejection = kube::ClassifyRejection(begun ? "" : begun.error().message);
+    }
+    const auto lock = TRY(std::move(begun));
     const ObjectRef key = TRY(Key(ref));
     if (options.dry_run) return Reply(object, options.metadata_only);
     Node next = object;

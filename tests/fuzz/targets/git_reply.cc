@@ -66,9 +66,10 @@ Outcome Converse(std::string_view replies, size_t piece) {
     outcome.pack.append(bytes);
     return {};
   };
-  outcome.fetched = git::UploadPack(transport).Fetch(context, {.object = commit}, keep).has_value();
+  outcome.fetched =
+      git::UploadPack(transport).Fetch(context, {.object = commit}, keep).status.has_value();
   const git::RefUpdate update{"refs/heads/main", commit, std::string(40, 'b'), "PACK"};
-  outcome.pushed = git::SendPush(context, transport, update).has_value();
+  outcome.pushed = git::SendPush(context, transport, update).status.has_value();
   return outcome;
 }
 

@@ -1,14 +1,14 @@
 #include "internal/kube/kubeconfig.h"
 #include <sys/mman.h>
 #include <unistd.h>
-#include "internal/base/unique_fd.h"
+#include "internal/base/os/descriptors_posix.h"
 #include "tests/fuzz/targets.h"
 
 namespace flux::fuzz {
 
 // Stops short of ResolveConnection, which would open whatever files the input names.
 void Kubeconfig(std::string_view input) {
-  const UniqueFd file(memfd_create("kubeconfig", 0));
+  const os::UniqueFd file(memfd_create("kubeconfig", 0));
   Require(write(file.get(), input.data(), input.size()) == std::ssize(input), "the file is saved");
   const std::string path = fmt::format("/proc/self/fd/{}", file.get());
 

@@ -1,10 +1,10 @@
-#include "internal/base/subprocess.h"
+#include "internal/base/os/subprocess.h"
 
 #include <thread>
 
 #include "tests/support/scratch.h"
 
-namespace flux {
+namespace flux::os {
 namespace {
 
 using test::Fails;
@@ -57,4 +57,4 @@ TEST(RunCommand, DoesNotWaitForAChildThatKeepsTheOutputOpen) {
 }
 
 }  // namespace
-}  // namespace flux
+}  // namespace flux::os

@@ -45,6 +45,23 @@ TEST(Timestamp, HonoursOffsetAndFraction) {
   EXPECT_TRUE(Fails(ParseTimestamp("2026-03-01T01:30:00"), ErrorCode::kInvalid, "RFC 3339"));
 }
 
+TEST(Timestamp, ReadsEachFormOfOffsetAndChecksEachField) {
+  for (const char* text :
+       {"2024-02-29T00:00:00Z", "2024-02-28T18:30:00-05:30", "2024-02-29T02:00:00+0200",
+        "2024-02-29T02:00:00+02", "2024-02-28T23:59:60Z"}) {
+    EXPECT_EQ(Must(ParseTimestamp(text)).time_since_epoch(), std::chrono::seconds(1'709'164'800))
+        << text;
+  }
+  for (const char* text :
+       {"", "2024-13-01T00:00:00Z", "2024-01-32T00:00:00Z", "2024-01-01 00:00:00Z",
+        "2024-01-01T24:00:00Z", "2024-01-01T00:60:00Z", "2024-01-01T00:00:00Zx",
+        "2024-01-01T00:00:00+1", "2024-01-01T00:00:00+01:60"}) {
+    EXPECT_FALSE(ParseTimestamp(text)) << text;
+  }
+  EXPECT_EQ(FormatTimestamp(WallTime(std::chrono::milliseconds(-500)), 1),
+            "1969-12-31T23:59:59.5Z");
+}
+
 TEST(Url, SplitsIntoPartsAndNeverShowsThePassword) {
   const Url url = Must(ParseUrl("HTTPS://a%40b:p%3Aw@[::1]:8443/org/my repo.git?x=1#top"));
   EXPECT_EQ(url.user, "a@b");

@@ -94,7 +94,7 @@ TEST(Semver, ChoosesTheHighestTagInRange) {
     EXPECT_TRUE(Fails(HighestTagInRange(Tags(), range), ErrorCode::kNotFound, range));
   }
   for (const char* range : {"", "latest", ">", "1.2.3.4", "1 ||", "1,", ">=1<2"}) {
-    EXPECT_TRUE(Fails(HighestTagInRange(Tags(), range), ErrorCode::kInvalid, "not a range"))
+    EXPECT_TRUE(Fails(HighestTagInRange(Tags(), range), ErrorCode::kInvalid, "not a semver range"))
         << range;
   }
   EXPECT_TRUE(Fails(HighestTagInRange({}, std::string(513, '1')), ErrorCode::kInvalid, "longer"));

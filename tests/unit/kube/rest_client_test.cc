@@ -5,6 +5,7 @@
 #include "internal/base/encoding.h"
 #include "internal/base/parallel.h"
 #include "internal/base/strings.h"
+#include "internal/kube/lenient_apply.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/scratch.h"
 
@@ -213,6 +214,36 @@ TEST_F(RestClientTest, APluginThatNeverReturnsIsStopped) {
   connection.exec->timeout = std::chrono::milliseconds(100);
   EXPECT_TRUE(Fails(Connect()->Get(Context(), pod), ErrorCode::kUnauthenticated,
                     "plugin sh timed out after 100ms"));
+}
+
+TEST_F(RestClientTest, ClassifiesARejectionByTheServersWordsAlone) {
+  Node object = Node::Map({{"apiVersion", "v1"}, {"kind", "ConfigMap"}});
+  object.Ensure("metadata") = Node::Map({{"name", "denied"}, {"namespace", "apps"}});
+  Rejection rejection;
+  for (const auto& [said, by_admission] : std::vector<std::pair<std::string, bool>>{
+           {R"(admission webhook "w" denied the request)", true},
+           {"data: Forbidden: field is immutable", false},
+           {R"(admission webhook "w" does not support dry run)", true}}) {
+    server->replies = {Refusal(400, said)};
+    EXPECT_TRUE(
+        Fails(Connect()->Apply(context, object, {.manager = "test", .rejection = &rejection}),
+              ErrorCode::kInvalid, said));
+    EXPECT_EQ(rejection.by_admission, by_admission) << said;
+  }
+  Must(Connect()->Apply(context, object, {.manager = "test", .rejection = &rejection}));
+  EXPECT_FALSE(rejection.by_admission);
+}
+
+TEST_F(RestClientTest, AppliesAgainWithoutTheFieldsThatTheServerDoesNotKnow) {
+  Node object = Node::Map({{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"a", "1"}, {"b", "2"}});
+  object.Ensure("metadata") = Node::Map({{"name", "c"}, {"namespace", "apps"}, {"colour", "red"}});
+  server->replies = {
+      Refusal(500,
+              "failed to create typed patch object: errors:\n  .a: field not declared in schema\n  "
+              ".metadata.colour: field not declared in schema"),
+      Refusal(400, ".b: field not declared in schema")};
+  EXPECT_EQ(Must(ApplyKnownFields(context, *Connect(), object, {"test"})).unknown_fields,
+            (Strings{".a", ".metadata.colour", ".b"}));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Input just above those of the limits in docs/guides/limits.md that no module's own test meets.
 // Those that need a server are in tests/acceptance/test_limits.py.
-#include "internal/base/subprocess.h"
+#include "internal/base/os/subprocess.h"
 #include "internal/git/advertisement.h"
 #include "internal/git/object_store.h"
 #include "internal/git/tree_view.h"
@@ -78,7 +78,7 @@ TEST_F(Limits, FileOfALocalRelease) {
 
 TEST_F(Limits, OutputOfAProgram) {
   const auto print = [](size_t bytes) {
-    return Must(RunCommand(Context(), {"head", {"-c", std::to_string(bytes), "/dev/zero"}}))
+    return Must(os::RunCommand(Context(), {"head", {"-c", std::to_string(bytes), "/dev/zero"}}))
         .outcome;
   };
   EXPECT_TRUE(print(kMebibyte));

@@ -65,7 +65,8 @@ TEST_F(ServiceTest, UnknownResourceTypeIsADiagnostic) {
   request.set_type_name("flux_other");
   const auto response = Ask<wire::ReadResponse>("ReadResource", request);
   ASSERT_EQ(response.diagnostics_size(), 1);
-  EXPECT_EQ(response.diagnostics(0).detail(), "This provider has nothing named \"flux_other\".");
+  EXPECT_EQ(response.diagnostics(0).detail(),
+            "This provider has no resource, data source or action named \"flux_other\".");
 }
 
 TEST_F(ServiceTest, AnyExceptionBecomesADiagnostic) {

@@ -8,7 +8,7 @@
 
 #include "internal/base/context.h"
 
-namespace flux {
+namespace flux::os {
 
 struct Command {
   std::string program;  // looked up in PATH unless it holds a slash
@@ -29,4 +29,4 @@ struct CommandResult {
 // too much. An error means that it never started: kNotFound if there is no such program.
 Result<CommandResult> RunCommand(const Context& context, const Command& command);
 
-}  // namespace flux
+}  // namespace flux::os

@@ -1,4 +1,3 @@
-#include "internal/base/subprocess.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -11,10 +10,10 @@
 #include <system_error>
 
 #include "internal/base/c_handle.h"
-#include "internal/base/platform.h"
-#include "internal/base/unique_fd.h"
+#include "internal/base/os/descriptors_posix.h"
+#include "internal/base/os/subprocess.h"
 
-namespace flux {
+namespace flux::os {
 namespace {
 
 std::unexpected<Error> CannotRun(const Command& command, int number) {
@@ -134,4 +133,4 @@ Result<CommandResult> RunCommand(const Context& context, const Command& command)
   return result;
 }
 
-}  // namespace flux
+}  // namespace flux::os

@@ -1,0 +1,99 @@
+// A server's reasons for refusing a fetch or a push, as typed results.
+#include <gtest/gtest.h>
+
+#include "internal/git/push_failures.h"
+#include "internal/git/upload_pack.h"
+#include "tests/support/result_matchers.h"
+
+namespace flux::git {
+namespace {
+
+const std::string kOld(40, 'a');
+const RefUpdate kUpdate{"refs/heads/main", kOld, std::string(40, 'b'), "PACK"};
+
+// Has one branch, and answers every request with the same bytes.
+class ScriptedTransport final : public Transport {
+ public:
+  explicit ScriptedTransport(std::string reply) : reply_(std::move(reply)) {}
+
+  Result<std::unique_ptr<Conversation>> Begin(const Context&, std::string_view,
+                                              const PacketHandler& greeting) override {
+    const std::string branch =
+        fmt::format("{} refs/heads/main{}report-status side-band", kOld, '\0');
+    TRY(PacketReader(greeting).Feed(PacketLine(branch).append(kFlush)));
+    return std::make_unique<Reply>(reply_);
+  }
+  Result<std::string> KnownHosts(const Context&) override { return ""; }
+
+ private:
+  class Reply final : public Conversation {
+   public:
+    explicit Reply(std::string_view bytes) : bytes_(bytes) {}
+
+    Status Exchange(const Context&, std::string_view, const PacketHandler& handler) override {
+      PacketReader reader(handler);
+      Status status = reader.Feed(bytes_);
+      server_error_ = reader.server_error();
+      return status;
+    }
+    bool stateless() const override { return true; }
+
+   private:
+    std::string_view bytes_;
+  };
+
+  std::string reply_;
+};
+
+PushOutcome PushRefusedWith(const std::string& reason) {
+  ScriptedTransport transport(PacketLine("ng refs/heads/main " + reason).append(kFlush));
+  return SendPush(Context(), transport, kUpdate);
+}
+
+TEST(SendPush, ClassifiesTheServersReason) {
+  for (const auto& [reason, locked, declined] : std::vector<std::tuple<std::string, bool, bool>>{
+           {"cannot lock ref 'refs/heads/main'", true, false},
+           {"failed to lock", true, false},
+           {"failed to update ref", true, false},
+           {"pre-receive hook declined", false, true},
+           {"deny updating a hidden ref", false, false}}) {
+    const PushOutcome outcome = PushRefusedWith(reason);
+    EXPECT_TRUE(test::Fails(outcome.status, ErrorCode::kForbidden, reason));
+    EXPECT_EQ(outcome.ref_locked, locked) << reason;
+    EXPECT_EQ(outcome.hook_declined, declined) << reason;
+  }
+}
+
+TEST(PushFailures, RetriesOnAnUnmovedBranchOnlyIfTheRefWasLocked) {
+  for (const bool locked : {true, false}) {
+    PushFailures failures;
+    failures.Record(kUpdate, {}, {Fail(ErrorCode::kForbidden, "cannot lock"), locked});
+    EXPECT_EQ(failures.AllowAnother(kOld).has_value(), locked);
+  }
+}
+
+TEST(PushFailures, StopsAfterFourRefusalsByAHookEvenOnABusyBranch) {
+  PushFailures failures;
+  for (int refusals = 1; refusals <= 4; ++refusals) {
+    failures.Record(kUpdate, {}, PushRefusedWith("hook declined"));
+    EXPECT_EQ(failures.AllowAnother(std::string(40, 'c')).has_value(), refusals < 4);
+  }
+}
+
+TEST(UploadPack, SaysWhetherTheServerRefusedTheFilter) {
+  // Our own error mentions a filter too, and must not count.
+  const auto sink = [](std::string_view) -> Status { return Fail(ErrorCode::kFailed, "filter"); };
+  for (const auto& [line, refused] :
+       std::vector<std::pair<std::string, bool>>{{"ERR filter 'tree' not supported", true},
+                                                 {"\3bad filter", true},
+                                                 {"ERR out of memory", false},
+                                                 {"\1PACK", false}}) {
+    ScriptedTransport transport(PacketLine(line));
+    const FetchOutcome outcome = UploadPack(transport).Fetch(Context(), {.object = kOld}, sink);
+    EXPECT_TRUE(FailedWith(outcome.status, ErrorCode::kFailed)) << line;
+    EXPECT_EQ(outcome.filter_refused, refused) << line;
+  }
+}
+
+}  // namespace
+}  // namespace flux::git
