@@ -71,7 +71,7 @@ PruneLabelDrift FindPruneLabelDrift(const forecast::DesiredState& desired,
   const forecast::FluxBuild& build = desired.build;
   const Node& root = cluster::FindObject(live, cluster::RootRef(build.namespace_name));
   const ObjectRefs owned = forecast::OwnedObjects(build, manifests::PathsIn(files));
-  const ObjectRefs listed = cluster::ListedAsOwned(root);
+  const ObjectRefs listed = cluster::ReadOwnedList(root);
   const cluster::Claim claim =
       cluster::Claim::Of(cluster::FindObject(live, cluster::NamespaceRef(build.namespace_name)));
   PruneLabelDrift drift;
@@ -82,7 +82,7 @@ PruneLabelDrift FindPruneLabelDrift(const forecast::DesiredState& desired,
     const Node& found = cluster::FindObject(live, ref);
     if (!cluster::ContainsObject(owned, ref) && !desired.KeepsUntilMerged(ref)) {
       if (desired.agreement != forecast::RefAgreement::kRedirected) drift.former.push_back(ref);
-    } else if (!found.is_null() && !cluster::IsProtected(found) &&
+    } else if (!found.is_null() && !cluster::IsProtectedFromPruning(found) &&
                cluster::MayApplyDirectly(cluster::FindObject(build.objects, ref), Node(),
                                          build.root())) {
       drift.lost.push_back(ref.ToString() + " has lost the label that keeps Flux from pruning it");

@@ -24,7 +24,7 @@ bool FieldMatches(const std::optional<std::string>& live,
 bool SyncsFromAny(const FoundFlux& found, std::span<const SyncLocation> locations) {
   const SyncLocation& live = found.follows;
   return std::ranges::any_of(locations, [&](const SyncLocation& location) {
-    return found.claim.place == location.Digest() ||
+    return found.claim.location_digest == location.Digest() ||
            (!live.empty() && FieldMatches(live.repository, location.repository) &&
             FieldMatches(live.ref, location.ref) && FieldMatches(live.path, location.path));
   });
@@ -75,7 +75,7 @@ Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
   const bool has_our_id = found.claim.owner == IdentityIn(found, recorded).owner;
   // A resource with no recorded owner ID adopts the one in the claim, so a match proves nothing.
   const bool has_our_claim = has_our_id && !recorded.owner.empty();
-  if (is_recorded.value_or(has_our_claim || found.left_recorded_place ||
+  if (is_recorded.value_or(has_our_claim || found.has_moved_from_recorded_location ||
                            SyncsFromAny(found, former))) {
     const bool is_free = found.claim.owner.empty() || has_our_id;
     return is_free && found.manager.empty() ? Ownership::kOurs : Ownership::kTakenOver;

@@ -48,7 +48,7 @@ struct FoundFlux {
   std::string managed_object;  // an object whose labels name `manager`
   SyncLocation follows;
   // Whether the claim records a move that began at the sync location in the resource's state.
-  bool left_recorded_place = false;
+  bool has_moved_from_recorded_location = false;
   bool has_controllers = false;
   bool has_applied = false;     // its root Kustomization has an inventory
   std::string other_namespace;  // of another Flux that would reconcile the same objects

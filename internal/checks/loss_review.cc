@@ -73,7 +73,8 @@ std::vector<ObjectRef> LossReview::Confirm(const std::optional<LiveObjects>& liv
     }
     if (const Node& kustomization = cluster::FindObject(kustomizations_, loss.object);
         !kustomization.is_null()) {
-      for (Loss& pruned : LossesWith(kustomization)) pending_.push_back({std::move(pruned)});
+      for (Loss& pruned : LossesFromDeleting(kustomization))
+        pending_.push_back({std::move(pruned)});
     }
   }
   // Only now, since NeedsReading() must give the answers that ObjectsToRead() got.

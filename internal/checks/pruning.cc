@@ -112,7 +112,8 @@ class InventoryComparison {
     // The forecast is unknown but its input is unchanged, so only objects from Flux's own directory
     // can differ.
     if (after_.unknown) return ContainsObject(before_->objects, object);
-    const bool is_suspended_by_provider = ref_ == transition_.root && transition_.root_is_held;
+    const bool is_suspended_by_provider =
+        ref_ == transition_.root && transition_.root_is_suspended_by_provider;
     return before_ == nullptr || before_->unknown || is_suspended_by_provider ||
            ContainsObject(before_->objects, object);
   }
@@ -207,10 +208,10 @@ Risks FindRisksToFollowers(const forecast::Forecast& before, const forecast::For
 bool WouldBeDeleted(const Loss& loss, const Node& live) {
   if (live.is_null() || cluster::IsTerminating(live)) return false;
   if (loss.pruned_by.name.empty()) return !cluster::IsKeptByUser(live);
-  return !cluster::IsProtected(live) && cluster::AppliedBy(live) == loss.pruned_by;
+  return !cluster::IsProtectedFromPruning(live) && cluster::AppliedBy(live) == loss.pruned_by;
 }
 
-std::vector<Loss> LossesWith(const Node& kustomization) {
+std::vector<Loss> LossesFromDeleting(const Node& kustomization) {
   if (!cluster::PrunesWhenDeleted(kustomization)) return {};
   const ObjectRef ref = ObjectRef::Of(kustomization);
   const std::string cause =

@@ -26,7 +26,7 @@ struct Transition {
   kube::ObjectRef root;
   // Whether the provider suspended the root in a move that did not finish. The root then prunes
   // only when this apply resumes it, so all that it prunes counts as a loss.
-  bool root_is_held = false;
+  bool root_is_suspended_by_provider = false;
   // Objects of the root Kustomization that never count as losses: the resource's own objects, and
   // the objects that the configuration asks to remove.
   cluster::ObjectRefs exempt;
@@ -62,7 +62,7 @@ bool WouldBeDeleted(const Loss& loss, const document::Node& live);
 
 // Returns the losses that deleting the live `kustomization` causes: its inventory, if it prunes on
 // deletion.
-std::vector<Loss> LossesWith(const document::Node& kustomization);
+std::vector<Loss> LossesFromDeleting(const document::Node& kustomization);
 
 // Refuses any risk. With `allow_prune`, returns the risks as warnings instead.
 Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune);

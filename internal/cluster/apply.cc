@@ -35,7 +35,7 @@ bool IsHandedOverAtOnce(const Node& built) {
 // This needs no resourceVersion, because a new object has no other owner whose entry could be lost.
 Status HandOverCreated(const Connection& cluster, const Node& created) {
   Node patch;
-  patch.Ensure({"metadata", "managedFields"}) = HandedOver(created);
+  patch.Ensure({"metadata", "managedFields"}) = ManagedFieldsAfterHandOver(created);
   return PatchIfPresent(cluster, ObjectRef::Of(created), patch);
 }
 
@@ -44,7 +44,7 @@ Status HandOver(const Connection& cluster, const ObjectRef& ref) {
     const Node live = TRY(GetOrNull(cluster, ref, /*metadata_only=*/true));
     if (live.is_null()) return {};
     const Node metadata = Node::Map({{"resourceVersion", live["metadata"]["resourceVersion"]},
-                                     {"managedFields", HandedOver(live)}});
+                                     {"managedFields", ManagedFieldsAfterHandOver(live)}});
     return PatchIfPresent(cluster, ref, Node::Map({{"metadata", metadata}}));
   });
 }
@@ -63,8 +63,8 @@ Status RemoveStaleKeys(const Connection& cluster, const SecretChange& change) {
 Status ProtectLiveObjects(const Connection& cluster, const Node& live_root,
                           const PendingWrites& writes) {
   constexpr std::string_view kCannotProtect = "Cannot protect Flux from pruning itself";
-  if (!live_root.is_null() && ListedAsOwned(live_root) != writes.listed) {
-    TRY(WithSummary(kCannotProtect, ListAsOwned(cluster, NameOf(live_root), writes.listed)));
+  if (!live_root.is_null() && ReadOwnedList(live_root) != writes.listed) {
+    TRY(WithSummary(kCannotProtect, WriteOwnedList(cluster, NameOf(live_root), writes.listed)));
   }
   return WithSummary(kCannotProtect, ProtectFromPruning(cluster, writes.unprotected));
 }

@@ -21,7 +21,7 @@ Node TimeOrNull(int64_t time) { return time == 0 ? Node() : Node(std::to_string(
 Claim Claim::Of(const Node& live_namespace) {
   const Node& labels = live_namespace["metadata"]["labels"];
   return {.owner = labels[kOwner].AsString(),
-          .place = labels[kPlace].AsString(),
+          .location_digest = labels[kPlace].AsString(),
           .moved_from = labels[kMovedFrom].AsString(),
           .since = ParseInt(labels[kSince].AsString()).value_or(0),
           .uninstalling_until = ParseInt(labels[kUninstallingUntil].AsString()).value_or(0)};
@@ -29,7 +29,7 @@ Claim Claim::Of(const Node& live_namespace) {
 
 Node Claim::Labels() const {
   return Node::Map({{kOwner, TextOrNull(owner)},
-                    {kPlace, TextOrNull(place)},
+                    {kPlace, TextOrNull(location_digest)},
                     {kMovedFrom, TextOrNull(moved_from)},
                     {kSince, TimeOrNull(since)},
                     {kUninstallingUntil, TimeOrNull(uninstalling_until)}});

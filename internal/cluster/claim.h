@@ -14,7 +14,7 @@ namespace flux::cluster {
 struct Claim {
   std::string owner;  // the resource's owner ID, or empty if the installation is unclaimed
   // A digest of the URL, ref and path that the owner last began to install.
-  std::string place;
+  std::string location_digest;
   // A digest of the gotk-sync.yaml in the owner's state when it last began a move. If the provider
   // is killed, Terraform drops the owner ID from that state, and this digest lets the resource
   // still recognise its Flux.

@@ -59,7 +59,7 @@ Result<std::vector<Node>> ListContents(const Connection& cluster,
   return contents;
 }
 
-Result<std::vector<Node>> ListDependants(const Connection& cluster, const ObjectRef& ref) {
+Result<std::vector<Node>> ListDeletedWith(const Connection& cluster, const ObjectRef& ref) {
   if (ref == NamespaceRef(ref.name)) return ListContents(cluster, ref.name);
   if (ref.kind != kCrdKind) return {};
   return ListObjectsOfCrd(cluster, TRY(GetOrNull(cluster, ref)));

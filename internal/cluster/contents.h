@@ -16,6 +16,6 @@ Result<std::vector<Node>> ListContents(const Connection& cluster,
 
 // Returns ListContents() if `ref` is a Namespace, the custom resources if it is a CRD, and nothing
 // for any other kind.
-Result<std::vector<Node>> ListDependants(const Connection& cluster, const ObjectRef& ref);
+Result<std::vector<Node>> ListDeletedWith(const Connection& cluster, const ObjectRef& ref);
 
 }  // namespace flux::cluster

@@ -51,7 +51,7 @@ Result<std::vector<Node>> StopControllers(const Connection& cluster,
     if (!IsTerminating(pod)) return false;
     if (waited >= patience || !FindObject(known_stranded, ObjectRef::Of(pod)).is_null())
       return true;
-    return waited < kUsualDeletionTime ? false : IsStranded(cluster, pod);
+    return waited < kUsualDeletionTime ? false : IsStuckTerminating(cluster, pod);
   };
 
   std::vector<Node> stranded;

@@ -96,7 +96,7 @@ std::vector<std::string> FieldsToHandOver(const Node& desired, const Node& live)
   return kube::FindDroppedFields(desired, entry);
 }
 
-Node HandedOver(const Node& live) {
+Node ManagedFieldsAfterHandOver(const Node& live) {
   Node provider_entry = ApplyEntryOf(live, kFieldManager);
   Node entries = live["metadata"]["managedFields"];
   if (provider_entry.is_null()) return entries;

@@ -38,7 +38,7 @@ std::vector<std::string> FieldsToHandOver(const Node& desired, const Node& live)
 
 // Returns the managedFields of `live` with the provider's fields handed over, except the label and
 // the annotation of prune_labels.h. Writing the result changes no value.
-Node HandedOver(const Node& live);
+Node ManagedFieldsAfterHandOver(const Node& live);
 
 // Returns `built` as kustomize-controller would send it: with the labels that name the
 // Kustomization that applied `live`, and with the live values of the fields that `root` ignores.

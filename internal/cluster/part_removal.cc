@@ -73,7 +73,7 @@ Status SuspendRoot(const Connection& cluster, const OwnFlux& flux, const PartRem
 Status UnprotectWhatStays(const Connection& cluster, const OwnFlux& flux,
                           const PartRemoval& removal, const std::vector<ObjectRef>& parts) {
   const std::string& ns = flux.namespace_name;
-  ObjectRefs staying = ListedAsOwned(flux.installation.root);
+  ObjectRefs staying = ReadOwnedList(flux.installation.root);
   std::erase_if(staying, [&](const ObjectRef& ref) {
     return std::ranges::count(parts, ref) > 0 || IsFluxGroup(ref.group()) || IsFluxCrd(ref) ||
            ref == NamespaceRef(ns) ||

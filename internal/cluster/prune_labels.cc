@@ -8,7 +8,7 @@
 
 namespace flux::cluster {
 
-bool IsProtected(const Node& live) { return !manifests::DirectivesOf(live).prune; }
+bool IsProtectedFromPruning(const Node& live) { return !manifests::DirectivesOf(live).prune; }
 
 bool IsKeptByUser(const Node& live) {
   const Node& metadata = live["metadata"];
@@ -20,12 +20,12 @@ bool IsKeptByUser(const Node& live) {
       })) {
     labels.Erase(kPruneLabel);
   }
-  return IsProtected(Node::Map(
+  return IsProtectedFromPruning(Node::Map(
       {{"metadata",
         Node::Map({{"labels", std::move(labels)}, {"annotations", metadata["annotations"]}})}}));
 }
 
-ObjectRefs ListedAsOwned(const Node& root) {
+ObjectRefs ReadOwnedList(const Node& root) {
   const std::string& text = root["metadata"]["annotations"][kOwnedAnnotation].AsString();
   const Node entries = document::ParseJson(text).value_or(Node());
   ObjectRefs owned;

@@ -19,12 +19,12 @@ inline constexpr const char* kPruneLabel = "kustomize.toolkit.fluxcd.io/prune";
 inline constexpr const char* kOwnedAnnotation = "terraform-provider-flux/objects";
 
 // Whether a label or annotation, set by anyone, stops Flux from pruning a live object.
-bool IsProtected(const Node& live);
+bool IsProtectedFromPruning(const Node& live);
 // Whether someone other than the provider has asked that a live object is never deleted.
 bool IsKeptByUser(const Node& live);
 
 // Returns the owned objects that the annotation of the live root Kustomization lists.
-ObjectRefs ListedAsOwned(const Node& root);
+ObjectRefs ReadOwnedList(const Node& root);
 // Formats `owned` as the value of kOwnedAnnotation.
 std::string FormatOwned(const ObjectRefs& owned);
 

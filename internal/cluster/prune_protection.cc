@@ -22,13 +22,13 @@ Status RemovePruneProtection(const Connection& cluster, const ObjectRefs& refs) 
   std::vector<ObjectRef> labelled;
   for (const auto& [ref, live] :
        TRY(ReadLive(cluster, std::vector(refs.begin(), refs.end()), Detail::kMetadata))) {
-    if (IsProtected(live) && !IsKeptByUser(live)) labelled.push_back(ref);
+    if (IsProtectedFromPruning(live) && !IsKeptByUser(live)) labelled.push_back(ref);
   }
   return SetPruneLabel(cluster, labelled, Node());
 }
 
-Status ListAsOwned(const Connection& cluster, const std::string& namespace_name,
-                   const ObjectRefs& owned) {
+Status WriteOwnedList(const Connection& cluster, const std::string& namespace_name,
+                      const ObjectRefs& owned) {
   Node patch;
   patch.Ensure({"metadata", "annotations", kOwnedAnnotation}) = FormatOwned(owned);
   return PatchIfPresent(cluster, RootRef(namespace_name), patch);

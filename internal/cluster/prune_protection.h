@@ -12,7 +12,7 @@ Status ProtectFromPruning(const Connection& cluster, const ObjectRefs& refs);
 // Removes the prune label from `refs`, except where the user has protected the object too.
 Status RemovePruneProtection(const Connection& cluster, const ObjectRefs& refs);
 // Records `owned` in the annotation of the root Kustomization.
-Status ListAsOwned(const Connection& cluster, const std::string& namespace_name,
-                   const ObjectRefs& owned);
+Status WriteOwnedList(const Connection& cluster, const std::string& namespace_name,
+                      const ObjectRefs& owned);
 
 }  // namespace flux::cluster

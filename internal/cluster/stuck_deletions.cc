@@ -50,7 +50,7 @@ Result<std::string> ExplainNamespace(const Connection& cluster, const Node& live
   const std::vector<Node> pods = TRY(ListPods(cluster, NameOf(live)));
   if (pods.empty()) return "";
   for (const Node& pod : pods) {
-    if (!TRY(IsStranded(cluster, pod))) return "";
+    if (!TRY(IsStuckTerminating(cluster, pod))) return "";
   }
   return fmt::format("node {} has not confirmed that Pod {} has stopped",
                      pods.front()["spec"]["nodeName"].AsString(), NameOf(pods.front()));
@@ -62,7 +62,7 @@ Result<bool> IsBeingUnmounted(const Connection& cluster, const ObjectRef& claim)
     const bool mounts = std::ranges::any_of(pod["spec"]["volumes"].items(), [&](const Node& each) {
       return each["persistentVolumeClaim"]["claimName"].AsString() == claim.name;
     });
-    if (mounts && IsTerminating(pod) && !TRY(IsStranded(cluster, pod))) return true;
+    if (mounts && IsTerminating(pod) && !TRY(IsStuckTerminating(cluster, pod))) return true;
   }
   return false;
 }
@@ -87,7 +87,7 @@ Result<std::string> ExplainInUse(const Connection& cluster, ObjectRef ref, Durat
 
 }  // namespace
 
-Result<bool> IsStranded(const Connection& cluster, const Node& pod) {
+Result<bool> IsStuckTerminating(const Connection& cluster, const Node& pod) {
   // A Pod's deletionTimestamp is the end of its grace period.
   const Result<WallTime> due = ParseTimestamp(pod["metadata"]["deletionTimestamp"].AsString());
   if (!due) return false;
@@ -107,7 +107,7 @@ Result<std::string> ExplainStuckDeletion(const Connection& cluster, const Node& 
   if (kube::IsKind(object, "", "Namespace")) return ExplainNamespace(cluster, object, waited);
   if (HasInUseFinalizer(object)) return ExplainInUse(cluster, ObjectRef::Of(object), waited);
   if (waited >= kUsualDeletionTime && kube::IsKind(object, "", "Pod") &&
-      TRY(IsStranded(cluster, TRY(GetOrNull(cluster, ObjectRef::Of(object)))))) {
+      TRY(IsStuckTerminating(cluster, TRY(GetOrNull(cluster, ObjectRef::Of(object)))))) {
     return "its node has not confirmed that it has stopped";
   }
   return "";

@@ -12,7 +12,7 @@ inline constexpr Duration kUsualDeletionTime = std::chrono::seconds(2);
 
 // Whether a Pod was deleted and its node is not going to confirm that it has stopped: the node is
 // not ready, or the Pod's grace period is long over. Its containers may still be running.
-Result<bool> IsStranded(const Connection& cluster, const Node& pod);
+Result<bool> IsStuckTerminating(const Connection& cluster, const Node& pod);
 
 // Returns why the deletion of `object` is stuck, or "" if it may still finish. A Namespace must be
 // passed with its status, not as metadata only. `waited` is the time since it was deleted.

@@ -90,7 +90,7 @@ Result<FileChanges> PlanFileRemoval(const forecast::BuildContext& building,
       TRY(forecast::IfItBuilds(forecast::BuildFlux(building, tip, located->spec)));
   if (!build) return removals;
   ObjectRefs owned = forecast::OwnedObjects(*build, TRY(manifests::UneditedPaths(*located, tip)));
-  owned.merge(cluster::ListedAsOwned(live_root));
+  owned.merge(cluster::ReadOwnedList(live_root));
   const ObjectRefs stranded = TRY(forecast::FindStrandedObjects(building, *build, owned, branch.tip,
                                                                 branch.tip.WithChanges(removals)));
   if (stranded.empty()) return removals;

@@ -25,7 +25,7 @@ Result<checks::Risks> FinishReview(const Operation& operation, checks::LossRevie
     std::optional<LiveObjects> live;
     if (!FailedWith(read, ErrorCode::kForbidden)) live = TRY(std::move(read));
     for (const ObjectRef& removed : review.Confirm(live)) {
-      const Result<std::vector<Node>> contents = cluster::ListDependants(operation, removed);
+      const Result<std::vector<Node>> contents = cluster::ListDeletedWith(operation, removed);
       if (!contents && !FailedWith(contents, ErrorCode::kForbidden))
         return std::unexpected(contents.error());
       review.AddContents(removed, contents);

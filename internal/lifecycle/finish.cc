@@ -33,7 +33,7 @@ Status ProtectWhatFluxApplied(const Operation& operation, const forecast::Planne
   ObjectRefs unprotected;
   for (const auto& [ref, live] :
        TRY(cluster::ReadLive(operation, refs, cluster::Detail::kMetadata))) {
-    if (!cluster::IsProtected(live)) unprotected.insert(ref);
+    if (!cluster::IsProtectedFromPruning(live)) unprotected.insert(ref);
   }
   return cluster::ProtectFromPruning(operation, unprotected);
 }
@@ -77,7 +77,7 @@ Status RemoveFormerObjects(const Operation& operation, const Request& request,
   TRY(DeleteDroppedObjects(operation, ns, former.dropped));
   TRY(cluster::RemovePruneProtection(operation, former.released));
   if (!former.dropped.empty() || !former.released.empty())
-    TRY(cluster::ListAsOwned(operation, ns, change.owned));
+    TRY(cluster::WriteOwnedList(operation, ns, change.owned));
   if (request.prior != nullptr && !change.is_new_cluster)
     TRY(RemoveFormerSecrets(operation, *request.prior, request.spec, change.desired.build));
   if (UnfinishedOverrideDigest(request, change).empty() &&

@@ -136,7 +136,7 @@ Result<ObjectRefs> ListOwnedUntilNow(const Operation& operation, const Request& 
                                      const cluster::Installation& installation,
                                      const forecast::PlannedChange& change,
                                      const Result<source::Revision>& present) {
-  ObjectRefs listed = cluster::ListedAsOwned(installation.root);
+  ObjectRefs listed = cluster::ReadOwnedList(installation.root);
   if (!listed.empty() || installation.empty()) return listed;
   // The installation has no prune labels yet, so the files that it follows must say.
   if (request.prior == nullptr || !present ||

@@ -14,7 +14,6 @@
 #include "internal/cluster/installation_reader.h"
 #include "internal/cluster/suspension.h"
 #include "internal/document/json.h"
-#include "internal/git/options.h"
 #include "internal/lifecycle/read.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
@@ -146,8 +145,7 @@ Result<PriorState> Import(const Operation& operation, const std::string& namespa
     prior.spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
   }
   // The cluster cannot use ssh-agent, so with no private key its Secret must be someone else's.
-  const git::Access& reader = operation.environment.git.cluster_access();
-  prior.spec.manage_source_secret = reader.url.scheme != "ssh" || !reader.ssh.private_key.empty();
+  prior.spec.manage_source_secret = !operation.environment.git.cluster_lacks_ssh_key();
   prior.record = {.identity = checks::IdentityIn(found, {found.cluster_id, found.claim.owner}),
                   .url = files.sync.url,
                   .branch = files.sync.branch,

@@ -85,7 +85,8 @@ Result<Recognition> Recognize(const Operation& operation, const Spec& spec, cons
     return Recognition{checks::OwnershipForCreate(found, locations), found, {found.cluster_id}};
 
   const std::string sync_digest = TRY(RecordedSyncDigest(*prior));
-  found.left_recorded_place = !sync_digest.empty() && found.claim.moved_from == sync_digest;
+  found.has_moved_from_recorded_location =
+      !sync_digest.empty() && found.claim.moved_from == sync_digest;
   const checks::Identity& recorded = prior->record.identity;
   std::vector<checks::SyncLocation> former;
   if (!checks::IsRecordedCluster(recorded, found).has_value())
@@ -119,11 +120,13 @@ Result<checks::Identity> TakeClaim(const Operation& operation,
   if (identity.owner.empty()) identity.owner = DrawOwnerId();
   const cluster::Claim& seen = recognition.found.claim;
   const bool is_new_owner = seen.owner != identity.owner;
-  cluster::Claim wanted{.owner = identity.owner,
-                        .place = checks::LocationOf(build.source(), build.root()).Digest(),
-                        .since = is_new_owner ? cluster::SecondsSinceEpoch() : seen.since};
+  cluster::Claim wanted{
+      .owner = identity.owner,
+      .location_digest = checks::LocationOf(build.source(), build.root()).Digest(),
+      .since = is_new_owner ? cluster::SecondsSinceEpoch() : seen.since};
   if (recognition.is_our_cluster()) {
-    wanted.moved_from = wanted.place == seen.place ? seen.moved_from : recognition.sync_digest;
+    wanted.moved_from =
+        wanted.location_digest == seen.location_digest ? seen.moved_from : recognition.sync_digest;
   }
   TRY(WithSummary("Cannot claim the installation",
                   cluster::SwapClaim(operation, build.namespace_name, installation.namespace_object,

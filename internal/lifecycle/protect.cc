@@ -29,11 +29,11 @@ Result<InstallationRecord> ClaimAndProtect(const Operation& operation, const Pri
 
   const ObjectRefs owned =
       forecast::OwnedObjects(build, TRY(manifests::UneditedPaths(prior.file_record(), *tip.files)));
-  ObjectRefs listed = cluster::ListedAsOwned(installation.root);
+  ObjectRefs listed = cluster::ReadOwnedList(installation.root);
   listed.insert(owned.begin(), owned.end());
   InstallationRecord record = TRY(CompleteRecord(prior, installation));
   record.identity = TRY(TakeClaim(operation, installation, recognition, build));
-  TRY(cluster::ListAsOwned(operation, ns, listed));
+  TRY(cluster::WriteOwnedList(operation, ns, listed));
   TRY(cluster::ProtectFromPruning(operation, owned));
   record.is_marked = true;
   return record;

@@ -54,7 +54,7 @@ Result<SharedChange> Render(const Operation& operation, const Request& request,
   const cluster::Installation& installation = reading.installation;
   // Another cluster's root Kustomization says nothing about this resource's files or objects.
   const Node own_root = is_new_cluster ? Node() : installation.root;
-  const ObjectRefs listed = cluster::ListedAsOwned(own_root);
+  const ObjectRefs listed = cluster::ReadOwnedList(own_root);
 
   std::optional<manifests::FileRecord> recorded;
   std::optional<manifests::FileRecord> located;

@@ -93,7 +93,7 @@ Result<std::optional<Target>> FindTarget(const Operation& operation, const Prior
         why_not + ". The resource is forgotten, and the cluster and Git stay as they are.");
     return std::nullopt;
   }
-  flux.owned = cluster::ListedAsOwned(flux.installation.root);
+  flux.owned = cluster::ReadOwnedList(flux.installation.root);
   flux.secrets = TRY(FindSecretsToDelete(operation, prior, flux.owned));
   flux.owned.insert(flux.secrets.begin(), flux.secrets.end());
   return target;

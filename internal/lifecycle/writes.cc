@@ -121,9 +121,9 @@ Result<cluster::PendingWrites> FindPendingWrites(const Operation& operation, con
   pending.listed.insert(former.released.begin(), former.released.end());
   pending.listed.insert(former.dropped.begin(), former.dropped.end());
   // Without the prune label, Flux would delete a dropped controller and its CRDs in any order.
-  if (cluster::ListedAsOwned(installation.root).empty()) pending.unprotected = former.dropped;
+  if (cluster::ReadOwnedList(installation.root).empty()) pending.unprotected = former.dropped;
   for (const auto& [ref, object] : live) {
-    if (change.owned.contains(ref) && !cluster::IsProtected(object))
+    if (change.owned.contains(ref) && !cluster::IsProtectedFromPruning(object))
       pending.unprotected.insert(ref);
   }
   return pending;

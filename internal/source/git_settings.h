@@ -23,6 +23,9 @@ struct GitSettings {
   std::string message_appendix;
 
   const git::Access& cluster_access() const { return pull ? *pull : push; }
+  bool cluster_lacks_ssh_key() const {
+    return cluster_access().url.scheme == "ssh" && cluster_access().ssh.private_key.empty();
+  }
   // Every password, token and passphrase among the settings.
   std::vector<Secret> Passwords() const;
 };

@@ -1,7 +1,9 @@
 #include "provider/bootstrap_git/apply.h"
 
-#include "internal/bootstrap/claiming.h"
-#include "internal/bootstrap/converge.h"
+#include "internal/lifecycle/converge.h"
+#include "internal/lifecycle/protect.h"
+#include "internal/lifecycle/spec.h"
+#include "internal/source/git_settings.h"
 #include "provider/bootstrap_git/repository_files.h"
 #include "provider/bootstrap_git/spec.h"
 #include "provider/bootstrap_git/version.h"
@@ -9,19 +11,19 @@
 
 namespace flux::provider {
 
-using bootstrap::Task;
+using lifecycle::Operation;
 using tf::Value;
 
-Result<Value> ApplyBootstrapGit(const Task& task, const tf::Change& change,
+Result<Value> ApplyBootstrapGit(const Operation& operation, const tf::Change& change,
                                 PrivateState private_state) {
-  const bootstrap::GitSettings& git = task.environment.git;
-  bootstrap::Spec spec = TRY(ToSpec(change, private_state, git));
-  TRY(ResolveLatest(task, spec.files.components));
-  std::optional<bootstrap::Record> previous;
-  if (!change.creates()) previous = TRY(ToRecord(change.prior, private_state, git));
-  const bootstrap::Outcome outcome =
-      TRY(bootstrap::Converge(task, {spec, previous ? &*previous : nullptr}));
-  private_state.SetApplied(spec.files.components.version, outcome.commit, git, outcome.provenance);
+  const source::GitSettings& git = operation.environment.git;
+  lifecycle::Spec spec = TRY(ToSpec(change, private_state, git));
+  TRY(ResolveLatest(operation, spec.files.components));
+  std::optional<lifecycle::PriorState> prior;
+  if (!change.creates()) prior = TRY(ToPriorState(change.prior, private_state, git));
+  const lifecycle::Outcome outcome =
+      TRY(lifecycle::Converge(operation, {spec, prior ? &*prior : nullptr}));
+  private_state.SetApplied(spec.files.components.version, outcome.commit, git, outcome.record);
 
   Value state = change.planned.With(attr::kId, spec.namespace_name());
   // Terraform requires the values that the plan knew. If someone's commit has changed the files or
@@ -33,9 +35,11 @@ Result<Value> ApplyBootstrapGit(const Task& task, const tf::Change& change,
   return state;
 }
 
-Status ProtectFromPruning(const Task& task, const Value& state, PrivateState private_state) {
-  const bootstrap::Record record = TRY(ToRecord(state, private_state, task.environment.git));
-  private_state.SetProvenance(TRY(bootstrap::ClaimAndProtect(task, record)));
+Status ProtectFromPruning(const Operation& operation, const Value& state,
+                          PrivateState private_state) {
+  const lifecycle::PriorState prior =
+      TRY(ToPriorState(state, private_state, operation.environment.git));
+  private_state.SetInstallationRecord(TRY(lifecycle::ClaimAndProtect(operation, prior)));
   return {};
 }
 

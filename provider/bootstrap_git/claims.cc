@@ -21,8 +21,8 @@ Status ClaimPriorFiles(const Planning& planning, RunClaims::Intent intent) {
 // resource removes its files when its path changes.
 Status ClaimPriorFilesForUpdate(const Planning& planning) {
   const tf::Change& change = planning.change;
-  if (IsReadOnly(change.prior)) {
-    if (planning.private_state.GetProvenance().is_marked) return {};
+  if (!WritesFiles(change.prior)) {
+    if (planning.private_state.GetInstallationRecord().is_marked) return {};
     return ClaimPriorFiles(planning, kKeep);
   }
   if (change.planned[attr::kPath] == change.prior[attr::kPath]) return {};
@@ -53,17 +53,16 @@ Status ClaimForCreateOrUpdate(const Planning& planning) {
 
   const Value& branch = services.git()["branch"];
   if (!Value::List({planned[attr::kPath], ns, planned[attr::kGitMode], branch}).IsWhollyKnown() ||
-      IsReadOnly(planned)) {
+      !WritesFiles(planned)) {
     return {};
   }
   return services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())), writer);
 }
 
-Status ClaimForDestroy(const Planning& planning, const bootstrap::Record& record,
+Status ClaimForDestroy(const Planning& planning, const lifecycle::PriorState& prior,
                        const std::string& address) {
-  if (record.spec.delete_git_manifests && !record.spec.read_only)
-    TRY(ClaimPriorFiles(planning, kRemove));
-  return planning.services.claims().ClaimFlux(address, record.spec.namespace_name(), kRemove);
+  if (prior.spec.destroy_removes_files()) TRY(ClaimPriorFiles(planning, kRemove));
+  return planning.services.claims().ClaimFlux(address, prior.spec.namespace_name(), kRemove);
 }
 
 }  // namespace flux::provider

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "internal/lifecycle/spec.h"
 #include "provider/bootstrap_git/planning.h"
 
 namespace flux::provider {
@@ -15,7 +16,7 @@ Result<std::string> LocationOfFiles(const tf::Value& attributes, const std::stri
 Status ClaimForCreateOrUpdate(const Planning& planning);
 
 // For a destroy that will uninstall the Flux of `record` from the cluster at `address`.
-Status ClaimForDestroy(const Planning& planning, const bootstrap::Record& record,
+Status ClaimForDestroy(const Planning& planning, const lifecycle::PriorState& prior,
                        const std::string& address);
 
 }  // namespace flux::provider

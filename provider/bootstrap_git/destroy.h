@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "internal/lifecycle/operation.h"
 #include "internal/tf/value.h"
 #include "provider/bootstrap_git/private_state.h"
 #include "provider/common/run_claims.h"
@@ -10,7 +11,7 @@ namespace flux::provider {
 
 // Removes Flux from the cluster and its files from Git. If `why_unreachable` is not empty, the
 // cluster is gone: this removes only the files, and warns with that reason.
-Status DestroyBootstrapGit(const bootstrap::Task& task, const tf::Value& state,
+Status DestroyBootstrapGit(const lifecycle::Operation& operation, const tf::Value& state,
                            const PrivateState& private_state, RunClaims& claims,
                            const std::string& why_unreachable);
 

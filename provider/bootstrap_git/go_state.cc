@@ -1,7 +1,8 @@
 #include "provider/bootstrap_git/go_state.h"
 
 #include "internal/base/strings.h"
-#include "internal/bootstrap/files.h"
+#include "internal/manifests/file_record.h"
+#include "internal/manifests/flux_files.h"
 #include "internal/manifests/recover.h"
 #include "provider/common/attribute_names.h"
 
@@ -32,15 +33,15 @@ std::optional<std::string> VersionInGoState(const Value& state) {
   return std::nullopt;
 }
 
-Result<bool> GoStateHoldsRelease(const bootstrap::Task& task, const bootstrap::FilesSpec& spec,
-                                 const Value& state) {
-  const std::string path = TRY(bootstrap::PathsOf(spec)).components;
-  const FileMap files =
-      TRY(bootstrap::RenderFiles(task.context, task.sources(), spec, nullptr, nullptr));
+Result<bool> GoStateHoldsRelease(const lifecycle::Operation& operation,
+                                 const manifests::FilesSpec& spec, const Value& state) {
+  const std::string path = TRY(manifests::PathsOf(spec)).components;
+  const FileMap files = TRY(
+      manifests::RenderFiles(operation.context, operation.build_inputs(), spec, nullptr, nullptr));
   const std::string relabelled =
       ReplaceAll(files.at(path), fmt::format(": {}\n", spec.components.version), ": latest\n");
-  return bootstrap::FileDigest(relabelled) ==
-         bootstrap::FileDigest(state[attr::kRepositoryFiles][path].AsString());
+  return manifests::FileDigest(relabelled) ==
+         manifests::FileDigest(state[attr::kRepositoryFiles][path].AsString());
 }
 
 }  // namespace flux::provider

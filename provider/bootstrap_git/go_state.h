@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "internal/lifecycle/operation.h"
+#include "internal/manifests/files_spec.h"
 #include "internal/tf/value.h"
 #include "provider/bootstrap_git/private_state.h"
 
@@ -24,7 +26,7 @@ std::optional<std::string> VersionInGoState(const tf::Value& state);
 
 // For any other release: whether the gotk-components.yaml in `state` is what the Go provider
 // renders from the release that `spec` names. It writes `latest` wherever we write the version.
-Result<bool> GoStateHoldsRelease(const bootstrap::Task& task, const bootstrap::FilesSpec& spec,
-                                 const tf::Value& state);
+Result<bool> GoStateHoldsRelease(const lifecycle::Operation& operation,
+                                 const manifests::FilesSpec& spec, const tf::Value& state);
 
 }  // namespace flux::provider

@@ -1,8 +1,10 @@
 #include "provider/bootstrap_git/plan.h"
 
-#include "internal/bootstrap/namespace_change.h"
-#include "internal/bootstrap/preflight.h"
-#include "internal/bootstrap/uninstall.h"
+#include "internal/lifecycle/namespace_change.h"
+#include "internal/lifecycle/operation.h"
+#include "internal/lifecycle/plan.h"
+#include "internal/lifecycle/spec.h"
+#include "internal/lifecycle/uninstall.h"
 #include "provider/bootstrap_git/claims.h"
 #include "provider/bootstrap_git/plan_update.h"
 #include "provider/bootstrap_git/spec.h"
@@ -26,10 +28,11 @@ Status FailIfRefused(const Error& error) {
 // The address of a cluster or a repository can be known before the same apply creates it, so a
 // failure to reach one does not fail the plan of a create.
 Status WarnThatChecksAreDeferred(Planning& planning, const Error& cause) {
-  planning.warnings.push_back(
-      {"The bootstrap cannot be checked yet",
-       cause.message + "\n\nUnless another resource of this apply fixes that first, the apply will "
-                       "fail before it installs Flux."});
+  planning.warnings.Add(
+      "The bootstrap cannot be checked yet",
+      cause.message +
+          "\n\nUnless another resource of this apply fixes that first, the apply will "
+          "fail before it installs Flux.");
   return {};
 }
 
@@ -38,12 +41,12 @@ Status PlanCreate(Planning& planning) {
   const tf::Change& change = planning.change;
   planning.private_state.SetPlannedAsNew();
   if (!change.config.IsWhollyKnown() || !planning.CanConnect()) return {};
-  const Result<bootstrap::Environment> environment =
+  const Result<lifecycle::Environment> environment =
       planning.services.Environment(planning.kubernetes);
   if (!environment) return WarnThatChecksAreDeferred(planning, environment.error());
-  const bootstrap::Spec spec = TRY(ToSpec(change, planning.private_state, environment->git));
-  const auto outcome = bootstrap::Preflight({planning.context, *environment, planning.warnings},
-                                            {.spec = spec, .is_replacement = change.replaces});
+  const lifecycle::Spec spec = TRY(ToSpec(change, planning.private_state, environment->git));
+  const auto outcome = lifecycle::Plan({planning.context, *environment, planning.warnings},
+                                       {.spec = spec, .is_replacement = change.replaces});
   if (outcome) return {};
   TRY(FailIfRefused(outcome.error()));
   return WarnThatChecksAreDeferred(planning, outcome.error());
@@ -54,31 +57,31 @@ Status PlanCreate(Planning& planning) {
 Status PlanNamespaceChange(const Planning& planning) {
   const tf::Change& change = planning.change;
   if (!change.config.IsWhollyKnown() || !planning.CanConnect()) return {};
-  const Result<bootstrap::Environment> environment =
+  const Result<lifecycle::Environment> environment =
       planning.services.Environment(planning.kubernetes);
   if (!environment) return {};
-  const bootstrap::Spec spec = TRY(ToSpec(change, planning.private_state, environment->git));
-  const bootstrap::Record record =
-      TRY(ToRecord(change.prior, planning.private_state, environment->git));
-  Warnings ignored;  // the plan of the create gives the same ones
+  const lifecycle::Spec spec = TRY(ToSpec(change, planning.private_state, environment->git));
+  const lifecycle::PriorState prior =
+      TRY(ToPriorState(change.prior, planning.private_state, environment->git));
+  WarningLog ignored;  // the plan of the create gives the same ones
   const Status checked =
-      bootstrap::CheckNamespaceChange({planning.context, *environment, ignored}, spec, record);
+      lifecycle::CheckNamespaceChange({planning.context, *environment, ignored}, spec, prior);
   return checked ? checked : FailIfRefused(checked.error());
 }
 
 // A failure to reach Git or the cluster does not fail this plan: the destroy itself reports it.
 Status PlanDestroy(Planning& planning) {
   if (!planning.CanConnect()) return {};
-  const Result<bootstrap::Environment> environment =
+  const Result<lifecycle::Environment> environment =
       planning.services.Environment(planning.kubernetes);
   if (!environment) return {};
-  const bootstrap::Record record =
-      TRY(ToRecord(planning.change.prior, planning.private_state, environment->git));
+  const lifecycle::PriorState prior =
+      TRY(ToPriorState(planning.change.prior, planning.private_state, environment->git));
   const Result<bool> uninstalls =
-      bootstrap::PreviewUninstall({planning.context, *environment, planning.warnings}, record);
+      lifecycle::PreviewUninstall({planning.context, *environment, planning.warnings}, prior);
   if (!uninstalls) return FailIfRefused(uninstalls.error());
   if (!*uninstalls) return {};
-  return ClaimForDestroy(planning, record, environment->cluster->address());
+  return ClaimForDestroy(planning, prior, environment->cluster->address());
 }
 
 Status PlanCreateOrUpdate(Planning& planning) {

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
-#include "internal/bootstrap/files.h"
-#include "internal/bootstrap/preflight.h"
+#include "internal/lifecycle/operation.h"
+#include "internal/lifecycle/plan.h"
+#include "internal/lifecycle/spec.h"
+#include "internal/manifests/file_record.h"
+#include "internal/manifests/files_spec.h"
+#include "internal/manifests/flux_files.h"
+#include "internal/source/git_settings.h"
 #include "provider/bootstrap_git/repository_files.h"
 #include "provider/bootstrap_git/schema.h"
 #include "provider/bootstrap_git/spec.h"
@@ -14,7 +19,7 @@
 namespace flux::provider {
 namespace {
 
-using bootstrap::Outcome;
+using lifecycle::Outcome;
 using tf::Value;
 
 constexpr const char* kStalePlan = "The plan is stale";
@@ -28,22 +33,22 @@ constexpr std::string_view kAdviceForDestroy =
 
 // An update whose configuration is known, as plain values.
 struct Update {
-  bootstrap::GitSettings git;
-  bootstrap::Spec spec;
-  bootstrap::Record record;
+  source::GitSettings git;
+  lifecycle::Spec spec;
+  lifecycle::PriorState prior;
   // `repository_files` will keep its value.
   bool same_files = false;
 };
 
 bool IsSameText(const Value& a, const Value& b) {
   return a.has_value() && b.has_value() &&
-         bootstrap::FileDigest(a.AsString()) == bootstrap::FileDigest(b.AsString());
+         manifests::FileDigest(a.AsString()) == manifests::FileDigest(b.AsString());
 }
 
 bool AreSameFiles(const Value& a, const Value& b) {
   const auto same_file = [](const auto& x, const auto& y) {
     return x.first == y.first && x.second.has_value() && y.second.has_value() &&
-           bootstrap::IsSameFile(x.first, x.second.AsString(), y.second.AsString());
+           manifests::IsSameFile(x.first, x.second.AsString(), y.second.AsString());
   };
   return a.has_value() && b.has_value() && std::ranges::equal(a.members(), b.members(), same_file);
 }
@@ -61,32 +66,33 @@ void IgnoreLineEndingChanges(tf::Change& change) {
   }
 }
 
-bool UsesLocalRelease(const bootstrap::Spec& spec) {
-  const bootstrap::ComponentsSpec& components = spec.files.components;
+bool UsesLocalRelease(const lifecycle::Spec& spec) {
+  const manifests::ComponentsSpec& components = spec.files.components;
   return !components.embedded && release::IsLocalDirectory(components.manifests_path);
 }
 
 // Contacts neither Git nor the cluster.
-Result<bool> RendersSameFiles(const Planning& planning, const bootstrap::Spec& spec,
-                              const bootstrap::Record& record) {
+Result<bool> RendersSameFiles(const Planning& planning, const lifecycle::Spec& spec,
+                              const lifecycle::PriorState& prior) {
   const tf::Change& change = planning.change;
+  const manifests::FileRecord recorded = prior.file_record();
   if (change.planned[attr::kRepositoryFilesMode] != change.prior[attr::kRepositoryFilesMode])
     return false;
-  if (!UsesLocalRelease(spec)) return bootstrap::FilesAreUnchanged(spec.files, record);
+  if (!UsesLocalRelease(spec)) return manifests::FilesAreUnchanged(spec.files, recorded);
   // A local release can be edited with no change to the settings, so it has to be rendered.
-  if (!TRY(bootstrap::AllButComponentsAreUnchanged(spec.files, record))) return false;
-  const std::string path = TRY(bootstrap::PathsOf(spec.files)).components;
-  const Result<FileMap> files = bootstrap::RenderFiles(
-      planning.context, TRY(planning.services.Sources()), spec.files, &record, nullptr);
-  return files && TRY(bootstrap::IsAsRecorded(record, path, files->at(path)));
+  if (!TRY(manifests::AllButComponentsAreUnchanged(spec.files, recorded))) return false;
+  const std::string path = TRY(manifests::PathsOf(spec.files)).components;
+  const Result<FileMap> files = manifests::RenderFiles(
+      planning.context, TRY(planning.services.BuildInputs()), spec.files, &recorded, nullptr);
+  return files && TRY(manifests::IsAsRecorded(recorded, path, files->at(path)));
 }
 
 Result<Update> ToUpdate(const Planning& planning) {
   Update update;
   update.git = TRY(ToGitSettings(planning.services.git()));
   update.spec = TRY(ToSpec(planning.change, planning.private_state, update.git));
-  update.record = TRY(ToRecord(planning.change.prior, planning.private_state, update.git));
-  update.same_files = TRY(RendersSameFiles(planning, update.spec, update.record));
+  update.prior = TRY(ToPriorState(planning.change.prior, planning.private_state, update.git));
+  update.same_files = TRY(RendersSameFiles(planning, update.spec, update.prior));
   return update;
 }
 
@@ -115,7 +121,7 @@ Result<bool> ConfigurationIsUnchanged(const Planning& planning, const Update& up
   }
   if (!IsSaveOnlyIgnoringDrift(change)) return false;
   // Only the files show a change to the provider block, such as a new branch.
-  return bootstrap::AllButComponentsAreUnchanged(update.spec.files, update.record);
+  return manifests::AllButComponentsAreUnchanged(update.spec.files, update.prior.file_record());
 }
 
 // Refuses to end a pause that began after the refresh, since the plan that the user approved may
@@ -134,14 +140,15 @@ Status CheckEndsNoNewPause(const Outcome& outcome, const std::string& seen_commi
 }
 
 // Runs the checks against Git and the cluster as they are now.
-Result<std::optional<Outcome>> RunChecks(const Planning& planning, const bootstrap::Task& task,
-                                         const bootstrap::Request& request) {
-  Result<std::optional<Outcome>> checked = bootstrap::Preflight(task, request);
+Result<std::optional<Outcome>> RunChecks(const Planning& planning,
+                                         const lifecycle::Operation& operation,
+                                         const lifecycle::Request& request) {
+  Result<std::optional<Outcome>> checked = lifecycle::Plan(operation, request);
   if (FailedWith(checked, ErrorCode::kInvalid)) checked.error().message += kAdviceForDestroy;
   std::optional<Outcome> outcome = TRY(std::move(checked));
   const PrivateState& private_state = planning.private_state;
   if (outcome && !private_state.RefreshWasSkipped() && !private_state.RefreshSawPause()) {
-    TRY(CheckEndsNoNewPause(*outcome, private_state.SeenCommit(task.environment.git)));
+    TRY(CheckEndsNoNewPause(*outcome, private_state.SeenCommit(operation.environment.git)));
   }
   return outcome;
 }
@@ -149,10 +156,11 @@ Result<std::optional<Outcome>> RunChecks(const Planning& planning, const bootstr
 // The outcome that the plan may promise, or nothing if the apply could turn out otherwise.
 // Terraform plans twice and requires the same values, so they come from the commit that the refresh
 // saw. `current` is the outcome at the branch's present tip.
-Result<std::optional<Outcome>> StableOutcome(const Planning& planning, const bootstrap::Task& task,
-                                             const bootstrap::Request& request,
+Result<std::optional<Outcome>> StableOutcome(const Planning& planning,
+                                             const lifecycle::Operation& operation,
+                                             const lifecycle::Request& request,
                                              std::optional<Outcome> current) {
-  const std::string seen = planning.private_state.SeenCommit(task.environment.git);
+  const std::string seen = planning.private_state.SeenCommit(operation.environment.git);
   // A new release could be published, or a local one edited, before the apply.
   const bool release_may_change =
       UsesLocalRelease(request.spec) || (FollowsLatest(planning.change.planned) &&
@@ -160,7 +168,7 @@ Result<std::optional<Outcome>> StableOutcome(const Planning& planning, const boo
   if (seen.empty() || release_may_change) return std::nullopt;
   if (current && current->commit == seen) return current;
 
-  Result<std::optional<Outcome>> outcome = bootstrap::OutcomeAt(task, request, seen);
+  Result<std::optional<Outcome>> outcome = lifecycle::OutcomeAt(operation, request, seen);
   if (!FailedWith(outcome, ErrorCode::kNotFound)) return outcome;
   return std::unexpected(Error{ErrorCode::kConflict,
                                fmt::format("The last refresh saw commit {}, which the repository "
@@ -181,8 +189,8 @@ Status PlanKnownOutcome(Planning& planning, const Update& update, const Outcome&
   // On a move to another branch or URL, a kustomization.yaml that Git owns is copied from the old
   // branch as it is at apply time.
   const bool copies_patches =
-      !update.record.provenance.IsAt(update.spec.files.sync) &&
-      !outcome.files.contains(TRY(bootstrap::PathsOf(update.spec.files)).kustomization);
+      !update.prior.record.IsAt(update.spec.files.sync) &&
+      !outcome.files.contains(TRY(manifests::PathsOf(update.spec.files)).kustomization);
   const bool knows_objects =
       !planning.private_state.RefreshWasSkipped() && !outcome.objects_may_change && !copies_patches;
   Value& planned = planning.change.planned;
@@ -203,21 +211,21 @@ Status PlanUpdate(Planning& planning) {
   if (!planning.CanConnect()) return PlanUnknownOutcome(change, update.same_files);
   if (NeedsNoChecks(planning, update)) return {};
 
-  const bootstrap::Environment environment =
+  const lifecycle::Environment environment =
       TRY(planning.services.Environment(planning.kubernetes));
-  const bootstrap::Task task{planning.context, environment, planning.warnings};
-  const bootstrap::Request request{
+  const lifecycle::Operation operation{planning.context, environment, planning.warnings};
+  const lifecycle::Request request{
       .spec = update.spec,
-      .previous = &update.record,
+      .prior = &update.prior,
       .may_precede_destroy = TRY(ConfigurationIsUnchanged(planning, update))};
-  std::optional<Outcome> outcome = TRY(RunChecks(planning, task, request));
+  std::optional<Outcome> outcome = TRY(RunChecks(planning, operation, request));
 
   // While Flux is paused, an apply that changes no file repairs only the drift that state lists.
   if (update.same_files && planning.private_state.RefreshSawPause()) {
     if (change.prior[attr::kDrift].items().empty()) return {};
     return PlanUnknownOutcome(change, /*same_files=*/true);
   }
-  outcome = TRY(StableOutcome(planning, task, request, std::move(outcome)));
+  outcome = TRY(StableOutcome(planning, operation, request, std::move(outcome)));
   if (outcome) return PlanKnownOutcome(planning, update, *outcome);
   return PlanUnknownOutcome(change, update.same_files && !UsesLocalRelease(update.spec));
 }

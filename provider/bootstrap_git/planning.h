@@ -15,7 +15,7 @@ struct Planning {
   tf::Value kubernetes;
   // Limited by the resource's `read` timeout.
   Context context;
-  Warnings warnings;
+  WarningLog warnings;
 
   // Whether the settings for reaching Git and the cluster are known.
   bool CanConnect() const {

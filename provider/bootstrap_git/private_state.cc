@@ -1,7 +1,6 @@
 #include "provider/bootstrap_git/private_state.h"
 
 #include "internal/base/strings.h"
-#include "internal/bootstrap/repository.h"
 
 namespace flux::provider {
 namespace {
@@ -17,7 +16,7 @@ constexpr const char* kSeenCommit = "seen_commit";
 constexpr const char* kPaused = "paused";
 constexpr const char* kUnobserved = "unobserved";
 constexpr const char* kPlannedAsNew = "planned_as_new";
-// The members of bootstrap::Provenance.
+// The members of lifecycle::InstallationRecord.
 constexpr const char* kCluster = "cluster";
 constexpr const char* kOwner = "owner";
 constexpr const char* kUrl = "url";
@@ -28,8 +27,8 @@ constexpr const char* kForeignNamespace = "foreign_namespace";
 constexpr const char* kForeignKustomization = "foreign_kustomization";
 constexpr const char* kForeignSecret = "foreign_secret";
 
-std::string SeenCommitSuffix(const bootstrap::GitSettings& git) {
-  return fmt::format(" {} {}", git.branch, bootstrap::SyncUrl(git.push));
+std::string SeenCommitSuffix(const source::GitSettings& git) {
+  return fmt::format(" {} {}", git.branch, source::SyncUrl(git.push));
 }
 
 }  // namespace
@@ -39,18 +38,18 @@ bool PrivateState::HasEntriesOfAnApply() const {
 }
 
 void PrivateState::SetApplied(const std::string& version, const std::string& commit,
-                              const bootstrap::GitSettings& git,
-                              const bootstrap::Provenance& provenance) {
+                              const source::GitSettings& git,
+                              const lifecycle::InstallationRecord& record) {
   SetInstalledVersion(version);
   SetSeenCommit(commit, git);
-  SetProvenance(provenance);
+  SetInstallationRecord(record);
   data_.Set(kHostKeyAlgorithms, fmt::format("[{}]", HostKeyAlgorithmsOf(git)));
   for (const char* key : {kLatestVersion, kVersionBeforeGit, kPaused, kUnobserved, kPlannedAsNew}) {
     data_.Set(key, "");
   }
 }
 
-bootstrap::Provenance PrivateState::GetProvenance() const {
+lifecycle::InstallationRecord PrivateState::GetInstallationRecord() const {
   return {.identity = {data_.Get(kCluster), data_.Get(kOwner)},
           .url = data_.Get(kUrl),
           .branch = data_.Get(kBranch),
@@ -61,16 +60,16 @@ bootstrap::Provenance PrivateState::GetProvenance() const {
           .secret_is_foreign = GetFlag(kForeignSecret)};
 }
 
-void PrivateState::SetProvenance(const bootstrap::Provenance& provenance) {
-  data_.Set(kCluster, provenance.identity.cluster_id);
-  data_.Set(kOwner, provenance.identity.owner);
-  data_.Set(kUrl, provenance.url);
-  data_.Set(kBranch, provenance.branch);
-  data_.Set(kPushHostKeys, provenance.push_host_keys);
-  SetFlag(kMarked, provenance.is_marked);
-  SetFlag(kForeignNamespace, provenance.namespace_is_foreign);
-  SetFlag(kForeignKustomization, provenance.kustomization_is_foreign);
-  SetFlag(kForeignSecret, provenance.secret_is_foreign);
+void PrivateState::SetInstallationRecord(const lifecycle::InstallationRecord& record) {
+  data_.Set(kCluster, record.identity.cluster_id);
+  data_.Set(kOwner, record.identity.owner);
+  data_.Set(kUrl, record.url);
+  data_.Set(kBranch, record.branch);
+  data_.Set(kPushHostKeys, record.push_host_keys);
+  SetFlag(kMarked, record.is_marked);
+  SetFlag(kForeignNamespace, record.namespace_is_foreign);
+  SetFlag(kForeignKustomization, record.kustomization_is_foreign);
+  SetFlag(kForeignSecret, record.secret_is_foreign);
 }
 
 std::string PrivateState::LatestVersion() const { return data_.Get(kLatestVersion); }
@@ -94,13 +93,13 @@ std::optional<std::string> PrivateState::AppliedHostKeyAlgorithms() const {
   return bracketed.substr(1, bracketed.size() - 2);
 }
 
-std::string PrivateState::SeenCommit(const bootstrap::GitSettings& git) const {
+std::string PrivateState::SeenCommit(const source::GitSettings& git) const {
   const std::string stored = data_.Get(kSeenCommit);
   std::string_view commit = stored;
   return ConsumeSuffix(commit, SeenCommitSuffix(git)) ? std::string(commit) : "";
 }
 
-void PrivateState::SetSeenCommit(const std::string& commit, const bootstrap::GitSettings& git) {
+void PrivateState::SetSeenCommit(const std::string& commit, const source::GitSettings& git) {
   data_.Set(kSeenCommit, commit.empty() ? "" : commit + SeenCommitSuffix(git));
 }
 
@@ -113,7 +112,7 @@ void PrivateState::SetRefreshWasSkipped(bool skipped) { SetFlag(kUnobserved, ski
 bool PrivateState::WasPlannedAsNew() const { return GetFlag(kPlannedAsNew); }
 void PrivateState::SetPlannedAsNew() { SetFlag(kPlannedAsNew, true); }
 
-std::string HostKeyAlgorithmsOf(const bootstrap::GitSettings& git) {
+std::string HostKeyAlgorithmsOf(const source::GitSettings& git) {
   const git::Access& access = git.cluster_access();
   return access.url.scheme == "ssh" ? Join(access.ssh.host_key_algorithms, ",") : "";
 }

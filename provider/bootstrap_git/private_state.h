@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "internal/bootstrap/environment.h"
-#include "internal/bootstrap/spec.h"
+#include "internal/lifecycle/spec.h"
+#include "internal/source/git_settings.h"
 #include "internal/tf/private_data.h"
 
 namespace flux::provider {
@@ -19,10 +19,10 @@ class PrivateState {
   bool HasEntriesOfAnApply() const;
   // Records a successful apply, and clears what the refresh and the plan stored for it.
   void SetApplied(const std::string& version, const std::string& commit,
-                  const bootstrap::GitSettings& git, const bootstrap::Provenance& provenance);
+                  const source::GitSettings& git, const lifecycle::InstallationRecord& record);
 
-  bootstrap::Provenance GetProvenance() const;
-  void SetProvenance(const bootstrap::Provenance& provenance);
+  lifecycle::InstallationRecord GetInstallationRecord() const;
+  void SetInstallationRecord(const lifecycle::InstallationRecord& record);
 
   // The release that `latest` meant at the last refresh. Terraform plans twice but refreshes once,
   // so this makes both plans and the apply agree.
@@ -43,8 +43,8 @@ class PrivateState {
   // The commit that the last refresh or apply saw, or "" if that was on another branch or URL than
   // `git` has. Both of Terraform's plans compute their values from this commit, so they agree even
   // if someone pushes between them.
-  std::string SeenCommit(const bootstrap::GitSettings& git) const;
-  void SetSeenCommit(const std::string& commit, const bootstrap::GitSettings& git);
+  std::string SeenCommit(const source::GitSettings& git) const;
+  void SetSeenCommit(const std::string& commit, const source::GitSettings& git);
 
   // The last refresh found a suspended source, or a pause that the configuration did not ask for.
   bool RefreshSawPause() const;
@@ -68,6 +68,6 @@ class PrivateState {
 };
 
 // The SSH host key algorithms that the cluster is to accept, joined by commas.
-std::string HostKeyAlgorithmsOf(const bootstrap::GitSettings& git);
+std::string HostKeyAlgorithmsOf(const source::GitSettings& git);
 
 }  // namespace flux::provider

@@ -1,6 +1,8 @@
 #include "provider/bootstrap_git/refresh.h"
 
-#include "internal/bootstrap/observe.h"
+#include "internal/lifecycle/refresh.h"
+#include "internal/manifests/record_recovery.h"
+#include "internal/source/git_settings.h"
 #include "provider/bootstrap_git/repository_files.h"
 #include "provider/bootstrap_git/spec.h"
 #include "provider/bootstrap_git/version.h"
@@ -10,24 +12,24 @@ namespace flux::provider {
 
 using tf::Value;
 
-Result<Value> RefreshBootstrapGit(const bootstrap::Task& task, Value state,
+Result<Value> RefreshBootstrapGit(const lifecycle::Operation& operation, Value state,
                                   PrivateState private_state) {
-  const bootstrap::GitSettings& git = task.environment.git;
-  TRY(RememberLatest(task, state, private_state));
+  const source::GitSettings& git = operation.environment.git;
+  TRY(RememberLatest(operation, state, private_state));
   const bool may_follow_upgrade =
       !state[attr::kEmbeddedManifests].AsBool() && !FollowsLatest(state) &&
       !release::IsLocalDirectory(state[attr::kManifestsPath].AsString());
-  const bootstrap::Observation seen =
-      TRY(bootstrap::Observe(task, TRY(ToRecord(state, private_state, git)), may_follow_upgrade));
+  const lifecycle::Observation seen = TRY(lifecycle::Refresh(
+      operation, TRY(ToPriorState(state, private_state, git)), may_follow_upgrade));
   private_state.SetRefreshWasSkipped(false);
   private_state.SetRefreshSawPause(seen.is_paused);
   private_state.SetSeenCommit(seen.commit, git);
-  private_state.SetProvenance(seen.provenance);
+  private_state.SetInstallationRecord(seen.record);
   state.Put(attr::kDrift, Value::StringList(seen.drift));
 
   Value::StringMembers files = state[attr::kRepositoryFiles].AsStringMap();
   files.erase(seen.disowned_file);
-  if (const std::optional<bootstrap::CommittedUpgrade>& upgrade = seen.upgrade) {
+  if (const std::optional<manifests::CommittedUpgrade>& upgrade = seen.upgrade) {
     if (private_state.VersionBeforeUpgradeInGit().empty())
       private_state.SetVersionBeforeUpgradeInGit(state[attr::kVersion].AsString());
     state.Put(attr::kVersion, upgrade->version);

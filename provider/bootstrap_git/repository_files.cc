@@ -1,6 +1,5 @@
 #include "provider/bootstrap_git/repository_files.h"
 
-#include "internal/bootstrap/files.h"
 #include "provider/common/attribute_names.h"
 
 namespace flux::provider {
@@ -17,14 +16,14 @@ bool HoldsDigests(const Value& attributes) {
 Value ToRepositoryFiles(const Value& attributes, const FileMap& files) {
   if (!HoldsDigests(attributes)) return Value::StringMap(files);
   Value::StringMembers digests;
-  for (const auto& [path, content] : files) digests[path] = bootstrap::FileDigest(content);
+  for (const auto& [path, content] : files) digests[path] = manifests::FileDigest(content);
   return Value::StringMap(digests);
 }
 
-bootstrap::RecordedFiles FromRepositoryFiles(const Value& state) {
+manifests::RecordedFiles FromRepositoryFiles(const Value& state) {
   const FileMap files = state[attr::kRepositoryFiles].AsStringMap();
-  if (!HoldsDigests(state)) return bootstrap::RecordFiles(files);
-  bootstrap::RecordedFiles recorded;
+  if (!HoldsDigests(state)) return manifests::RecordFiles(files);
+  manifests::RecordedFiles recorded;
   for (const auto& [path, digest] : files) recorded[path].digest = digest;
   return recorded;
 }

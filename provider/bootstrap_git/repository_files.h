@@ -2,13 +2,13 @@
 // `repository_files_mode` says.
 #pragma once
 
-#include "internal/bootstrap/spec.h"
+#include "internal/manifests/file_record.h"
 #include "internal/tf/value.h"
 
 namespace flux::provider {
 
 // The attribute's value for `files`, in the mode that `attributes` choose.
 tf::Value ToRepositoryFiles(const tf::Value& attributes, const FileMap& files);
-bootstrap::RecordedFiles FromRepositoryFiles(const tf::Value& state);
+manifests::RecordedFiles FromRepositoryFiles(const tf::Value& state);
 
 }  // namespace flux::provider

@@ -1,5 +1,6 @@
 #include "provider/bootstrap_git/resource.h"
 
+#include "internal/lifecycle/operation.h"
 #include "provider/bootstrap_git/apply.h"
 #include "provider/bootstrap_git/destroy.h"
 #include "provider/bootstrap_git/go_state.h"
@@ -17,7 +18,7 @@
 namespace flux::provider {
 namespace {
 
-using bootstrap::Task;
+using lifecycle::Operation;
 using tf::Value;
 
 class BootstrapGit final : public tf::Resource {
@@ -75,8 +76,8 @@ class BootstrapGit final : public tf::Resource {
               "a destroy will leave the cluster as it is.");
       return state.With(attr::kDrift, Value::List());
     }
-    Result<Value> refreshed = Run(operation, state, "read", [&](const Task& task) {
-      return RefreshBootstrapGit(task, state, private_state);
+    Result<Value> refreshed = Run(operation, state, "read", [&](const Operation& run) {
+      return RefreshBootstrapGit(run, state, private_state);
     });
     if (!refreshed) SuggestUnreachableDestroy(operation, state, refreshed.error());
     if (refreshed || kubernetes.is_null() || !operation.context.Check()) return refreshed;
@@ -90,11 +91,11 @@ class BootstrapGit final : public tf::Resource {
   Status Delete(tf::Operation& operation, const Value& state) const override {
     const std::string why_unreachable =
         ExplainUnreachableIfAllowed(operation.context, services_, state, "delete");
-    const Result<bootstrap::Environment> environment =
+    const Result<lifecycle::Environment> environment =
         why_unreachable.empty() ? services_.Environment(state[attr::kKubernetes])
                                 : services_.EnvironmentWithoutCluster();
-    Status removed = RunIn(environment, operation, state, "delete", [&](const Task& task) {
-      return DestroyBootstrapGit(task, state, PrivateState(operation.private_data),
+    Status removed = RunIn(environment, operation, state, "delete", [&](const Operation& run) {
+      return DestroyBootstrapGit(run, state, PrivateState(operation.private_data),
                                  services_.claims(), why_unreachable);
     });
     if (removed) return removed;
@@ -112,8 +113,8 @@ class BootstrapGit final : public tf::Resource {
                   "the resources that it depends on, and then import.");
     }
     const std::string& namespace_name = id.empty() ? identity[attr::kNamespace].AsString() : id;
-    return Run(operation, Value(), "read", [&](const Task& task) {
-      return ImportBootstrapGit(task, namespace_name, PrivateState(operation.private_data));
+    return Run(operation, Value(), "read", [&](const Operation& run) {
+      return ImportBootstrapGit(run, namespace_name, PrivateState(operation.private_data));
     });
   }
 
@@ -124,35 +125,35 @@ class BootstrapGit final : public tf::Resource {
   // reports its warnings.
   template <typename Step>
   auto Run(tf::Operation& operation, const Value& resource, std::string_view timeout_name,
-           const Step& step) const -> std::invoke_result_t<Step, Task> {
+           const Step& step) const -> std::invoke_result_t<Step, Operation> {
     return RunIn(services_.Environment(resource[attr::kKubernetes]), operation, resource,
                  timeout_name, step);
   }
 
   template <typename Step>
-  static auto RunIn(const Result<bootstrap::Environment>& environment, tf::Operation& operation,
+  static auto RunIn(const Result<lifecycle::Environment>& environment, tf::Operation& operation,
                     const Value& resource, std::string_view timeout_name, const Step& step)
-      -> std::invoke_result_t<Step, Task> {
+      -> std::invoke_result_t<Step, Operation> {
     if (!environment) return std::unexpected(environment.error());
-    Warnings warnings;
+    WarningLog warnings;
     return ReportWarnings(operation, warnings,
-                          step(Task{WithTimeoutOf(operation.context, resource, timeout_name),
-                                    *environment, warnings}));
+                          step(Operation{WithTimeoutOf(operation.context, resource, timeout_name),
+                                         *environment, warnings}));
   }
 
   Result<Value> Apply(tf::Operation& operation, const tf::Change& change,
                       std::string_view timeout_name) const {
-    return Run(operation, change.planned, timeout_name, [&](const Task& task) {
-      return ApplyBootstrapGit(task, change, PrivateState(operation.private_data));
+    return Run(operation, change.planned, timeout_name, [&](const Operation& run) {
+      return ApplyBootstrapGit(run, change, PrivateState(operation.private_data));
     });
   }
 
   // A save-only update must succeed even if Git or the cluster is gone, so a failure is a warning.
   void TryToProtectFromPruning(tf::Operation& operation, const Value& state) const {
     const PrivateState private_state(operation.private_data);
-    if (private_state.GetProvenance().is_marked) return;
-    const Status status = Run(operation, state, "update", [&](const Task& task) {
-      return ProtectFromPruning(task, state, private_state);
+    if (private_state.GetInstallationRecord().is_marked) return;
+    const Status status = Run(operation, state, "update", [&](const Operation& run) {
+      return ProtectFromPruning(run, state, private_state);
     });
     if (!status)
       operation.diagnostics.AddWarning("Flux is not yet protected from pruning itself",

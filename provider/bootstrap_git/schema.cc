@@ -1,5 +1,6 @@
 #include "provider/bootstrap_git/schema.h"
 
+#include "internal/delivery/modes.h"
 #include "provider/common/attribute_names.h"
 #include "provider/common/installation_attributes.h"
 #include "provider/common/rendering_attributes.h"
@@ -12,24 +13,22 @@ using enum OnImport;
 using tf::Bool;
 using tf::String;
 
-constexpr const char* kReadOnly = "read_only";
-
-Field GitModeField(bool* read_only) {
-  return Field([read_only](const tf::Value& mode) {
-    *read_only = mode.AsString() == kReadOnly;
+Field GitModeField(std::shared_ptr<const delivery::Delivery>* delivery) {
+  return Field([delivery](const tf::Value& mode) {
+    *delivery = delivery::DeliveryFor(mode.AsString());
     return Status();
   });
 }
 
 // How the resource uses the repository.
-AttributeTable RepositoryAttributes(bootstrap::Spec& spec) {
+AttributeTable RepositoryAttributes(lifecycle::Spec& spec) {
   return {
       {String(attr::kGitMode,
               "How Flux's files reach Git. With `read_only`, the repository must already hold "
               "them, and the provider never writes to it.")
-           .Fallback("push")
-           .Validate(tf::OneOf({"push", kReadOnly})),
-       GitModeField(&spec.read_only)},
+           .Fallback(delivery::kDefaultMode)
+           .Validate(tf::OneOf(delivery::ModeNames())),
+       GitModeField(&spec.delivery)},
       {Bool("keep_kustomization",
             "Leave `kustomization.yaml` as it is in Git, even if `kustomization_override` is set. "
             "The provider builds the file that Git has, writes it only if it is missing, and does "
@@ -53,7 +52,7 @@ AttributeTable RepositoryAttributes(bootstrap::Spec& spec) {
 
 }  // namespace
 
-AttributeTable BootstrapGitAttributes(bootstrap::Spec& spec) {
+AttributeTable BootstrapGitAttributes(lifecycle::Spec& spec) {
   return Concatenate(Concatenate(RenderingAttributes(spec.files), InstallationAttributes(spec)),
                      RepositoryAttributes(spec));
 }
@@ -72,7 +71,7 @@ tf::Schema BootstrapGitSchema() {
 }
 
 bool IsSaveOnly(const tf::Change& change) {
-  bootstrap::Spec unused;
+  lifecycle::Spec unused;
   return DifferOnlyInSaveOnlyAttributes(BootstrapGitAttributes(unused), change.prior,
                                         change.planned);
 }
@@ -82,8 +81,8 @@ bool IsSaveOnlyIgnoringDrift(const tf::Change& change) {
                      .planned = change.planned.With(attr::kDrift, change.prior[attr::kDrift])});
 }
 
-bool IsReadOnly(const tf::Value& attributes) {
-  return attributes[attr::kGitMode].AsString() == kReadOnly;
+bool WritesFiles(const tf::Value& attributes) {
+  return delivery::DeliveryFor(attributes[attr::kGitMode].AsString())->writes_files();
 }
 
 }  // namespace flux::provider

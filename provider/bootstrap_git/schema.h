@@ -1,6 +1,6 @@
 #pragma once
 
-#include "internal/bootstrap/spec.h"
+#include "internal/lifecycle/spec.h"
 #include "internal/tf/resource.h"
 #include "provider/common/attribute_table.h"
 
@@ -9,7 +9,7 @@ namespace flux::provider {
 // Every attribute of flux_bootstrap_git. The schema's version stays 0, as the Go provider's is, so
 // that state can move either way. An attribute that the Go provider lacks must therefore be null
 // when unset: give it a Fallback(), never a Default().
-AttributeTable BootstrapGitAttributes(bootstrap::Spec& spec);
+AttributeTable BootstrapGitAttributes(lifecycle::Spec& spec);
 
 tf::Schema BootstrapGitSchema();
 
@@ -19,7 +19,7 @@ bool IsSaveOnly(const tf::Change& change);
 // The same, whether or not there is drift.
 bool IsSaveOnlyIgnoringDrift(const tf::Change& change);
 
-// Whether `git_mode` is `read_only`.
-bool IsReadOnly(const tf::Value& attributes);
+// Whether the delivery that `attributes` choose ever changes the repository.
+bool WritesFiles(const tf::Value& attributes);
 
 }  // namespace flux::provider

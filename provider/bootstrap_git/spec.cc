@@ -1,6 +1,6 @@
 #include "provider/bootstrap_git/spec.h"
 
-#include "internal/bootstrap/repository.h"
+#include "internal/manifests/files_spec.h"
 #include "provider/bootstrap_git/go_state.h"
 #include "provider/bootstrap_git/repository_files.h"
 #include "provider/bootstrap_git/schema.h"
@@ -13,20 +13,20 @@ namespace {
 using tf::Value;
 
 // The argument goes first, so that the user's own arguments override it.
-void PassHostKeyAlgorithmsToSourceController(const std::string& algorithms, bootstrap::Spec& spec) {
-  if (algorithms.empty() || spec.read_only) return;
+void PassHostKeyAlgorithmsToSourceController(const std::string& algorithms, lifecycle::Spec& spec) {
+  if (algorithms.empty() || !spec.delivery->writes_files()) return;
   std::vector<std::string>& args =
       spec.files.components.options.controllers["source-controller"].args;
   args.insert(args.begin(), "--ssh-hostkey-algos=" + algorithms);
 }
 
 // The fields that a plan and a state give in the same way.
-Result<bootstrap::Spec> SpecOf(const Value& attributes, const bootstrap::GitSettings& git) {
-  bootstrap::Spec spec = TRY(ToStruct(BootstrapGitAttributes, attributes));
+Result<lifecycle::Spec> SpecOf(const Value& attributes, const source::GitSettings& git) {
+  lifecycle::Spec spec = TRY(ToStruct(BootstrapGitAttributes, attributes));
   const git::Access& reader = git.cluster_access();
-  bootstrap::FilesSpec& files = spec.files;
-  files.anonymous = spec.manage_source_secret && bootstrap::IsAnonymous(reader);
-  files.sync.url = bootstrap::SyncUrl(reader);
+  manifests::FilesSpec& files = spec.files;
+  files.anonymous = spec.manage_source_secret && source::IsAnonymous(reader);
+  files.sync.url = source::SyncUrl(reader);
   files.sync.branch = git.branch;
   files.sync.github_app = spec.manage_source_secret && reader.http.github_app.has_value();
   return spec;
@@ -34,9 +34,9 @@ Result<bootstrap::Spec> SpecOf(const Value& attributes, const bootstrap::GitSett
 
 }  // namespace
 
-Result<bootstrap::Spec> ToSpec(const tf::Change& change, const PrivateState& private_state,
-                               const bootstrap::GitSettings& git) {
-  bootstrap::Spec spec = TRY(SpecOf(change.planned, git));
+Result<lifecycle::Spec> ToSpec(const tf::Change& change, const PrivateState& private_state,
+                               const source::GitSettings& git) {
+  lifecycle::Spec spec = TRY(SpecOf(change.planned, git));
   // A write-only value is in the configuration, but not in the plan.
   const std::string& login = change.config[attr::kRegistryCredentialsWo].AsString();
   if (!login.empty()) spec.registry_credentials = Secret(login);
@@ -51,9 +51,9 @@ Result<bootstrap::Spec> ToSpec(const tf::Change& change, const PrivateState& pri
   return spec;
 }
 
-Result<bootstrap::Record> ToRecord(const Value& state, const PrivateState& private_state,
-                                   const bootstrap::GitSettings& git) {
-  bootstrap::Spec spec = TRY(SpecOf(state, git));
+Result<lifecycle::PriorState> ToPriorState(const Value& state, const PrivateState& private_state,
+                                           const source::GitSettings& git) {
+  lifecycle::Spec spec = TRY(SpecOf(state, git));
   // State has no write-only login, so its version number is the only sign of one.
   spec.manage_pull_secret =
       !state[attr::kImagePullSecret].is_null() &&
@@ -62,15 +62,14 @@ Result<bootstrap::Record> ToRecord(const Value& state, const PrivateState& priva
       private_state.AppliedHostKeyAlgorithms().value_or(HostKeyAlgorithmsOf(git)), spec);
   if (FollowsLatest(state)) spec.files.components.version = InstalledVersion(state, private_state);
 
-  bootstrap::Provenance provenance = private_state.GetProvenance();
+  lifecycle::InstallationRecord record = private_state.GetInstallationRecord();
   if (PrivateStateWasDropped(state, private_state)) {
-    provenance.was_dropped = true;
-    provenance.secret_is_foreign = true;
-    provenance.kustomization_is_foreign = true;
+    record.was_dropped = true;
+    record.secret_is_foreign = true;
+    record.kustomization_is_foreign = true;
   }
-  return bootstrap::Record{.spec = std::move(spec),
-                           .files = FromRepositoryFiles(state),
-                           .provenance = std::move(provenance)};
+  return lifecycle::PriorState{
+      .spec = std::move(spec), .files = FromRepositoryFiles(state), .record = std::move(record)};
 }
 
 }  // namespace flux::provider

@@ -6,7 +6,7 @@
 
 namespace flux::provider {
 
-using bootstrap::Task;
+using lifecycle::Operation;
 using tf::Value;
 
 bool FollowsLatest(const Value& attributes) {
@@ -28,26 +28,26 @@ std::string VersionWhenUnset(const Value& prior, const PrivateState& private_sta
   return current && *current > embedded ? installed : embedded.ToString();
 }
 
-Status ResolveLatest(const Task& task, bootstrap::ComponentsSpec& components) {
+Status ResolveLatest(const Operation& operation, manifests::ComponentsSpec& components) {
   if (components.embedded || components.version != release::kLatest) return {};
   components.version = TRY(WithSummary("Cannot find the latest Flux release",
-                                       task.sources().releases->ResolveLatest(
-                                           task.context, components.manifests_path)))
+                                       operation.build_inputs().releases->ResolveLatest(
+                                           operation.context, components.manifests_path)))
                            .ToString();
   return {};
 }
 
-Status RememberLatest(const Task& task, const Value& state, PrivateState& private_state) {
+Status RememberLatest(const Operation& operation, const Value& state, PrivateState& private_state) {
   if (!FollowsLatest(state)) return {};
-  bootstrap::FilesSpec spec = TRY(ToStruct(RenderingAttributes, state));
-  if (const Status resolved = ResolveLatest(task, spec.components); !resolved) {
-    task.Warn(resolved.error().summary, resolved.error().message);
-    return task.context.Check();
+  manifests::FilesSpec spec = TRY(ToStruct(RenderingAttributes, state));
+  if (const Status resolved = ResolveLatest(operation, spec.components); !resolved) {
+    operation.warnings.Add(resolved.error().summary, resolved.error().message);
+    return operation.context.Check();
   }
   private_state.SetLatestVersion(spec.components.version);
   // A failure to render is ignored here, because the plan renders the same release and reports it.
   if (InstalledVersion(state, private_state) == release::kLatest &&
-      GoStateHoldsRelease(task, spec, state).value_or(false)) {
+      GoStateHoldsRelease(operation, spec, state).value_or(false)) {
     private_state.SetInstalledVersion(spec.components.version);
   }
   return {};

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "internal/lifecycle/operation.h"
+#include "internal/manifests/files_spec.h"
 #include "internal/tf/value.h"
 #include "provider/bootstrap_git/private_state.h"
 
@@ -18,11 +20,11 @@ std::string InstalledVersion(const tf::Value& state, const PrivateState& private
 std::string VersionWhenUnset(const tf::Value& prior, const PrivateState& private_state);
 
 // Replaces `latest` with the newest release's version, so that private state can record it.
-Status ResolveLatest(const bootstrap::Task& task, bootstrap::ComponentsSpec& components);
+Status ResolveLatest(const lifecycle::Operation& operation, manifests::ComponentsSpec& components);
 
 // For a refresh: stores the newest release's version for the plans and the apply that follow. If
 // the release server cannot be reached, that is a warning.
-Status RememberLatest(const bootstrap::Task& task, const tf::Value& state,
+Status RememberLatest(const lifecycle::Operation& operation, const tf::Value& state,
                       PrivateState& private_state);
 
 }  // namespace flux::provider

@@ -17,18 +17,18 @@ tf::Validator UserAndPassword() {
                        [](const std::string& text) { return text.empty() || text.contains(':'); });
 }
 
-Field WaitForField(bootstrap::WaitFor* wait_for) {
+Field WaitForField(lifecycle::WaitFor* wait_for) {
   return Field([wait_for](const tf::Value& value) {
-    *wait_for = bootstrap::WaitFor::kSync;
-    if (value.AsString() == "tree") *wait_for = bootstrap::WaitFor::kTree;
-    if (value.AsString() == "none") *wait_for = bootstrap::WaitFor::kNone;
+    *wait_for = lifecycle::WaitFor::kSync;
+    if (value.AsString() == "tree") *wait_for = lifecycle::WaitFor::kTree;
+    if (value.AsString() == "none") *wait_for = lifecycle::WaitFor::kNone;
     return Status();
   });
 }
 
 }  // namespace
 
-AttributeTable InstallationAttributes(bootstrap::Spec& spec) {
+AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
   return {
       {ResourceKubernetesAttribute()},
       {TimeoutsAttribute({"create", "read", "update", "delete"}), Field(), kLeaveUnset, kSaveOnly},

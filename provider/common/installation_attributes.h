@@ -2,13 +2,13 @@
 // cluster, the registry login, waiting, pruning, destroying, and what the resource reports.
 #pragma once
 
-#include "internal/bootstrap/spec.h"
+#include "internal/lifecycle/spec.h"
 #include "internal/tf/diagnostics.h"
 #include "provider/common/attribute_table.h"
 
 namespace flux::provider {
 
-AttributeTable InstallationAttributes(bootstrap::Spec& spec);
+AttributeTable InstallationAttributes(lifecycle::Spec& spec);
 
 // Refuses a registry login that has no `image_pull_secret` to be written to.
 void ValidateInstallation(const tf::Value& config, tf::Diagnostics& diagnostics);

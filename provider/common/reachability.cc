@@ -14,7 +14,9 @@ constexpr std::chrono::seconds kProbeTimeout(10);
 constexpr std::chrono::seconds kProbeTimeoutOfDestroy(20);
 
 Status Probe(const Context& context, const Result<std::shared_ptr<kube::Client>>& client) {
-  TRY(cluster::ReadClusterId({context, *TRY(client)}));
+  const std::shared_ptr<kube::Client> connected = TRY(client);
+  WarningLog none;
+  TRY(cluster::ReadClusterId({context, *connected, {}, none}));
   return {};
 }
 

@@ -4,7 +4,6 @@
 
 #include "internal/base/duration.h"
 #include "internal/base/strings.h"
-#include "internal/bootstrap/files.h"
 #include "internal/kustomize/build.h"
 #include "internal/release/version.h"
 #include "internal/tf/validators.h"
@@ -81,7 +80,7 @@ Field VersionField(std::string* version) {
 }
 
 // Which release is installed, and where it comes from.
-AttributeTable ReleaseAttributes(bootstrap::ComponentsSpec& components) {
+AttributeTable ReleaseAttributes(manifests::ComponentsSpec& components) {
   return {
       {String(attr::kVersion,
               fmt::format(
@@ -104,7 +103,7 @@ AttributeTable ReleaseAttributes(bootstrap::ComponentsSpec& components) {
 }
 
 // Which controllers run, and how.
-AttributeTable ComponentAttributes(bootstrap::FilesSpec& spec) {
+AttributeTable ComponentAttributes(manifests::FilesSpec& spec) {
   manifests::ComponentsOptions& options = spec.components.options;
   const manifests::ComponentsOptions defaults;
   const std::vector<std::string> standard(defaults.components.begin(), defaults.components.end());
@@ -164,7 +163,7 @@ AttributeTable ComponentAttributes(bootstrap::FilesSpec& spec) {
 }
 
 // The root GitRepository and Kustomization, and the other files in Flux's directory.
-AttributeTable SyncAttributes(bootstrap::FilesSpec& spec) {
+AttributeTable SyncAttributes(manifests::FilesSpec& spec) {
   manifests::SyncOptions& sync = spec.sync;
   const manifests::SyncOptions defaults;
   return {
@@ -201,14 +200,14 @@ AttributeTable SyncAttributes(bootstrap::FilesSpec& spec) {
                  "Files to commit beside `kustomization.yaml`, by name, for "
                  "`kustomization_override` to use.")
            .Validate(tf::EachKey(tf::Parses("a relative path, other than a generated file's",
-                                            bootstrap::CheckAdditionalFileName))),
+                                            manifests::CheckAdditionalFileName))),
        &spec.additional_files},
   };
 }
 
 }  // namespace
 
-AttributeTable RenderingAttributes(bootstrap::FilesSpec& spec) {
+AttributeTable RenderingAttributes(manifests::FilesSpec& spec) {
   return Concatenate(Concatenate(ReleaseAttributes(spec.components), ComponentAttributes(spec)),
                      SyncAttributes(spec));
 }

@@ -2,14 +2,14 @@
 // both have them.
 #pragma once
 
-#include "internal/bootstrap/spec.h"
+#include "internal/manifests/files_spec.h"
 #include "internal/tf/diagnostics.h"
 #include "provider/common/attribute_table.h"
 
 namespace flux::provider {
 
 // The repository's URL and branch are not among them: the caller sets those fields.
-AttributeTable RenderingAttributes(bootstrap::FilesSpec& spec);
+AttributeTable RenderingAttributes(manifests::FilesSpec& spec);
 
 // Warns if `version` is ignored because of `embedded_manifests`.
 void ValidateRendering(const tf::Value& config, tf::Diagnostics& diagnostics);

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <utility>
-
 #include "internal/base/result.h"
 #include "internal/base/warning.h"
 #include "internal/tf/operation.h"
 
 namespace flux::provider {
 
-// Moves the warnings of a finished step into Terraform's diagnostics, and returns the step's
-// result. The warnings are reported even if the step failed.
+inline void AddWarnings(tf::Operation& operation, const Warnings& warnings) {
+  for (const Warning& warning : warnings)
+    operation.diagnostics.AddWarning(warning.summary, warning.detail);
+}
+
+// Adds the warnings of a finished step to Terraform's diagnostics, and returns the step's result.
+// The warnings are reported even if the step failed.
 template <typename T>
-Result<T> ReportWarnings(tf::Operation& operation, Warnings& warnings, Result<T> result) {
-  for (Warning& warning : std::exchange(warnings, {})) {
-    operation.diagnostics.AddWarning(std::move(warning.summary), std::move(warning.detail));
-  }
+Result<T> ReportWarnings(tf::Operation& operation, const WarningLog& warnings, Result<T> result) {
+  AddWarnings(operation, warnings.all());
   return result;
 }
 

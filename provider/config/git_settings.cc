@@ -101,7 +101,7 @@ AttributeTable PullAttributes(git::Access& pull) {
   };
 }
 
-AttributeTable GitAttributes(bootstrap::GitSettings& settings) {
+AttributeTable GitAttributes(source::GitSettings& settings) {
   git::Access& push = settings.push;
   git::Committer& committer = settings.committer;
   return {
@@ -182,8 +182,8 @@ bool FileInputsAreKnown(const Value& git) {
          !reader["github_app"].is_unknown() && git["ssh"]["hostkey_algos"].IsWhollyKnown();
 }
 
-Result<bootstrap::GitSettings> ToGitSettings(const Value& git) {
-  bootstrap::GitSettings settings = TRY(ToStruct(GitAttributes, git));
+Result<source::GitSettings> ToGitSettings(const Value& git) {
+  source::GitSettings settings = TRY(ToStruct(GitAttributes, git));
   if (settings.pull) {
     const Value& url = git["pull"]["url"];
     settings.pull->url = url.is_null() ? settings.push.url : TRY(git::ParseAddress(url.AsString()));

@@ -1,7 +1,7 @@
 // The provider's `git` object.
 #pragma once
 
-#include "internal/bootstrap/environment.h"
+#include "internal/source/git_settings.h"
 #include "internal/tf/schema.h"
 
 namespace flux::provider {
@@ -16,7 +16,7 @@ bool FileInputsAreKnown(const tf::Value& git);
 
 // Reads no file. An unknown credential counts as present, so the result is good for rendering once
 // FileInputsAreKnown(), and for connecting once `git` is wholly known.
-Result<bootstrap::GitSettings> ToGitSettings(const tf::Value& git);
+Result<source::GitSettings> ToGitSettings(const tf::Value& git);
 // Reads the file that `gpg_key_ring` names, if it is set, into the committer.
 Status LoadKeyRing(const tf::Value& git, git::Committer& committer);
 

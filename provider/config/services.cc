@@ -1,9 +1,9 @@
 #include "provider/config/services.h"
 
 #include "internal/base/environment.h"
-#include "internal/bootstrap/remote_resources.h"
 #include "internal/http/client.h"
 #include "internal/kube/absent_client.h"
+#include "internal/source/remote_resources.h"
 #include "provider/common/attribute_names.h"
 #include "provider/config/git_settings.h"
 #include "provider/config/kubernetes_settings.h"
@@ -75,13 +75,13 @@ Result<std::shared_ptr<kube::Client>> Services::AnonymousCluster(
   return clusters_.ConnectAnonymously(TRY(ConnectionOptions(resource_kubernetes)));
 }
 
-bootstrap::OpenRemote Services::RemoteOpener() {
+source::OpenRemote Services::RemoteOpener() {
   return [this](const git::Access& access, const git::Committer& committer) {
     return remotes_.Open(access, committer);
   };
 }
 
-Result<bootstrap::Sources> Services::Sources() {
+Result<manifests::BuildInputs> Services::BuildInputs() {
   git::Access access;
   access.proxy_url = Secret(git()["proxy_url"].AsString());
   access.http.certificate_authority = git()["http"]["certificate_authority"].AsString();
@@ -94,25 +94,25 @@ Result<bootstrap::Sources> Services::Sources() {
     releases_ = release::NewSource(
         TRY(WithSummary("Invalid Git settings", http::NewClient(options))), CacheDirectory());
   }
-  return bootstrap::Sources{releases_, bootstrap::NewRemoteLoader(access, RemoteOpener())};
+  return manifests::BuildInputs{releases_, source::NewRemoteLoader(access, RemoteOpener())};
 }
 
-Result<bootstrap::Environment> Services::Environment(const tf::Value& resource_kubernetes) {
+Result<lifecycle::Environment> Services::Environment(const tf::Value& resource_kubernetes) {
   TRY(RequireGit());
   return EnvironmentWith(TRY(Cluster(resource_kubernetes)));
 }
 
-Result<bootstrap::Environment> Services::EnvironmentWithoutCluster() {
+Result<lifecycle::Environment> Services::EnvironmentWithoutCluster() {
   TRY(RequireGit());
   return EnvironmentWith(kube::NewAbsentClient());
 }
 
-Result<bootstrap::Environment> Services::EnvironmentWith(std::shared_ptr<kube::Client> cluster) {
-  bootstrap::Environment environment{.polling = polling(), .open_remote = RemoteOpener()};
+Result<lifecycle::Environment> Services::EnvironmentWith(std::shared_ptr<kube::Client> cluster) {
+  lifecycle::Environment environment{.polling = polling(), .open_remote = RemoteOpener()};
   environment.cluster = std::move(cluster);
   environment.git = TRY(ToGitSettings(git()));
   TRY(WithSummary("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
-  environment.sources = TRY(Sources());
+  environment.build_inputs = TRY(BuildInputs());
   return environment;
 }
 

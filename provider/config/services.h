@@ -3,9 +3,11 @@
 #include <memory>
 #include <mutex>
 
-#include "internal/bootstrap/environment.h"
 #include "internal/git/pool.h"
 #include "internal/kube/pool.h"
+#include "internal/lifecycle/operation.h"
+#include "internal/manifests/flux_files.h"
+#include "internal/source/git_settings.h"
 #include "internal/tf/schema.h"
 #include "provider/common/run_claims.h"
 
@@ -33,20 +35,20 @@ class Services {
 
   // Each needs its part of the configuration to be known, and uses no network.
   Result<std::shared_ptr<kube::Client>> Cluster(const tf::Value& resource_kubernetes);
-  Result<bootstrap::Environment> Environment(const tf::Value& resource_kubernetes);
+  Result<lifecycle::Environment> Environment(const tf::Value& resource_kubernetes);
   // See kube::ClientPool::ConnectAnonymously().
   Result<std::shared_ptr<kube::Client>> AnonymousCluster(const tf::Value& resource_kubernetes);
   // For a cluster that is gone: its client answers every request with "not found".
-  Result<bootstrap::Environment> EnvironmentWithoutCluster();
+  Result<lifecycle::Environment> EnvironmentWithoutCluster();
   // Where releases and remote kustomize resources come from. Downloads use the proxy and the
   // certificate authority of `git`, if those are known.
-  Result<bootstrap::Sources> Sources();
+  Result<manifests::BuildInputs> BuildInputs();
 
  private:
   const tf::Value& Kubernetes(const tf::Value& resource_kubernetes) const;
   Result<kube::ConnectionOptions> ConnectionOptions(const tf::Value& resource_kubernetes) const;
-  Result<bootstrap::Environment> EnvironmentWith(std::shared_ptr<kube::Client> cluster);
-  bootstrap::OpenRemote RemoteOpener();
+  Result<lifecycle::Environment> EnvironmentWith(std::shared_ptr<kube::Client> cluster);
+  source::OpenRemote RemoteOpener();
 
   tf::Value config_;
   kube::ClientPool clusters_;

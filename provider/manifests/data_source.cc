@@ -2,11 +2,14 @@
 
 #include <atomic>
 
-#include "internal/bootstrap/files.h"
-#include "internal/bootstrap/path_build.h"
-#include "internal/bootstrap/preflight.h"
+#include "internal/checks/build.h"
+#include "internal/forecast/flux_build.h"
+#include "internal/forecast/root_build.h"
 #include "internal/git/address.h"
+#include "internal/manifests/files_spec.h"
+#include "internal/manifests/flux_files.h"
 #include "internal/manifests/objects.h"
+#include "internal/source/git_settings.h"
 #include "provider/common/attribute_names.h"
 #include "provider/common/controller_attributes.h"
 #include "provider/common/rendering_attributes.h"
@@ -26,12 +29,12 @@ constexpr const char* kImages = "images";
 Field SyncUrlField(std::string* sync_url) {
   return Field([sync_url](const Value& value) -> Status {
     const Url url = TRY(git::ParseAddress(value.AsString()));
-    *sync_url = bootstrap::SyncUrl({.url = url});
+    *sync_url = source::SyncUrl({.url = url});
     return {};
   });
 }
 
-AttributeTable ManifestsAttributes(bootstrap::FilesSpec& spec) {
+AttributeTable ManifestsAttributes(manifests::FilesSpec& spec) {
   return Concatenate(
       RenderingAttributes(spec),
       {{tf::String("url", "The address at which the cluster reaches the repository.")
@@ -81,23 +84,22 @@ class UnseenRepository final : public FileView {
 
 // Builds Flux's directory. If kustomization_override needs other files of the repository, this
 // warns and builds without the override.
-Result<bootstrap::FluxBuild> Build(const Context& context, const bootstrap::Sources& sources,
-                                   const bootstrap::FilesSpec& spec, const FileMap& files,
-                                   Warnings& warnings) {
-  const manifests::FilePaths paths = TRY(bootstrap::PathsOf(spec));
+Result<forecast::FluxBuild> Build(const forecast::BuildContext& building,
+                                  const manifests::FilesSpec& spec, const FileMap& files,
+                                  WarningLog& warnings) {
+  const manifests::FilePaths paths = TRY(manifests::PathsOf(spec));
   const UnseenRepository rest(paths.directory);
   FileChanges known(files.begin(), files.end());
-  Result<bootstrap::FluxBuild> build =
-      bootstrap::BuildFlux(context, sources, MemoryFiles(rest, known), spec);
+  Result<forecast::FluxBuild> build = forecast::BuildFlux(building, MemoryFiles(rest, known), spec);
   if (build || !rest.was_needed()) return build;
 
-  warnings.push_back(
-      {"The override was not built",
-       "kustomization_override uses other files of the repository, which this data source cannot "
-       "read. The override is therefore not checked, and `images` does not reflect it: " +
-           build.error().message});
+  warnings.Add(
+      "The override was not built",
+      "kustomization_override uses other files of the repository, which this data source cannot "
+      "read. The override is therefore not checked, and `images` does not reflect it: " +
+          build.error().message);
   known[paths.kustomization] = std::string(manifests::kDefaultKustomization);
-  return bootstrap::BuildFlux(context, sources, MemoryFiles(rest, known), spec);
+  return forecast::BuildFlux(building, MemoryFiles(rest, known), spec);
 }
 
 class ManifestsDataSource final : public tf::DataSource {
@@ -111,21 +113,21 @@ class ManifestsDataSource final : public tf::DataSource {
 
   Result<Value> Read(tf::Operation& operation, const Value& config) const override {
     WarnOfEmptyControllers(config, Value(), operation.diagnostics);
-    Warnings warnings;
+    WarningLog warnings;
     return ReportWarnings(operation, warnings,
                           Render(operation.context.WithTimeout(kTimeout), config, warnings));
   }
 
  private:
-  Result<Value> Render(const Context& context, const Value& config, Warnings& warnings) const {
-    const bootstrap::FilesSpec spec = TRY(ToStruct(ManifestsAttributes, config));
-    const bootstrap::Sources sources = TRY(services_.Sources());
-    const FileMap files = TRY(bootstrap::RenderFiles(context, sources, spec, nullptr, nullptr));
-    bootstrap::FluxBuild build = TRY(Build(context, sources, spec, files, warnings));
-    const bootstrap::Environment offline{.sources = sources};
+  Result<Value> Render(const Context& context, const Value& config, WarningLog& warnings) const {
+    const manifests::FilesSpec spec = TRY(ToStruct(ManifestsAttributes, config));
+    const manifests::BuildInputs inputs = TRY(services_.BuildInputs());
+    const FileMap files = TRY(manifests::RenderFiles(context, inputs, spec, nullptr, nullptr));
+    const forecast::BuildContext building{context, inputs.remote_resources.get()};
     const auto view = std::make_shared<MemoryFiles>(files);
-    TRY(bootstrap::AdoptChangesFromPath({context, offline, warnings}, {"", view, view}, build));
-    TRY(bootstrap::CheckBuild(build, warnings));
+    forecast::FluxBuild build = TRY(Build(building, spec, files, warnings));
+    build = TRY(forecast::WithChangesFromPath(building, {view, view}, std::move(build)));
+    TRY(checks::CheckBuild(build, warnings));
     return config.With(attr::kVersion, spec.components.version)
         .With(kFiles, Value::StringMap(files))
         .With(kImages, Value::StringList(manifests::Images(build.objects)));

@@ -58,7 +58,8 @@ class Ready final : public tf::Resource {
     Warnings warnings =
         TRY(readiness::WaitUntilReady(WithTimeoutOf(operation.context, planned, timeout_name),
                                       *cluster, ToWaitTargets(planned["objects"]), options));
-    return ReportWarnings<Value>(operation, warnings, planned);
+    AddWarnings(operation, warnings);
+    return planned;
   }
 
   Services& services_;

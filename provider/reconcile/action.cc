@@ -40,7 +40,8 @@ class Reconcile final : public tf::Action {
     Warnings warnings = TRY(readiness::Reconcile(operation.context.WithTimeout(timeout), *cluster,
                                                  ToWaitTargets(config["objects"]),
                                                  config["with_source"].AsBool(), options));
-    return ReportWarnings(operation, warnings, Status());
+    AddWarnings(operation, warnings);
+    return {};
   }
 
  private:

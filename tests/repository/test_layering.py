@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PLUMBING = {"base", "document", "crypto", "http"}
-STAGES = {"git", "kube", "kustomize", "release", "manifests", "readiness"}
+FLUX_VALUES = {"base", "document", "kube", "kustomize", "release", "manifests", "readiness"}
 MAY_INCLUDE = {
     "base": set(),
     "document": {"base"},
@@ -21,11 +21,12 @@ MAY_INCLUDE = {
     "release": PLUMBING,
     "manifests": PLUMBING | {"release", "kustomize"},
     "readiness": {"base", "document", "kube"},
-    "cluster": {"base", "document", "kube", "manifests"},
-    "source": {"base"},
-    "forecast": {"base", "document", "kube", "kustomize", "manifests", "cluster", "source"},
-    "checks": {"base", "document", "kube", "manifests", "readiness", "cluster", "forecast"},
-    "bootstrap": PLUMBING | STAGES | {"cluster", "forecast", "checks"},
+    "cluster": {"base", "document", "crypto", "kube", "manifests", "readiness"},
+    "source": PLUMBING | {"git", "kube", "kustomize", "manifests"},
+    "forecast": FLUX_VALUES | {"cluster", "source"},
+    "checks": FLUX_VALUES | {"cluster", "source", "forecast"},
+    "delivery": FLUX_VALUES | {"git", "cluster", "source", "forecast", "checks"},
+    "lifecycle": FLUX_VALUES | {"cluster", "source", "forecast", "checks", "delivery"},
 }
 
 
@@ -51,3 +52,9 @@ def test_module_that_only_decides_reaches_no_client(module):
         reached |= found
         pending += [ROOT / header for header in found]
     assert not reached & {f"internal/{c}.h" for c in ("kube/client", "git/remote", "http/client")}
+
+
+def test_only_the_delivery_module_names_a_git_mode():
+    sources = [*(ROOT / "internal").rglob("*.cc"), *(ROOT / "provider").rglob("*.cc")]
+    naming = [path for path in sources if re.search(r'(?<!\\)"read_only"', path.read_text())]
+    assert naming == [ROOT / "internal/delivery/modes.cc"]

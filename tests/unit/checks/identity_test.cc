@@ -62,7 +62,7 @@ TEST(OwnershipOf, ComparesTheClusterThenTheClaimThenTheLocation) {
   const std::string owner_in_green = IdentityIn({.cluster_id = "green"}, recorded).owner;
   const std::string first_owner_of_green = IdentityIn({.cluster_id = "green"}, unrecorded).owner;
   FoundFlux moved = Running("blue", Production(), "us");
-  moved.left_recorded_place = true;
+  moved.has_moved_from_recorded_location = true;
   const struct {
     const char* name;
     Identity identity;

@@ -322,13 +322,13 @@ TEST(WouldBeDeleted, ReadsTheLabelsOfTheLiveObject) {
   }
 }
 
-TEST(LossesWith, AreTheInventoryOfAKustomizationThatPrunes) {
+TEST(LossesFromDeleting, AreTheInventoryOfAKustomizationThatPrunes) {
   Node live = FromYaml(FluxKustomization("apps", "apps"));
   AddToInventory({"v1", "ConfigMap", "ns", "db"}, live);
-  ASSERT_EQ(Summarize({LossesWith(live)}), "db");
-  EXPECT_EQ(LossesWith(live)[0].pruned_by, KustomizationRef("apps"));
+  ASSERT_EQ(Summarize({LossesFromDeleting(live)}), "db");
+  EXPECT_EQ(LossesFromDeleting(live)[0].pruned_by, KustomizationRef("apps"));
   live.Ensure({"spec", "deletionPolicy"}) = "Orphan";
-  EXPECT_EQ(Summarize({LossesWith(live)}), "");
+  EXPECT_EQ(Summarize({LossesFromDeleting(live)}), "");
 }
 
 TEST(CheckRisks, RefusesUnlessAllowPruneIsSet) {

@@ -28,6 +28,12 @@ std::string OwnedBy(const char* manager, const char* operation, const char* fiel
 
 ObjectRef Widget() { return {"example.com/v1", "Widget", "ns", "a"}; }
 
+Result<Comparison> CompareIn(kube::Client& client, const Node& built, const Node& live,
+                             const Node& root, DryRun dry_run = DryRun::kIfItLooksDifferent) {
+  WarningLog warnings;
+  return Compare({Context(), client, {}, warnings}, built, live, root, dry_run);
+}
+
 TEST(Compare, FindsTheFieldsThatAnApplyWouldChange) {
   const ObjectRef crd{std::string(kCrdApi), std::string(kCrdKind), "", "a.example.com"};
   const ObjectRef role{"rbac.authorization.k8s.io/v1", "ClusterRole", "", "a"};
@@ -73,8 +79,7 @@ TEST(Compare, FindsTheFieldsThatAnApplyWouldChange) {
     test::FakeKubeClient client;
     const Node live = Object(each.ref, each.live);
     client.Put(live);
-    const Comparison comparison =
-        Must(Compare({Context(), client}, Object(each.ref, each.built), live, root));
+    const Comparison comparison = Must(CompareIn(client, Object(each.ref, each.built), live, root));
     EXPECT_EQ(Join(comparison.fields, " "), each.fields);
     EXPECT_EQ(client.requests(), std::vector(each.dry_runs, "dry-run " + each.ref.ToString()));
   }
@@ -101,8 +106,8 @@ TEST(Compare, FallsBackOnManagedFieldsIfTheDryRunIsForbidden) {
       return Fail(each.error, "no");
     };
     const Comparison comparison =
-        Must(Compare({Context(), client}, Object(Widget(), "spec: {size: 1}"),
-                     Object(Widget(), "spec: {size: 2}, " + each.owner), StubOf(RootRef("ns"))));
+        Must(CompareIn(client, Object(Widget(), "spec: {size: 1}"),
+                       Object(Widget(), "spec: {size: 2}, " + each.owner), StubOf(RootRef("ns"))));
     EXPECT_EQ(Join(comparison.fields, " "), each.fields);
     EXPECT_EQ(comparison.rejection.has_value(), each.is_rejected);
   }
@@ -112,9 +117,8 @@ TEST(Compare, MakesADryRunOfAnEqualObjectOnRequest) {
   test::FakeKubeClient client;
   const Node object = Object(Widget(), "spec: {size: 1}");
   client.Put(object);
-  EXPECT_TRUE(
-      Must(Compare({Context(), client}, object, object, StubOf(RootRef("ns")), DryRun::kAlways))
-          .fields.empty());
+  EXPECT_TRUE(Must(CompareIn(client, object, object, StubOf(RootRef("ns")), DryRun::kAlways))
+                  .fields.empty());
   EXPECT_EQ(client.requests().size(), 1U);
 }
 

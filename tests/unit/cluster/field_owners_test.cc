@@ -37,9 +37,9 @@ TEST(FieldsToHandOver, AreTheProvidersFieldsThatTheManifestDrops) {
   }
 }
 
-TEST(HandedOver, LeavesTheProviderOnlyItsPruneLabel) {
+TEST(ManagedFieldsAfterHandOver, LeavesTheProviderOnlyItsPruneLabel) {
   Node live = FromYaml(kCreatedByProvider);
-  live.Ensure({"metadata", "managedFields"}) = HandedOver(live);
+  live.Ensure({"metadata", "managedFields"}) = ManagedFieldsAfterHandOver(live);
 
   EXPECT_TRUE(WasCreatedWithPruneLabel(live));
   EXPECT_TRUE(FieldsToHandOver(Node::Map(), live).empty());
@@ -49,15 +49,16 @@ TEST(HandedOver, LeavesTheProviderOnlyItsPruneLabel) {
   EXPECT_EQ(live["metadata"]["managedFields"].items().front()["manager"], Node("kubectl"));
 }
 
-TEST(HandedOver, RenamesAnEntryWithNoPruneLabelAndLeavesOthersAlone) {
+TEST(ManagedFieldsAfterHandOver, RenamesAnEntryWithNoPruneLabelAndLeavesOthersAlone) {
   const auto owned_by = [](const std::string& manager) {
     return FromYaml("metadata: {managedFields: [{manager: " + manager +
                     ", operation: Apply, fieldsV1: {f:spec: {}}}]}");
   };
   EXPECT_FALSE(WasCreatedWithPruneLabel(owned_by("flux")));
-  EXPECT_EQ(HandedOver(owned_by("flux")),
+  EXPECT_EQ(ManagedFieldsAfterHandOver(owned_by("flux")),
             owned_by("kustomize-controller")["metadata"]["managedFields"]);
-  EXPECT_EQ(HandedOver(owned_by("helm")), owned_by("helm")["metadata"]["managedFields"]);
+  EXPECT_EQ(ManagedFieldsAfterHandOver(owned_by("helm")),
+            owned_by("helm")["metadata"]["managedFields"]);
 }
 
 TEST(IsAnotherOwner, TellsAProgramFromAPersonsEdit) {

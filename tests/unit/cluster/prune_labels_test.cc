@@ -37,12 +37,12 @@ TEST(IsKeptByUser, IgnoresOnlyTheProvidersOwnLabel) {
   for (const auto& each : cases) {
     SCOPED_TRACE(each.name);
     const Node live = FromYaml("metadata: {" + each.metadata + "}");
-    EXPECT_EQ(IsProtected(live), each.is_protected);
+    EXPECT_EQ(IsProtectedFromPruning(live), each.is_protected);
     EXPECT_EQ(IsKeptByUser(live), each.is_kept_by_user);
   }
 }
 
-TEST(ListedAsOwned, ReadsTheAnnotationAndSkipsWhatIsMalformed) {
+TEST(ReadOwnedList, ReadsTheAnnotationAndSkipsWhatIsMalformed) {
   const ObjectRefs owned{NamespaceRef("ns"), SecretRef("ns", "a")};
   const struct {
     const char* name;
@@ -59,7 +59,7 @@ TEST(ListedAsOwned, ReadsTheAnnotationAndSkipsWhatIsMalformed) {
     SCOPED_TRACE(each.name);
     Node root;
     root.Ensure({"metadata", "annotations", "terraform-provider-flux/objects"}) = each.annotation;
-    EXPECT_EQ(ListedAsOwned(root), each.expected);
+    EXPECT_EQ(ReadOwnedList(root), each.expected);
   }
 }
 

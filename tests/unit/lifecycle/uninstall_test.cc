@@ -1,20 +1,19 @@
-#include "internal/bootstrap/uninstall.h"
+#include "internal/lifecycle/uninstall.h"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "internal/bootstrap/converge.h"
-#include "internal/bootstrap/files.h"
 #include "internal/document/merge_patch.h"
 #include "internal/document/yaml.h"
 #include "internal/git/address.h"
+#include "internal/lifecycle/converge.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/fake_kube_client.h"
 #include "tests/support/fake_remote.h"
 #include "tests/support/result_matchers.h"
 
-namespace flux::bootstrap {
+namespace flux::lifecycle {
 namespace {
 
 using std::chrono::seconds;
@@ -42,8 +41,8 @@ class UninstallTest : public testing::Test {
     Spec spec{.wait_for = WaitFor::kNone};
     spec.files.components = {.version = "v2.8.8", .embedded = true};
     spec.files.sync = {.url = "https://git.test/fleet.git", .path = "prod"};
-    const Outcome outcome = Must(Converge(task, {spec, nullptr}));
-    record = {spec, RecordFiles(outcome.files), outcome.provenance};
+    const Outcome outcome = Must(Converge(operation, {spec, nullptr}));
+    prior = {spec, manifests::RecordFiles(outcome.files), outcome.record};
   }
 
   void Edit(const ObjectRef& ref, std::string_view patch) {
@@ -104,7 +103,7 @@ class UninstallTest : public testing::Test {
 
   std::string WarningText() const {
     std::string text;
-    for (const Warning& each : warnings) text += each.summary + ": " + each.detail;
+    for (const Warning& each : warnings.all()) text += each.summary + ": " + each.detail;
     return text;
   }
 
@@ -123,13 +122,14 @@ class UninstallTest : public testing::Test {
   std::shared_ptr<test::FakeKubeClient> cluster = std::make_shared<test::FakeKubeClient>();
   std::shared_ptr<test::FakeRemote> remote = std::make_shared<test::FakeRemote>();
   Environment environment{.cluster = cluster};
-  Warnings warnings;
-  Task task{Context({}, clock).WithTimeout(std::chrono::minutes(5)), environment, warnings};
-  Record record;
+  WarningLog warnings;
+  Operation operation{Context({}, clock).WithTimeout(std::chrono::minutes(5)), environment,
+                      warnings};
+  PriorState prior;
 };
 
 TEST_F(UninstallTest, RefusesFirstIfAnyRightIsMissing) {
-  record.spec.prune_on_destroy = true;
+  prior.spec.prune_on_destroy = true;
   const ObjectRef app =
       Deploy("{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: default}}");
   const std::vector<std::string> before = Remaining();
@@ -142,7 +142,7 @@ TEST_F(UninstallTest, RefusesFirstIfAnyRightIsMissing) {
       return review["resource"] != Node("*") &&
              (review["verb"] != Node(verb) || review["resource"] != Node(resource));
     };
-    EXPECT_TRUE(Fails(Uninstall(task, record), ErrorCode::kForbidden, verb + " " + resource));
+    EXPECT_TRUE(Fails(Uninstall(operation, prior), ErrorCode::kForbidden, verb + " " + resource));
   }
   EXPECT_EQ(Remaining(), before);
   EXPECT_TRUE(Exists(app));
@@ -162,7 +162,7 @@ TEST_F(UninstallTest, StrandedControllerLosesItsRightsBeforeAnythingItWouldPrune
     return {};
   };
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_THAT(Remaining(), testing::IsEmpty());
   EXPECT_THAT(clock.elapsed(), AllOf(testing::Gt(seconds(60)), testing::Lt(seconds(80))));
@@ -171,7 +171,7 @@ TEST_F(UninstallTest, StrandedControllerLosesItsRightsBeforeAnythingItWouldPrune
 
 TEST_F(UninstallTest, PodWithALongGracePeriodGetsHalfOfTheTime) {
   PutTerminatingPod("2027-01-15T09:00:00Z");
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
   EXPECT_THAT(clock.elapsed(), AllOf(testing::Ge(seconds(150)), testing::Lt(seconds(160))));
 }
 
@@ -179,7 +179,7 @@ TEST_F(UninstallTest, ReplacementKeepsANamespaceThatWouldStayTerminating) {
   Put(R"({apiVersion: apiregistration.k8s.io/v1, kind: APIService,
       metadata: {name: v1beta1.metrics.k8s.io}, spec: {service: {name: metrics-server}}})");
 
-  Must(Uninstall(task, record, {.is_replaced = true}));
+  Must(Uninstall(operation, prior, {.is_replaced = true}));
 
   EXPECT_THAT(Remaining(), testing::ElementsAre("Namespace flux-system"));
   EXPECT_THAT(WarningText(), HasSubstr("APIService v1beta1.metrics.k8s.io is down"));
@@ -190,7 +190,7 @@ TEST_F(UninstallTest, RemovesAllOfFluxWhenCommonMetadataOverwritesItsLabels) {
   // An installation from before there were marks has no list of its objects.
   Edit(cluster::RootRef(kNs), "metadata: {annotations: null}");
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_THAT(Remaining(), testing::IsEmpty());
 }
@@ -201,7 +201,7 @@ TEST_F(UninstallTest, KeepsWorkloadsThatCommonMetadataLabelsAsFlux) {
   SyncWithCommonLabels(
       "{app.kubernetes.io/instance: flux-system, app.kubernetes.io/part-of: flux}");
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_THAT(Remaining(), testing::ElementsAre("ClusterRole app", "Namespace flux-system",
                                                 "Service flux-system/app"));
@@ -210,34 +210,34 @@ TEST_F(UninstallTest, KeepsWorkloadsThatCommonMetadataLabelsAsFlux) {
 TEST_F(UninstallTest, DoesNotWaitForAnObjectThatKubernetesMakesAnew) {
   constexpr const char* kAccount =
       "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}";
-  record.spec.prune_on_destroy = true;
+  prior.spec.prune_on_destroy = true;
   const ObjectRef account = Deploy(kAccount);
   cluster->before_request = [&](std::string_view, const ObjectRef&) -> Status {
     if (!Exists(account)) Put(kAccount);
     return {};
   };
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_EQ(cluster->Peek(account), Yaml(kAccount));
 }
 
 TEST_F(UninstallTest, WarnsOfAClaimThatAnotherPodStillUses) {
-  record.spec.prune_on_destroy = true;
+  prior.spec.prune_on_destroy = true;
   Deploy(R"({apiVersion: v1, kind: PersistentVolumeClaim, metadata:
       {name: data, namespace: default, finalizers: [kubernetes.io/pvc-protection]}})");
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_THAT(WarningText(), HasSubstr("PersistentVolumeClaim default/data: Kubernetes keeps it"));
 }
 
 TEST_F(UninstallTest, WarnsOfAHelmReleaseWhoseControllerNeverBecomesReady) {
-  record.spec.prune_on_destroy = true;
+  prior.spec.prune_on_destroy = true;
   const ObjectRef release = Deploy(R"({apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease,
       metadata: {name: web, namespace: default, finalizers: [finalizers.fluxcd.io]}})");
 
-  Must(Uninstall(task, record));
+  Must(Uninstall(operation, prior));
 
   EXPECT_FALSE(Exists(release));
   EXPECT_THAT(WarningText(), AllOf(HasSubstr("not removed"), HasSubstr("HelmRelease default/web")));
@@ -249,7 +249,7 @@ TEST_F(UninstallTest, ErrorSaysWhatRemainsAtEachStep) {
       if (verb == "delete" && ref.kind == kind) return Fail(ErrorCode::kFailed, "denied");
       return {};
     };
-    const Status status = Uninstall(task, record);
+    const Status status = Uninstall(operation, prior);
     return status ? "" : status.error().message;
   };
   const auto files_remain = HasSubstr("still in Git, in prod/flux-system on branch \"main\"");
@@ -265,4 +265,4 @@ TEST_F(UninstallTest, ErrorSaysWhatRemainsAtEachStep) {
 }
 
 }  // namespace
-}  // namespace flux::bootstrap
+}  // namespace flux::lifecycle

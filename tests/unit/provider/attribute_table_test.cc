@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "internal/lifecycle/spec.h"
+#include "internal/manifests/files_spec.h"
+#include "internal/source/git_settings.h"
 #include "provider/bootstrap_git/schema.h"
 #include "provider/config/git_settings.h"
 #include "provider/config/kubernetes_settings.h"
@@ -14,11 +17,11 @@ using test::Must;
 using testing::ElementsAre;
 using tf::Value;
 
-bootstrap::Spec SpecFrom(const Value& config) {
+lifecycle::Spec SpecFrom(const Value& config) {
   return Must(ToStruct(BootstrapGitAttributes, BootstrapGitSchema().Stored(config)));
 }
 
-Value StateImportedFrom(bootstrap::Spec spec) {
+Value StateImportedFrom(lifecycle::Spec spec) {
   return BootstrapGitSchema().Stored(ImportedAttributes(BootstrapGitAttributes(spec)));
 }
 
@@ -55,7 +58,7 @@ TEST(AttributeTable, ImportLeavesDefaultsAsAnEmptyConfigurationStoresThem) {
 }
 
 TEST(AttributeTable, NamespaceAndMultitenantReachBothFiles) {
-  const bootstrap::FilesSpec files =
+  const manifests::FilesSpec files =
       SpecFrom(Value::Map({{"namespace", "flux"}, {"multitenant", true}})).files;
   EXPECT_EQ(files.sync.namespace_name, "flux");
   EXPECT_EQ(files.components.options.namespace_name, "flux");
@@ -66,7 +69,7 @@ TEST(AttributeTable, NamespaceAndMultitenantReachBothFiles) {
 TEST(AttributeTable, NullControllerEntriesAndGatesAreSkipped) {
   const Value settings = Value::Map(
       {{"concurrent", 4}, {"feature_gates", Value::Map({{"A", false}, {"B", Value()}})}});
-  const bootstrap::Spec spec = SpecFrom(
+  const lifecycle::Spec spec = SpecFrom(
       Value::Map({{"controllers", Value::Map({{"all", settings}, {"helm-controller", Value()}})}}));
   const std::map<std::string, manifests::ControllerSettings> expected{
       {"all", {.concurrent = 4, .feature_gates = {{"A", false}}}}};
@@ -94,7 +97,7 @@ TEST(AttributeTable, OptionalObjectIsEmptyUnlessSet) {
 }
 
 TEST(AttributeTable, PullInheritsTheUrlProxyAndAlgorithmsButNotTheAgent) {
-  const bootstrap::GitSettings settings = Must(ToGitSettings(Value::Map(
+  const source::GitSettings settings = Must(ToGitSettings(Value::Map(
       {{"url", "ssh://git.test/a.git"},
        {"proxy_url", "socks5://proxy.test"},
        {"ssh",

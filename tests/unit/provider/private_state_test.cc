@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "internal/git/address.h"
+#include "internal/source/git_settings.h"
 #include "provider/bootstrap_git/go_state.h"
 #include "tests/support/result_matchers.h"
 
@@ -13,8 +14,8 @@ class PrivateStateTest : public testing::Test {
  protected:
   tf::PrivateData data;
   PrivateState private_state{data};
-  bootstrap::GitSettings git{
-      .push = {.url = test::Must(git::ParseAddress("https://git.test/a.git"))}, .branch = "main"};
+  source::GitSettings git{.push = {.url = test::Must(git::ParseAddress("https://git.test/a.git"))},
+                          .branch = "main"};
 };
 
 TEST_F(PrivateStateTest, ApplyStoresItsEntriesAndClearsThoseOfThePlan) {

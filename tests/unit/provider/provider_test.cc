@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "internal/source/git_settings.h"
 #include "internal/tf/lifecycle.h"
 #include "provider/bootstrap_git/schema.h"
 #include "provider/config/git_settings.h"
@@ -57,7 +58,7 @@ TEST_F(BootstrapGitTest, DestroySettingsAloneAreSaveOnly) {
 }
 
 TEST(GitSettings, ClusterGetsTheServersAuthorityButNotThePushPassword) {
-  const bootstrap::GitSettings settings = Must(ToGitSettings(
+  const source::GitSettings settings = Must(ToGitSettings(
       Value::Map({{"url", "https://git.test/a.git"},
                   {"http", Value::Map({{"password", "push"}, {"certificate_authority", "PEM"}})},
                   {"pull", Value::Map()}})));
