@@ -7,6 +7,14 @@ from pathlib import Path
 from lab.programs import run
 from lab.repository import Repository
 
+_AGENT_SETTINGS = """\
+# The least count, so that the tests are quick.
+s2k-count 65536
+# The default format wraps a key file as text, which now and then drops a blank from the random
+# salt. The agent then refuses its own new key with "Corrupted protection".
+disable-extended-key-format
+"""
+
 
 class Gpg:
     """A key ring of its own, whose keys all have one passphrase.
@@ -19,8 +27,7 @@ class Gpg:
     def __init__(self) -> None:
         self._home = tempfile.TemporaryDirectory()  # a short path, for the agent's socket
         self.env = {"GNUPGHOME": self._home.name}
-        # The least count, so that the tests are quick.
-        Path(self._home.name, "gpg-agent.conf").write_text("s2k-count 65536\n")
+        Path(self._home.name, "gpg-agent.conf").write_text(_AGENT_SETTINGS)
         self("--quick-generate-key", "plain", "rsa2048", "sign")
         self("--quick-generate-key", "split", "ed25519", "cert")
         self("--quick-add-key", self.fingerprints("split")[0], "ed25519", "sign")
