@@ -5,6 +5,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
 project(terraform-provider-flux VERSION ${version} LANGUAGES C CXX)
 
 set(FLUX_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize. They need a dynamic link")
+option(FLUX_COVERAGE "Count the lines and branches that run, for scripts/coverage" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 include(cmake/Toolchain.cmake)

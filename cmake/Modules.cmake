@@ -1,8 +1,15 @@
-if(FLUX_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  file(CONFIGURE OUTPUT common_headers.cc CONTENT "")
-  add_library(common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cc)
-  target_precompile_headers(common_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
-endif()
+# flux_precompiled_header(NAME HEADER...)
+# Makes the target NAME, which precompiles the headers with the calling folder's flags. Write each
+# header as <path>, since an absolute path would keep checkouts from sharing ccache's results.
+function(flux_precompiled_header name)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE deps::fmt)
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+endfunction()
+
+flux_precompiled_header(common_headers <cmake/common_headers.h>)
 
 # flux_module(NAME [PUBLIC target...] [PRIVATE target...])
 # Makes the library flux_NAME from every .cc file in and below the calling folder, but main.cc.
@@ -13,7 +20,5 @@ function(flux_module name)
   add_library(flux_${name} STATIC ${sources})
   target_include_directories(flux_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(flux_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  if(TARGET common_headers)
-    target_precompile_headers(flux_${name} REUSE_FROM common_headers)
-  endif()
+  target_precompile_headers(flux_${name} REUSE_FROM common_headers)
 endfunction()

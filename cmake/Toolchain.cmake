@@ -1,4 +1,4 @@
-# Language level, warnings, sanitizers and the compiler cache.
+# Language level, warnings, sanitizers, coverage and the compiler cache.
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,8 +19,24 @@ if(FLUX_SANITIZE)
   add_link_options(-fsanitize=${FLUX_SANITIZE})
 endif()
 
+if(FLUX_COVERAGE)
+  add_compile_options(--coverage -fprofile-update=atomic)
+  add_link_options(--coverage)
+endif()
+
+# Clang rejects a cached precompiled header once the times of its source files have changed.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # With a base directory, every checkout shares the same cached objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+      # Every checkout shares the same cached objects.
+      CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+      # Without these, ccache stores nothing that uses a precompiled header.
+      CCACHE_SLOPPINESS=pch_defines,time_macros
+      # A miss does not run the preprocessor a second time.
+      CCACHE_DEPEND=1
+      ${CCACHE})
 endif()

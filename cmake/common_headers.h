@@ -1,5 +1,5 @@
-// The standard headers that nearly every file needs. Sanitizer builds and scripts/lint precompile
-// them, which halves their time. The release build does not, so it finds a missing #include.
+// The standard headers that nearly every file needs. The build precompiles them and includes them in
+// each file. scripts/lint runs clang-tidy without them, so that is what finds a missing #include.
 #pragma once
 
 #include <fmt/core.h>

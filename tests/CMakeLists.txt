@@ -6,10 +6,13 @@ find_package(GTest CONFIG REQUIRED)
 add_compile_options(-O0)
 
 # So input past a limit must be refused within 2 GiB and a minute of CPU time. A sanitizer reserves
-# far more address space than that.
-if(NOT FLUX_SANITIZE)
+# far more address space than that, and counting coverage takes several times as long.
+if(NOT FLUX_SANITIZE AND NOT FLUX_COVERAGE)
   set(capped prlimit --data=2147483648 --cpu=60)
 endif()
+
+flux_precompiled_header(test_headers <cmake/common_headers.h> <gmock/gmock.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
 
 add_custom_target(unit_tests)
 foreach(level unit integration)
@@ -21,6 +24,7 @@ foreach(level unit integration)
       set(program ${module}_${level}_test)
       add_executable(${program} ${sources})
       target_link_libraries(${program} PRIVATE flux_${module} GTest::gmock_main)
+      target_precompile_headers(${program} REUSE_FROM test_headers)
       # pytest runs the integration programs, since they need the lab's servers.
       if(level STREQUAL unit)
         add_test(NAME ${module} COMMAND ${capped} $<TARGET_FILE:${program}> --gtest_brief=1)
