@@ -90,9 +90,8 @@ Warning DescribeEndedPauses(std::span<const Pause> ended) {
   return {"The apply will end a pause",
           fmt::format(
               "This plan changes Flux's files, and applying them ends each of these "
-              "pauses:{}\n\nFlux will then "
-              "overwrite what was changed by hand in the meantime. To keep such changes, commit "
-              "them before the apply.",
+              "pauses:{}\n\nFlux will then overwrite what was changed by hand in the meantime. To "
+              "keep such changes, commit them before the apply.",
               Describe(ended))};
 }
 

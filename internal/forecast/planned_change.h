@@ -31,8 +31,8 @@ struct PlannedCommit {
 
 // Flux's files as the branch has them before the commit.
 struct FormerFiles {
-  cluster::PathMove
-      move;  // both ends are the same unless the commit takes the files to another path
+  // Both ends are the same unless the commit takes the files to another path.
+  cluster::PathMove move;
   std::string directory;
   std::optional<FluxBuild> build;  // absent if the files do not build
   ObjectRefs owned;                // the resource's own objects, among those of `build`

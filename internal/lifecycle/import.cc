@@ -149,7 +149,7 @@ Result<PriorState> Import(const Operation& operation, const std::string& namespa
   prior.record = {.identity = checks::IdentityIn(found, {found.cluster_id, found.claim.owner}),
                   .url = files.sync.url,
                   .branch = files.sync.branch,
-                  .is_marked = !found.claim.owner.empty(),
+                  .has_prune_labels = !found.claim.owner.empty(),
                   .kustomization_is_foreign = !files.kustomization_override.empty(),
                   .secret_is_foreign = true};  // until the next refresh has compared it
   return prior;

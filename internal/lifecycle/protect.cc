@@ -35,7 +35,7 @@ Result<InstallationRecord> ClaimAndProtect(const Operation& operation, const Pri
   record.identity = TRY(TakeClaim(operation, installation, recognition, build));
   TRY(cluster::WriteOwnedList(operation, ns, listed));
   TRY(cluster::ProtectFromPruning(operation, owned));
-  record.is_marked = true;
+  record.has_prune_labels = true;
   return record;
 }
 

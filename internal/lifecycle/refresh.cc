@@ -32,10 +32,10 @@ namespace flux::lifecycle {
 namespace {
 
 // All that a refresh reads before it knows whose Flux this is.
-struct Sighting {
+struct GitAndCluster {
   source::Repository repository;
-  std::optional<source::Branch>
-      branch;  // absent if Git cannot be read, and a destroy would not need it
+  // Absent if Git cannot be read, and a destroy would not need it.
+  std::optional<source::Branch> branch;
   Result<forecast::DesiredState> desired;
   LiveObjects parts;
   cluster::Installation installation;
@@ -57,9 +57,9 @@ Result<forecast::DesiredState> FindDesired(const Operation& operation,
   return TRY(FindDesiredState(operation, repository, spec.files, TRY(branch).tip)).state;
 }
 
-Result<Sighting> ReadGitAndCluster(const Operation& operation, const PriorState& prior) {
+Result<GitAndCluster> ReadGitAndCluster(const Operation& operation, const PriorState& prior) {
   const std::string& ns = prior.spec.namespace_name();
-  Sighting seen;
+  GitAndCluster seen;
   seen.repository = TRY(OpenRepository(operation, {prior.spec, &prior}));
   cluster::LearnSyncKinds(operation);
   Background<LiveObjects> parts(operation.context, [&](const Context& context) {
@@ -118,7 +118,7 @@ struct ClusterDrift {
 };
 
 Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorState& prior,
-                                      const Sighting& seen) {
+                                      const GitAndCluster& seen) {
   const forecast::DesiredState& desired = *seen.desired;
   const LiveObjects live =
       TRY(cluster::ReadLiveCounterparts(operation, desired.build.objects, seen.parts));
@@ -134,7 +134,7 @@ Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorSta
 }
 
 // Fills in the members that say what others have done to the resource's files.
-Result<Observation> ObserveTakeovers(const PriorState& prior, const Sighting& seen,
+Result<Observation> ObserveTakeovers(const PriorState& prior, const GitAndCluster& seen,
                                      bool may_follow_upgrade) {
   Observation observation;
   // After a change of branch or URL, the files that were read are not the ones that were applied.
@@ -149,7 +149,7 @@ Result<Observation> ObserveTakeovers(const PriorState& prior, const Sighting& se
 }
 
 Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
-                                   const Sighting& seen, bool may_follow_upgrade) {
+                                   const GitAndCluster& seen, bool may_follow_upgrade) {
   Observation observation = TRY(ObserveTakeovers(prior, seen, may_follow_upgrade));
   if (const std::optional<manifests::CommittedUpgrade>& upgrade = observation.upgrade) {
     prior.spec.files.components.version = upgrade->version;
@@ -194,7 +194,7 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
 }  // namespace
 
 Result<Observation> Refresh(const Operation& operation, PriorState prior, bool may_follow_upgrade) {
-  const Sighting seen = TRY(ReadGitAndCluster(operation, prior));
+  const GitAndCluster seen = TRY(ReadGitAndCluster(operation, prior));
   const Recognition recognition = TRY(WithSummary(
       cluster::kCannotReadCluster,
       Recognize(operation, prior.spec, &prior, seen.installation, seen.build(), seen.tip())));

@@ -51,7 +51,7 @@ struct InstallationRecord {
   // The host keys of the SSH server that the provider pushes to, if nothing else pins them.
   std::string push_host_keys;
   // The live objects have the labels of cluster/prune_labels.h.
-  bool is_marked = false;
+  bool has_prune_labels = false;
   // Each of these was there before the resource, so the provider neither overwrites nor deletes it.
   bool namespace_is_foreign = false;
   bool kustomization_is_foreign = false;

@@ -96,7 +96,7 @@ Result<CheckedWrites> CheckWrites(const Operation& operation, const Request& req
 
   InstallationRecord record{.url = spec.files.sync.url,
                             .branch = spec.files.sync.branch,
-                            .is_marked = true,
+                            .has_prune_labels = true,
                             .namespace_is_foreign = IsNamespaceForeign(request, checked)};
   record.push_host_keys =
       TRY(repository.HostKeysToRecord(operation.context, spec.manage_source_secret));

@@ -22,7 +22,7 @@ Status ClaimPriorFiles(const Planning& planning, RunClaims::Intent intent) {
 Status ClaimPriorFilesForUpdate(const Planning& planning) {
   const tf::Change& change = planning.change;
   if (!WritesFiles(change.prior)) {
-    if (planning.private_state.GetInstallationRecord().is_marked) return {};
+    if (planning.private_state.GetInstallationRecord().has_prune_labels) return {};
     return ClaimPriorFiles(planning, kKeep);
   }
   if (change.planned[attr::kPath] == change.prior[attr::kPath]) return {};

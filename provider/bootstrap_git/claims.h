@@ -15,7 +15,7 @@ Result<std::string> LocationOfFiles(const tf::Value& attributes, const std::stri
 // Needs no connection, since a fleet's new cluster is often created by the same apply.
 Status ClaimForCreateOrUpdate(const Planning& planning);
 
-// For a destroy that will uninstall the Flux of `record` from the cluster at `address`.
+// For a destroy that will uninstall the Flux of `prior` from the cluster at `address`.
 Status ClaimForDestroy(const Planning& planning, const lifecycle::PriorState& prior,
                        const std::string& address);
 

@@ -22,7 +22,7 @@ constexpr const char* kOwner = "owner";
 constexpr const char* kUrl = "url";
 constexpr const char* kBranch = "branch";
 constexpr const char* kPushHostKeys = "push_host_keys";
-constexpr const char* kMarked = "marked";
+constexpr const char* kPruneLabels = "marked";
 constexpr const char* kForeignNamespace = "foreign_namespace";
 constexpr const char* kForeignKustomization = "foreign_kustomization";
 constexpr const char* kForeignSecret = "foreign_secret";
@@ -54,7 +54,7 @@ lifecycle::InstallationRecord PrivateState::GetInstallationRecord() const {
           .url = data_.Get(kUrl),
           .branch = data_.Get(kBranch),
           .push_host_keys = data_.Get(kPushHostKeys),
-          .is_marked = GetFlag(kMarked),
+          .has_prune_labels = GetFlag(kPruneLabels),
           .namespace_is_foreign = GetFlag(kForeignNamespace),
           .kustomization_is_foreign = GetFlag(kForeignKustomization),
           .secret_is_foreign = GetFlag(kForeignSecret)};
@@ -66,7 +66,7 @@ void PrivateState::SetInstallationRecord(const lifecycle::InstallationRecord& re
   data_.Set(kUrl, record.url);
   data_.Set(kBranch, record.branch);
   data_.Set(kPushHostKeys, record.push_host_keys);
-  SetFlag(kMarked, record.is_marked);
+  SetFlag(kPruneLabels, record.has_prune_labels);
   SetFlag(kForeignNamespace, record.namespace_is_foreign);
   SetFlag(kForeignKustomization, record.kustomization_is_foreign);
   SetFlag(kForeignSecret, record.secret_is_foreign);

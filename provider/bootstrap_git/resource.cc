@@ -151,7 +151,7 @@ class BootstrapGit final : public tf::Resource {
   // A save-only update must succeed even if Git or the cluster is gone, so a failure is a warning.
   void TryToProtectFromPruning(tf::Operation& operation, const Value& state) const {
     const PrivateState private_state(operation.private_data);
-    if (private_state.GetInstallationRecord().is_marked) return;
+    if (private_state.GetInstallationRecord().has_prune_labels) return;
     const Status status = Run(operation, state, "update", [&](const Operation& run) {
       return ProtectFromPruning(run, state, private_state);
     });

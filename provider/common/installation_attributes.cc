@@ -48,16 +48,14 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
            .Needs(attr::kRegistryCredentialsWo)},
       {String("wait_for",
               "What an apply waits for. `sync` waits for the controllers, the root GitRepository "
-              "and the "
-              "root Kustomization. `tree` also waits for what the root Kustomization applies, at "
-              "any depth, with its dependencies and sources.")
+              "and the root Kustomization. `tree` also waits for what the root Kustomization "
+              "applies, at any depth, with its dependencies and sources.")
            .Fallback("sync")
            .Validate(tf::OneOf({"sync", "tree", "none"})),
        WaitForField(&spec.wait_for)},
       {Bool("allow_prune",
             "Allow a change that deletes objects from the cluster, or whose deletions the provider "
-            "cannot predict. "
-            "Without this setting, the plan lists the objects and fails."),
+            "cannot predict. Without this setting, the plan lists the objects and fails."),
        &spec.allow_prune, kLeaveUnset, kSaveOnly},
       {Bool("allow_downgrade",
             "Allow a lower `version`, if that release supports the API versions that the cluster "
@@ -69,8 +67,7 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
        &spec.allow_unreachable_destroy, kLeaveUnset, kSaveOnly},
       {Bool("keep_namespace",
             "On destroy, keep the namespace. The namespace is always kept if it existed before "
-            "Flux, or if "
-            "it holds anything that is not Flux's.")
+            "Flux, or if it holds anything that is not Flux's.")
            .Default(false),
        &spec.keep_namespace, kLeaveUnset, kSaveOnly},
       {Bool("prune_on_destroy",

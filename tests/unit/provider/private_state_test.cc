@@ -24,7 +24,8 @@ TEST_F(PrivateStateTest, ApplyStoresItsEntriesAndClearsThoseOfThePlan) {
   private_state.SetRefreshSawPause(true);
   private_state.SetRefreshWasSkipped(true);
   private_state.SetPlannedAsNew();
-  private_state.SetApplied("v2.8.0", "abc", git, {.identity = {"uid", "me"}, .is_marked = true});
+  private_state.SetApplied("v2.8.0", "abc", git,
+                           {.identity = {"uid", "me"}, .has_prune_labels = true});
 
   tf::PrivateData expected;
   expected.Set("installed_version", "v2.8.0");
