@@ -32,6 +32,15 @@ TEST(InventoryOf, ParsesFluxsIds) {
   }
 }
 
+TEST(InventoryOf, JoinsTheGroupAndTheVersion) {
+  const std::vector<ObjectRef> refs = InventoryOf(FromYaml(R"(status: {inventory: {entries: [
+      {id: _viewer_rbac.authorization.k8s.io_ClusterRole, v: v1},
+      {id: apps_web__Service, v: v1}]}})"));
+  ASSERT_EQ(refs.size(), 2U);
+  EXPECT_EQ(refs[0].api_version, "rbac.authorization.k8s.io/v1");
+  EXPECT_EQ(refs[1].api_version, "v1");
+}
+
 TEST(PrunesWhenDeleted, FollowsTheDeletionPolicy) {
   const struct {
     const char* name;
