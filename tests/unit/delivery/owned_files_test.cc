@@ -141,5 +141,10 @@ TEST(PlanFileRemoval, KeepsFilesWhoseRemovalCouldHarmAnotherCluster) {
   }
 }
 
+TEST(LocateOwnedFiles, TrustsARecordThatDoesNotSayWhereItWasApplied) {
+  EXPECT_TRUE(Must(LocateOwnedFiles({SpecAt()}, Node(), MemoryFiles(FileMap()))));
+  EXPECT_TRUE(Must(LocateOwnedFiles({SpecAt()}, Node(), MemoryFiles(FluxFiles()))));
+}
+
 }  // namespace
 }  // namespace flux::delivery

@@ -173,5 +173,11 @@ TEST(HaveSameSettings, ComparesOnlyWhatAffectsTheBuild) {
   }
 }
 
+TEST(ForecastTree, SubstitutesTheRootsVariablesInItsOwnSpec) {
+  const ForecastWorld world{{{"eu/web.yaml", ConfigMap("web")}},
+                            "path: '${region}', postBuild: {substitute: {region: eu}}"};
+  EXPECT_EQ(Predicted(world.Run(), "ns"), "web");
+}
+
 }  // namespace
 }  // namespace flux::forecast

@@ -149,5 +149,15 @@ TEST(FindStrandedObjects, AreTheUsersObjectsThatLeaveAPathWhichStillBuilds) {
   }
 }
 
+TEST(FindStrandedObjects, KnowsAnOwnedObjectUnderAStrayNamespace) {
+  const FluxBuild build = BuildOf(WithExtra());
+  ObjectRefs owned = OwnedObjects(build, {});
+  owned.insert({"v1", "ConfigMap", "", "extra"});
+  const source::Revision after = RevisionWith({{"prod/web.yaml", ConfigMap("web")}});
+  EXPECT_EQ(NamesOf(Must(
+                FindStrandedObjects(Building(), build, owned, RevisionWith(WithExtra()), after))),
+            "");
+}
+
 }  // namespace
 }  // namespace flux::forecast

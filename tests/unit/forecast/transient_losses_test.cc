@@ -90,5 +90,34 @@ TEST(ForecastTransientLosses, BuildsEachMixtureOfOldAndNew) {
   }
 }
 
+TEST(ForecastTransientLosses, SubstitutesEachMixturesOwnVariables) {
+  const auto world = [](const char* used, const std::string& post_build) {
+    ForecastWorld result{{{"prod/web.yaml", ConfigMap(fmt::format("web-${{{}:=none}}", used))}},
+                         "postBuild: {" + post_build + "}"};
+    result.AddLive(ConfigMap("vars", "old: x, new: x"));
+    return result;
+  };
+  const struct {
+    const char* name;
+    const char* before;
+    const char* after;
+    const char* losses;
+  } cases[] = {
+      {"a variable is renamed in one step", "substitute: {old: x}", "substitute: {new: x}",
+       "web-x"},
+      {"both settings have both names", "substituteFrom: [{kind: ConfigMap, name: vars}]",
+       "substitute: {old: x, new: x}", ""},
+  };
+  const ObjectRef root = KustomizationRef("ns");
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.name);
+    const Forecast before = world("old", each.before).Run();
+    const cluster::LiveObjects live{{root, before.Find(root)->kustomization}};
+    TransientLosses losses = Must(
+        ForecastTransientLosses(Context(), {live, before, world("new", each.after).Run(), root}));
+    EXPECT_EQ(NamesOf(losses[root]), each.losses);
+  }
+}
+
 }  // namespace
 }  // namespace flux::forecast

@@ -65,6 +65,9 @@ TEST(ListWriteCandidates, MarksWhatMayHaveChanged) {
          s.live.erase(ConfigMapRef("same"));
        },
        "same new*?"},
+      {"the same, in a move",
+       [](Scene& s) { s.installation.root = RootObject("spec: {suspend: true, path: old}"); },
+       "ns* new*?"},
       {"the same, with no commit",
        [](Scene& s) {
          s.installation.root = RootObject("spec: {suspend: true}");

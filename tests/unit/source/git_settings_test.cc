@@ -46,5 +46,15 @@ TEST(GitSettings, ListsThePasswordsOfBothAddressesAndOfTheCommitter) {
   }
 }
 
+TEST(GitSettings, KnowsWhetherTheClusterLacksAnSshKey) {
+  GitSettings settings{AccessTo("ssh://host/a")};
+  EXPECT_TRUE(settings.cluster_lacks_ssh_key());
+  settings.pull = AccessTo("https://host/a");
+  EXPECT_FALSE(settings.cluster_lacks_ssh_key());
+  settings.pull = settings.push;
+  settings.pull->ssh.private_key = Secret("key");
+  EXPECT_FALSE(settings.cluster_lacks_ssh_key());
+}
+
 }  // namespace
 }  // namespace flux::source

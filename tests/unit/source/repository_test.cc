@@ -47,6 +47,11 @@ TEST(Repository, PinsHostKeysFromTheFirstPlaceThatHasThem) {
        {SecretWith(HostKey("other.test", 'a')), in_state},
        in_state,
        "shown"},
+      {"a Secret whose key is damaged",
+       "",
+       {SecretWith("git.test ssh-ed25519 ?"), in_state},
+       "git.test ssh-ed25519 ?",
+       ""},
       {"a missing Secret", "", {Node(), in_state}, in_state, "shown"},
       {"a first install", "", {Node()}, "", "shown"},
   };
@@ -103,6 +108,11 @@ TEST(Repository, IsFollowedByEitherAddressOfItsBranch) {
   EXPECT_TRUE(repository.IsFollowedBy(SourceObject("spec: {url: 'http://inside.test/fleet.git'}")));
   EXPECT_FALSE(repository.IsFollowedBy(SourceObject("spec: {url: 'https://git.test/other.git'}")));
   EXPECT_FALSE(repository.IsFollowedBy(SourceObject("spec: {ref: {tag: main}}")));
+}
+
+TEST(NeedsStoredHostKeys, HoldsIfOnlyTheClusterUsesSsh) {
+  EXPECT_FALSE(NeedsStoredHostKeys({AccessTo("https://host/a")}));
+  EXPECT_TRUE(NeedsStoredHostKeys({AccessTo("https://host/a"), AccessTo("ssh://host/a")}));
 }
 
 }  // namespace

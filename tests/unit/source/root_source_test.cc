@@ -188,5 +188,19 @@ TEST_F(RootSourceTest, ReadsOnlyGitRepositories) {
       Fails(ReadRevision(Context(), fake.Open(), bucket), ErrorCode::kUnavailable, "kind Bucket"));
 }
 
+TEST_F(RootSourceTest, ReadsThePullAddressThroughThePushAddress) {
+  fake.settings.pull = AccessTo("http://inside.test/fleet.git");
+  const Node source = SourceObject("spec: {url: 'http://inside.test/fleet.git'}");
+  EXPECT_EQ(Must(ReadLiveRevision(Context(), fake.Open(), source)).id, ours);
+  EXPECT_EQ(fake.opened.size(), 1U);
+}
+
+TEST_F(RootSourceTest, NeedsNoKeyForTheSshServerThatItPushesTo) {
+  fake.settings.push = AccessTo("ssh://git.test/fleet.git");
+  const std::string apps = fake.At("ssh://git.test/apps.git").Push("main", {{"a", ""}});
+  const Node source = SourceObject("spec: {url: 'ssh://git.test/apps.git'}");
+  EXPECT_EQ(Must(ReadRevision(Context(), fake.Open(), source)).id, apps);
+}
+
 }  // namespace
 }  // namespace flux::source
