@@ -1,5 +1,6 @@
 #include "internal/lifecycle/check.h"
 
+#include "internal/base/log.h"
 #include "internal/base/secret.h"
 #include "internal/base/strings.h"
 #include "internal/base/warning.h"
@@ -66,6 +67,7 @@ Result<std::vector<Node>> CheckCluster(const Operation& operation, const Request
 
 Result<CheckedChange> Check(const Operation& operation, const Request& request,
                             AdmittedChange admitted, SharedForecast forecast) {
+  Log(LogLevel::kInfo, "checking the change against {}", operation.cluster().address());
   std::vector<Node> crds = TRY(WithSummary(
       cluster::kCannotReadCluster, CheckCluster(operation, request, admitted.reading.installation,
                                                 *admitted.change, *forecast)));
