@@ -16,6 +16,7 @@ MAY_INCLUDE = {
     "tf": {"base", "document"},
     "tfserver": {"base", "document", "crypto", "tf"},
     "git": PLUMBING,
+    "oci": PLUMBING,
     "kube": PLUMBING,
     "kustomize": {"base", "document"},
     "release": PLUMBING,
