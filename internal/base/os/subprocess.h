@@ -15,6 +15,7 @@ struct Command {
   std::vector<std::string> args;
   std::map<std::string, std::string> env;     // laid over this process's environment
   size_t max_output_bytes = size_t{1} << 20;  // for each of the two streams
+  std::string input;  // all of stdin; it must fit a pipe's buffer, as 4 KiB does
 };
 
 struct CommandResult {
@@ -25,8 +26,8 @@ struct CommandResult {
   std::string err;
 };
 
-// Uses no shell, and gives the program an empty stdin. Kills it if the context ends or it prints
-// too much. An error means that it never started: kNotFound if there is no such program.
+// Uses no shell. Kills the program if the context ends or it prints too much. An error means that
+// it never started: kNotFound if there is no such program.
 Result<CommandResult> RunCommand(const Context& context, const Command& command);
 
 }  // namespace flux::os

@@ -28,6 +28,18 @@ Result<Pipe> OpenOutput(const Command& command) {
   return *std::move(pipe);
 }
 
+// A pipe that already holds all of the input, so that nothing waits for the program to read it.
+Result<UniqueFd> OpenInput(const Command& command) {
+  std::optional<Pipe> pipe = OpenPipe();
+  if (!pipe) return CannotRun(command, errno);
+  fcntl(pipe->writer.get(), F_SETFL, O_NONBLOCK);
+  const std::string& input = command.input;
+  if (write(pipe->writer.get(), input.data(), input.size()) != std::ssize(input)) {
+    return Fail(ErrorCode::kInvalid, "cannot run {}: its input is too long", command.program);
+  }
+  return std::move(pipe->reader);
+}
+
 std::vector<std::string> Environment(const Command& command) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -44,13 +56,13 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
   return pointers;
 }
 
-Result<pid_t> Spawn(const Command& command, int out, int err, bool own_group) {
+Result<pid_t> Spawn(const Command& command, int in, int out, int err, bool own_group) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   const CHandle<posix_spawn_file_actions_t, posix_spawn_file_actions_destroy> files_owner(&files);
+  posix_spawn_file_actions_adddup2(&files, in, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   CloseOtherFilesOnSpawn(files);
 
   // The child must not inherit the signals that this process ignores or blocks.
@@ -100,12 +112,13 @@ Status Outcome(const siginfo_t& end) {
 
 Result<CommandResult> RunCommand(const Context& context, const Command& command) {
   TRY(context.Check());
+  const UniqueFd in = TRY(OpenInput(command));
   Pipe out = TRY(OpenOutput(command));
   Pipe err = TRY(OpenOutput(command));
   // A group of its own lets us kill the program's children too, but would stop it from asking for
   // a password on the terminal.
   const bool own_group = !UniqueFd(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  const pid_t child = TRY(Spawn(command, out.writer.get(), err.writer.get(), own_group));
+  const pid_t child = TRY(Spawn(command, in.get(), out.writer.get(), err.writer.get(), own_group));
   out.writer = UniqueFd();
   err.writer = UniqueFd();
 

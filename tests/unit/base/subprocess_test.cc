@@ -24,6 +24,13 @@ TEST(RunCommand, PassesArgumentsAsTheyAreAndLaysVariablesOverTheEnvironment) {
   EXPECT_EQ(run.err, "oops\n");
 }
 
+TEST(RunCommand, GivesTheProgramItsInput) {
+  EXPECT_EQ(Must(RunCommand(Context(), {.program = "cat", .input = "a\nb"})).out, "a\nb");
+  EXPECT_TRUE(Must(RunCommand(Context(), {.program = "true", .input = "unread"})).outcome);
+  EXPECT_TRUE(Fails(RunCommand(Context(), {.program = "cat", .input = std::string(4 << 20, 'x')}),
+                    ErrorCode::kInvalid, "too long"));
+}
+
 TEST(RunCommand, SaysHowTheProgramEnded) {
   const auto outcome = [](const char* script) {
     return Must(RunCommand(Context(), Shell(script))).outcome;
