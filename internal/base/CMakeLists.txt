@@ -1,1 +1,2 @@
-flux_module(base PUBLIC deps::fmt Threads::Threads PRIVATE deps::openssl)
+flux_module(base PUBLIC deps::fmt Threads::Threads
+            PRIVATE deps::archive deps::openssl deps::re2 deps::zlib)

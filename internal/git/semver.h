@@ -1,4 +1,4 @@
-// Choosing a tag by a range of semantic versions, in the dialect of Go's Masterminds/semver.
+// Choosing a Git tag by a range of semantic versions. See base/semver.h for the dialect.
 #pragma once
 
 #include <string>
