@@ -1,4 +1,4 @@
-flux_module(release PUBLIC flux_base flux_http PRIVATE deps::archive deps::zlib)
+flux_module(release PUBLIC flux_base flux_http)
 
 # The embedded release is other people's work, so it is made here and never committed.
 set(FLUX_MANIFESTS_ARCHIVE "" CACHE FILEPATH

@@ -24,7 +24,6 @@ class DiskCache {
 
  private:
   std::string PathOf(std::string_view key) const;
-  void Evict() const;
 
   std::string directory_;
 };
