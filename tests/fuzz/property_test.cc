@@ -30,6 +30,8 @@ constexpr auto kTargets = std::to_array<Target>({
     {"kubeconfig", Kubeconfig},
     {"kustomization", Kustomization},
     {"msgpack", Msgpack},
+    {"oci_layer", OciLayer},
+    {"oci_text", OciText},
     {"selector", Selector},
     {"url", Urls},
 });

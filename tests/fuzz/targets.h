@@ -15,6 +15,8 @@ void Keys(std::string_view input);
 void Kubeconfig(std::string_view input);
 void Kustomization(std::string_view input);
 void Msgpack(std::string_view input);
+void OciLayer(std::string_view input);
+void OciText(std::string_view input);
 void Selector(std::string_view input);
 void Urls(std::string_view input);
 
