@@ -10,19 +10,22 @@ BUILD_PACKAGES=(
   ca-certificates ccache cmake debian-archive-keyring dpkg-dev g++ git libgmock-dev libgtest-dev
   make ninja-build pkg-config protobuf-compiler zip "${LIBRARY_PACKAGES[@]}"
 )
-# None of these has a service. libwrap0 is for sshd, which unpack_sshd provides.
+# None of these has a service. libwrap0 is for sshd, which unpack_server provides.
 TEST_PACKAGES=(gnupg libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin)
 LINT_PACKAGES=(clang-22 clang-format-22 clang-tidy-22 shellcheck)
 
 # flux and kustomize are the references that our output must equal, so their versions are exact.
 CONDA_PACKAGES=(
   flux=2.8.8 kustomize=5.8.1 terraform=1.15 opentofu=1.11
-  etcd gitea kubernetes-client=1.34 kubernetes-server=1.34
+  age etcd gitea go-sops kubernetes-client=1.34 kubernetes-server=1.34
   python=3.11 mypy pytest pytest-xdist pyyaml ruff
 )
 
 # The other providers that examples/ use, so that no test needs a Terraform registry.
 EXAMPLE_PROVIDERS=(terraform-provider-github terraform-provider-kubernetes terraform-provider-tls)
+
+# These are large, and only tests that run with Flux's real controllers use them.
+REAL_CONTROLLER_TOOLS=(cosign=3 minio-server)
 
 install_debian_packages() {
   command -v dpkg-query >/dev/null ||
@@ -51,12 +54,16 @@ find_conda() {
 # conda_holds FOLDER PACKAGE...
 conda_holds() { stamp_matches "$FLUX_DEV_CACHE/$1.stamp" "${*:2}"; }
 
-require_conda() {
-  conda_holds tools "${CONDA_PACKAGES[@]}" && conda_holds providers "${EXAMPLE_PROVIDERS[@]}" &&
-    return
+require_conda_program() {
   find_conda >/dev/null ||
     die "micromamba, mamba or conda is needed to install Terraform, OpenTofu, kube-apiserver and" \
       "flux, and none is on PATH. Install one (https://mamba.readthedocs.io) and run this again."
+}
+
+require_conda() {
+  conda_holds tools "${CONDA_PACKAGES[@]}" && conda_holds providers "${EXAMPLE_PROVIDERS[@]}" &&
+    return
+  require_conda_program
 }
 
 # install_from_conda FOLDER PACKAGE...
@@ -71,24 +78,37 @@ install_from_conda() {
   echo "$*" >"$prefix.stamp"
 }
 
-# Installing openssh-server would start a system-wide daemon, and enable it at boot. The tests
-# need only the program, so it is taken out of the package and none of the package's scripts run.
-unpack_sshd() (
-  [[ -x $TOOLS_BIN/sshd ]] && return
-  step "Unpacking sshd from Debian's openssh-server"
+# unpack_server PACKAGE PATH
+# Installing the package would start a system-wide daemon, and enable it at boot. The tests need
+# only the program, so it is taken out of the package and none of the package's scripts run.
+unpack_server() (
+  package=$1 path=$2 program=${2##*/}
+  [[ -x $TOOLS_BIN/$program ]] && return
+  step "Unpacking $program from Debian's $package"
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch" || return
-  if ! apt-get download openssh-server >/dev/null 2>&1; then
+  if ! apt-get download "$package" >/dev/null 2>&1; then
     quietly as_root apt-get update || true
-    quietly apt-get download openssh-server
+    quietly apt-get download "$package"
   fi
-  dpkg-deb --extract openssh-server_*.deb .
-  install usr/sbin/sshd "$TOOLS_BIN/sshd"
+  dpkg-deb --extract "$package"_*.deb .
+  install "$path" "$TOOLS_BIN/$program"
 )
 
 install_tools() {
   install_from_conda tools "${CONDA_PACKAGES[@]}"
   install_from_conda providers "${EXAMPLE_PROVIDERS[@]}"
-  unpack_sshd
+  unpack_server openssh-server usr/sbin/sshd
+  unpack_server docker-registry usr/bin/docker-registry
+}
+
+# They have a folder of their own, so that asking for them does not install the other tools again.
+install_real_controller_tools() {
+  conda_holds extras "${REAL_CONTROLLER_TOOLS[@]}" || require_conda_program
+  install_from_conda extras "${REAL_CONTROLLER_TOOLS[@]}"
+  local program
+  for program in cosign minio; do
+    [[ -x $TOOLS_BIN/$program ]] || ln -sf "../../extras/bin/$program" "$TOOLS_BIN/$program"
+  done
 }
