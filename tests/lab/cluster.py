@@ -188,6 +188,7 @@ class Cluster:
             secure_port=self.port,
             endpoint_reconciler_type="none",
             authorization_mode="RBAC",
+            allow_privileged="true",  # as in nearly every cluster, since a CNI needs it
             tls_cert_file=serving.path,
             tls_private_key_file=serving.key_path,
             client_ca_file=self.authority.root.path,

@@ -1,30 +1,11 @@
 """Makes Pods for Deployments and reports their status. There are no ReplicaSets in between."""
 
-import hashlib
-import json
 import time
 
 from lab.kube_api import Api, Object, condition, is_terminating, timestamp
+from lab.pods import create_pod, is_current, is_ready, owner_of, template_hash
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
-
-_HASH_LABEL = "pod-template-hash"
-
-
-def _owner(pod: Object) -> Key | None:
-    for owner in pod["metadata"].get("ownerReferences", []):
-        if owner["kind"] == "Deployment":
-            return Key(pod["metadata"]["namespace"], owner["name"])
-    return None
-
-
-def _is_ready(pod: Object) -> bool:
-    return condition(pod, "Ready").get("status") == "True"
-
-
-def _template_hash(deployment: Object) -> str:
-    identity = [deployment["metadata"]["uid"], deployment["spec"]["template"]]
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:10]
 
 
 class DeploymentController:
@@ -50,30 +31,34 @@ class DeploymentController:
         obj = new or old
         assert obj
         if obj["kind"] == "Pod":
-            if owner := _owner(obj):
+            if owner := owner_of(obj, "Deployment"):
                 self._queue.add(owner)
         elif not (old and new) or old["metadata"]["generation"] != new["metadata"]["generation"]:
             self._queue.add(key_of(obj))
 
     def _reconcile(self, key: Key) -> float | None:
         deployment = self._api.get("Deployment", key.name, key.namespace)
-        pods = [pod for pod in self._api.items("Pod", key.namespace) if _owner(pod) == key]
+        pods = [
+            pod
+            for pod in self._api.items("Pod", key.namespace)
+            if owner_of(pod, "Deployment") == key
+        ]
         live = [pod for pod in pods if not is_terminating(pod)]
         if not deployment or is_terminating(deployment):
             self._delete(live)
             if deployment and not pods:
                 self._finish_foreground_deletion(deployment)
             return None
-        wanted, template = deployment["spec"]["replicas"], _template_hash(deployment)
-        current = [pod for pod in live if pod["metadata"]["labels"][_HASH_LABEL] == template]
+        wanted, template = deployment["spec"]["replicas"], template_hash(deployment)
+        current = [pod for pod in live if is_current(pod, deployment)]
         old = [pod for pod in live if pod not in current]
         recreates = deployment["spec"]["strategy"]["type"] == "Recreate"
-        if recreates or sum(map(_is_ready, current)) >= wanted:
+        if recreates or sum(map(is_ready, current)) >= wanted:
             self._delete(old)
         self._delete(current[wanted:])
         if not recreates or len(pods) == len(current):
             for _ in range(wanted - len(current)):
-                self._create_pod(deployment, template)
+                create_pod(self._api, deployment)
         return self._report(deployment, template, live, current)
 
     def _delete(self, pods: list[Object]) -> None:
@@ -86,26 +71,12 @@ class DeploymentController:
         changes = {"metadata": {"finalizers": others}}
         self._api.patch("Deployment", meta["name"], meta["namespace"], changes)
 
-    def _create_pod(self, deployment: Object, template_hash: str) -> None:
-        meta, template = deployment["metadata"], deployment["spec"]["template"]
-        owner = {"apiVersion": "apps/v1", "kind": "Deployment", "controller": True}
-        metadata = {
-            "generateName": f"{meta['name']}-{template_hash}-",
-            "namespace": meta["namespace"],
-            "labels": {**template["metadata"]["labels"], _HASH_LABEL: template_hash},
-            "annotations": template["metadata"].get("annotations"),
-            "ownerReferences": [{**owner, "name": meta["name"], "uid": meta["uid"]}],
-        }
-        self._api.create(
-            {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
-        )
-
     def _report(
         self, deployment: Object, template: str, live: list[Object], current: list[Object]
     ) -> float | None:
         """Returns the seconds left until the progress deadline, while a rollout is under way."""
         meta, spec = deployment["metadata"], deployment["spec"]
-        wanted, ready = spec["replicas"], sum(map(_is_ready, live))
+        wanted, ready = spec["replicas"], sum(map(is_ready, live))
         replica_set = f'ReplicaSet "{meta["name"]}-{template}"'
         left: float | None = None
         if wanted == ready == len(live) == len(current):

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lab.controller_pod import Controller, ControllerPod
+from lab.daemon_sets import DaemonSetController
 from lab.events import record_event
 from lab.kube_api import Api, ApiError, Object, is_terminating
 from lab.pod_status import PodState, pod_status, pod_warning
+from lab.pods import owner_of
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
 
@@ -38,6 +40,8 @@ class Kubelet:
         self._start = start
         self._failures: dict[str, PodState] = {}
         self._termination_delay = 0.0
+        self._daemon_sets: DaemonSetController | None = None
+        self._network: Key | None = None
         self._records: dict[Key, _Record] = {}
         self._queue = WorkQueue(self._reconcile)
         self._watch = Watch(api, "/api/v1/pods", self._changed)
@@ -54,6 +58,18 @@ class Kubelet:
     def heal(self) -> None:
         self._failures = {}
         self._revisit_all()
+
+    def run_daemon_sets(self) -> None:
+        """From now on each DaemonSet gets one Pod, which can fail like any other, and a status."""
+        self._daemon_sets = self._daemon_sets or DaemonSetController(self._api)
+
+    def needs_network(self, name: str, namespace: str = "kube-system") -> None:
+        """No more Pods start until that DaemonSet, the CNI, is ready. This runs DaemonSets too.
+
+        The CNI's own Pod starts, and so does one on the host's network.
+        """
+        self.run_daemon_sets()
+        self._network = Key(namespace, name)
 
     def delay_termination(self, seconds: float) -> None:
         """Keeps deleted Pods, and their controllers, alive that long. 0 releases any that wait."""
@@ -73,6 +89,8 @@ class Kubelet:
     def close(self) -> None:
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(self._stop_all)
+            if self._daemon_sets:
+                cleanup.callback(self._daemon_sets.close)
             self._watch.close()
             self._queue.close()
 
@@ -100,6 +118,8 @@ class Kubelet:
         if is_terminating(pod):
             return self._terminate(key, record)
         state = self._injected_failure(pod, record)
+        if state is not PodState.UNSCHEDULABLE and self._lacks_network(pod, record):
+            state = PodState.NO_NETWORK
         if state is not PodState.UNSCHEDULABLE and record.state in (None, PodState.UNSCHEDULABLE):
             self._bind(key)
         if state:
@@ -107,7 +127,7 @@ class Kubelet:
         else:
             state = self._run(pod, record)
         self._report(pod, record, state)
-        if state is PodState.STARTING:
+        if state in (PodState.STARTING, PodState.NO_NETWORK):
             return 0.05
         return 1 if record.controller or record.restart_at else None
 
@@ -117,6 +137,13 @@ class Kubelet:
             if matches and (failure is PodState.CRASH_LOOP or not record.has_started):
                 return failure
         return None
+
+    def _lacks_network(self, pod: Object, record: _Record) -> bool:
+        if not (self._network and self._daemon_sets) or record.has_started:
+            return False
+        if pod["spec"].get("hostNetwork") or owner_of(pod, "DaemonSet") == self._network:
+            return False
+        return not self._daemon_sets.is_ready(self._network)
 
     def _bind(self, key: Key) -> None:
         if (

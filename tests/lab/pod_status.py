@@ -11,11 +11,16 @@ class PodState(Enum):
     IMAGE_PULL = "image-pull"
     CRASH_LOOP = "crash-loop"
     UNSCHEDULABLE = "unschedulable"
+    NO_NETWORK = "no-network"
 
 
 _NO_NODE = (
     "0/1 nodes are available: 1 node(s) had untolerated taint {lab: true}. "
     "preemption: 0/1 nodes are available: 1 Preemption is not helpful for scheduling."
+)
+_NO_NETWORK = (
+    "network is not ready: container runtime network not ready: NetworkReady=false "
+    "reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized"
 )
 
 
@@ -31,8 +36,10 @@ def pod_status(pod: Object, state: PodState, exit_code: int) -> Object:
         "ContainersReady": ready,
         "Ready": ready,
     }
+    if state is PodState.NO_NETWORK:
+        holds["PodReadyToStartContainers"] = "False"
     return {
-        "phase": "Pending" if state is PodState.IMAGE_PULL else "Running",
+        "phase": "Pending" if state in (PodState.IMAGE_PULL, PodState.NO_NETWORK) else "Running",
         "startTime": since,
         "conditions": [
             {"type": kind, "status": status, "lastTransitionTime": since}
@@ -57,6 +64,7 @@ def pod_warning(pod: Object, state: PodState) -> tuple[str, str, str] | None:
     container = pod["spec"]["containers"][0]
     return {
         PodState.UNSCHEDULABLE: ("default-scheduler", "FailedScheduling", _NO_NODE),
+        PodState.NO_NETWORK: ("kubelet", "NetworkNotReady", _NO_NETWORK),
         PodState.IMAGE_PULL: (
             "kubelet",
             "Failed",
@@ -71,6 +79,8 @@ def pod_warning(pod: Object, state: PodState) -> tuple[str, str, str] | None:
 
 
 def _container_state(pod: Object, container: Object, state: PodState, exit_code: int) -> Object:
+    if state is PodState.NO_NETWORK:
+        return {"state": {"waiting": {"reason": "ContainerCreating"}}}
     if state is PodState.IMAGE_PULL:
         message = f'Back-off pulling image "{container["image"]}"'
         return {"state": {"waiting": {"reason": "ImagePullBackOff", "message": message}}}
