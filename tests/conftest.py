@@ -79,9 +79,15 @@ def git_ssh(lab):
     return lab.git_ssh()
 
 
+@pytest.fixture
+def registry(lab):
+    """Open to all, over HTTP. `lab.registry()` has options for TLS and a password."""
+    return lab.registry()
+
+
 @pytest.fixture(scope="session")
 def gitea(session_lab):
-    """Shared between tests, so each should name its own repository."""
+    """Shared between tests, so each should name its own repository or artifact."""
     return session_lab.gitea()
 
 

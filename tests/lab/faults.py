@@ -1,12 +1,10 @@
-"""A proxy that breaks requests to the API server, or to a Git server over HTTP(S)."""
+"""A proxy that breaks requests to the API server, a registry, or a Git server over HTTP(S)."""
 
-import contextlib
 import http.client
 import json
 import random
 import secrets
 import socket
-import ssl
 import struct
 import threading
 from collections import Counter
@@ -14,14 +12,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from lab.cluster import Cluster
 from lab.git_http import is_from_cluster
 from lab.pki import Authority
+from lab.relay import Relay
 from lab.web import Exchange, Request, Response, WebServer
-
-_HOP_BY_HOP = ("connection", "content-length", "expect", "transfer-encoding")
 
 
 class Fault(Enum):
@@ -58,13 +54,11 @@ class FaultProxy(WebServer):
         self.stall_seconds = 600.0
         self.passed_on: list[tuple[Request, Response]] = []  # without those of Flux itself
         self.injected: list[tuple[Fault, Request]] = []
-        self._upstream = urlsplit(upstream_url)
-        self._trust = ssl.create_default_context(cafile=authority.root.path)
+        self._relay = Relay(upstream_url, authority)
         self._lock = threading.Lock()
         self._rules: list[_Rule] = []
         self.randomize(seed=0, rate=0)
-        is_secure = self._upstream.scheme == "https"
-        super().__init__(self._forward, authority.server() if is_secure else None)
+        super().__init__(self._forward, self._relay.certificate)
 
     def inject(
         self, fault: Fault, matches: Callable[[Request], bool] = lambda _: True, times: int = 1
@@ -144,18 +138,8 @@ class FaultProxy(WebServer):
         return None
 
     def _forward(self, request: Request, authorization: str | None = None) -> Response:
-        headers = {k.title(): v for k, v in request.headers.items() if k.lower() not in _HOP_BY_HOP}
-        if authorization:
-            headers["Authorization"] = authorization
-        with contextlib.closing(
-            http.client.HTTPSConnection(self._upstream.netloc, context=self._trust)
-            if self._upstream.scheme == "https"
-            else http.client.HTTPConnection(self._upstream.netloc)
-        ) as connection:
-            connection.request(request.method, request.target, request.body or None, headers)
-            reply = connection.getresponse()
-            kept = {k: v for k, v in reply.getheaders() if k.lower() not in _HOP_BY_HOP}
-            return Response(reply.status, reply.read(), kept)
+        login = {"Authorization": authorization} if authorization else None
+        return self._relay.forward(request, login)
 
 
 class ApiFaultProxy(FaultProxy):

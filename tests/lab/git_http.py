@@ -17,10 +17,13 @@ from lab.web import Request, Response, WebServer
 
 # Ends the User-Agent of the stand-in, and of the real source-controller when the lab runs it.
 CLUSTER_AGENT = "lab-cluster"
+# Begins the User-Agent that the real source-controller sends to a registry, which cannot be set.
+_FLUX_REGISTRY_AGENT = "flux/v2"
 
 
 def is_from_cluster(request: Request) -> bool:
-    return request.headers.get("User-Agent", "").endswith(CLUSTER_AGENT)
+    agent = request.headers.get("User-Agent", "")
+    return agent.endswith(CLUSTER_AGENT) or agent.startswith(_FLUX_REGISTRY_AGENT)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""A real Gitea, for what a hosting service adds to Git: deploy keys and protected branches."""
+"""A real Gitea, for what a hosting service adds to Git: deploy keys, protection, a registry."""
 
 import base64
 import contextlib
@@ -8,11 +8,14 @@ import os
 import secrets
 import shutil
 import tempfile
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lab.pki import Authority
 from lab.processes import LOOPBACK, Process, free_port, is_listening, loopback_only
 from lab.programs import ProgramError, tool
+from lab.registry import Registry
 from lab.repository import Repository
 from lab.ssh_keys import SshKey, generate_key
 
@@ -56,7 +59,8 @@ class Gitea:
 
     username = "owner"
 
-    def __init__(self) -> None:
+    def __init__(self, authority: Authority) -> None:
+        self._authority = authority
         self.port, self.ssh_port = free_port(), free_port()
         self.url = f"http://{LOOPBACK}:{self.port}"
         self.password = secrets.token_hex(12)
@@ -79,6 +83,15 @@ class Gitea:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    @cached_property
+    def registry(self) -> Registry:
+        """Gitea's OCI registry, over HTTP. It asks for a token, which it gives for the password."""
+        owner = "artifacts"  # anyone may pull from an owner that is not private
+        self.api("POST", "/orgs", {"username": owner, "visibility": "private"})
+        registry = Registry(self.url, self._authority, self.username, self.password, owner)
+        self._cleanup.callback(registry.close)
+        return registry
 
     def create_repository(self, name: str, *, with_readme: bool = False) -> Repository:
         """A private repository. Use the result only to read: Gitea must make every change."""

@@ -8,7 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
+from lab.blob_redirector import BlobRedirector
 from lab.cluster import Cluster
+from lab.cosign import CosignKey
+from lab.docker_registry import DockerRegistry
 from lab.faults import ApiFaultProxy, FaultProxy
 from lab.flux import Flux
 from lab.git_http import GitHttpServer
@@ -18,7 +21,10 @@ from lab.github_app import GitHubAppServer
 from lab.mirror import ReleaseMirror
 from lab.pki import Authority
 from lab.proxies import Proxy
+from lab.registry import Registry
 from lab.repository import Repository
+from lab.s3 import S3Server
+from lab.sops import AgeKey
 from lab.ssh_keys import SshKey
 from lab.terraform import Workspace
 
@@ -105,7 +111,29 @@ class Lab:
         return self.own(GitHubAppServer(git, certificate))
 
     def gitea(self) -> Gitea:
-        return self.own(Gitea())
+        return self.own(Gitea(self.authority))
+
+    def registry(self, *, tls: bool = False, authenticated: bool = False) -> DockerRegistry:
+        """With `tls`, clients must trust `authority.root`."""
+        folder = self.folder("registry")
+        return self.own(
+            DockerRegistry(folder, self.authority, tls=tls, authenticated=authenticated)
+        )
+
+    def blob_redirector(self, registry: Registry) -> BlobRedirector:
+        """Give it as `via` to the registry's url_of() and docker_config()."""
+        return self.own(BlobRedirector(registry))
+
+    def age_key(self) -> AgeKey:
+        return AgeKey(self.folder("sops"))
+
+    def cosign_key(self) -> CosignKey:
+        """Needs `scripts/setup --real-controllers`."""
+        return CosignKey(self.folder("cosign"))
+
+    def s3(self) -> S3Server:
+        """Needs `scripts/setup --real-controllers`."""
+        return self.own(S3Server(self.folder("s3")))
 
     def proxy(
         self, scheme: str = "http", *, authenticated: bool = False, tunnels: bool = True
@@ -120,6 +148,10 @@ class Lab:
     def faulty_git(self, git: GitHttpServer) -> FaultProxy:
         """Put its `url` in place of `git.url`."""
         return self.own(FaultProxy(git.url, self.authority))
+
+    def faulty_registry(self, registry: Registry) -> FaultProxy:
+        """Give it as `via` to the registry's url_of() and docker_config()."""
+        return self.own(FaultProxy(registry.url, registry.authority))
 
     def mirror(self, releases: Path) -> ReleaseMirror:
         return self.own(ReleaseMirror(releases))
