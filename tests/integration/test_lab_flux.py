@@ -19,15 +19,12 @@ from lab.bare_flux import (
     login,
     manifest,
     publish_files,
+    states,
 )
 from lab.flux_cli import flux_cli
 from lab.programs import run
 from lab.ssh_keys import generate_key
 from lab.watch import Watch
-
-
-def states(obj):
-    return {c["type"]: (c["status"], c["reason"]) for c in obj["status"].get("conditions", [])}
 
 
 @pytest.fixture

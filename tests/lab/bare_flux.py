@@ -42,12 +42,22 @@ def add_source(cluster: Cluster, name: str, url: str, secret: Object, **spec: ob
     cluster.api.apply(manifest(SOURCE_API, "GitRepository", name, spec=spec))
 
 
+def add_oci_source(cluster: Cluster, name: str, url: str, **spec: object) -> None:
+    spec = {"interval": "10m", "url": url} | spec
+    cluster.api.apply(manifest(SOURCE_API, "OCIRepository", name, spec=spec))
+
+
 def login(server: GitHttpServer) -> Object:
     return {"username": server.username, "password": server.password}
 
 
+def states(obj: Object) -> dict[str, tuple[str, str]]:
+    """The status and reason of each condition, by its type."""
+    return {c["type"]: (c["status"], c["reason"]) for c in obj["status"].get("conditions", [])}
+
+
 def await_kinds(cluster: Cluster) -> None:
-    wanted = {"GitRepository", "Kustomization"}
+    wanted = {"Bucket", "GitRepository", "Kustomization", "OCIRepository"}
     wait_until(lambda: wanted <= {resource.kind for resource in cluster.api.discover()})
 
 

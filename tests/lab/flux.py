@@ -15,7 +15,7 @@ from lab.programs import folder_named_by
 from lab.real_controller import RealController
 from lab.stand_in.controller import REQUESTED_AT, StandIn
 from lab.stand_in.kustomizations import KustomizeController
-from lab.stand_in.sources import SourceController
+from lab.stand_in.source_controller import SourceController
 from lab.waiting import wait_until
 
 
@@ -75,6 +75,8 @@ class Flux:
 
     def reconcile(self, kind: str, name: str, namespace: str = "flux-system") -> Object:
         """Asks for a reconcile, and returns the object after it, whether it succeeded or not."""
+        if kind == "Bucket" and not self._real:
+            raise NotImplementedError("the stand-in has no Buckets: use real_controllers_only")
         token = str(time.time_ns())
         self._api.patch(kind, name, namespace, {"metadata": {"annotations": {REQUESTED_AT: token}}})
 
@@ -90,10 +92,14 @@ class Flux:
     def sync(self, namespace: str = "flux-system") -> Object:
         """Makes Flux fetch and apply now, as it would in time. Returns the root Kustomization.
 
-        Call it before asserting that nothing was pruned.
+        Call it before asserting that nothing was pruned. With no root, it does the same for each
+        Kustomization in the namespace, and returns an empty dictionary.
         """
-        self.reconcile("GitRepository", namespace, namespace)
-        return self.reconcile("Kustomization", namespace, namespace)
+        if root := self._api.get("Kustomization", namespace, namespace):
+            return self._fetch_and_apply(root)
+        for other in self._api.items("Kustomization", namespace):
+            self._fetch_and_apply(other)
+        return {}
 
     def wait_for(
         self,
@@ -111,6 +117,11 @@ class Flux:
             return obj if obj and reconcile_outcome(obj) is ready else None
 
         return wait_until(reached, f"{kind} {namespace}/{name} to have Ready={ready}", timeout)
+
+    def _fetch_and_apply(self, kustomization: Object) -> Object:
+        meta, source = kustomization["metadata"], kustomization["spec"]["sourceRef"]
+        self.reconcile(source["kind"], source["name"], source.get("namespace") or meta["namespace"])
+        return self.reconcile("Kustomization", meta["name"], meta["namespace"])
 
     def _start(self, pod: ControllerPod) -> Controller:
         if self._real:

@@ -13,6 +13,7 @@ import yaml
 from lab.kube_api import Object, parse_yaml
 from lab.processes import loopback_only
 from lab.programs import ProgramError, run
+from lab.stand_in.decryption import Decryptor
 from lab.stand_in.inventory import Entry
 from lab.stand_in.kustomization_file import read_leniently
 from lab.stand_in.status import Failure
@@ -29,7 +30,13 @@ _REPLACED = {
 
 
 def build(
-    artifact: Path, path: Path, spec: Object, variables: Variables, *, merges_images: bool
+    artifact: Path,
+    path: Path,
+    spec: Object,
+    decryptor: Decryptor,
+    variables: Variables,
+    *,
+    merges_images: bool,
 ) -> list[Object]:
     """As in Flux, the spec's settings go into the path's own kustomization file, in a copy."""
     with tempfile.TemporaryDirectory(dir=artifact.parent) as scratch:
@@ -55,7 +62,7 @@ def build(
             why = str(error).removeprefix("Error: ")
             raise Failure("BuildFailed", f"kustomize build failed: {why}") from error
     documents = filter(str.strip, re.split(r"(?m)^---\n", output.decode()))
-    objects = [_post_build(text, variables) for text in documents]
+    objects = [_post_build(text, decryptor, variables) for text in documents]
     if len(set(map(Entry.of, objects))) < len(objects):
         raise Failure("BuildFailed", "id matched 2 resources")
     return objects
@@ -86,10 +93,11 @@ def _add_images(settings: Object, spec: Object, merges: bool) -> None:
             images.append(dict(image))
 
 
-def _post_build(document: str, variables: Variables) -> Object:
+def _post_build(document: str, decryptor: Decryptor, variables: Variables) -> Object:
     obj: Object = json.loads(_as_json(document))
+    clear = decryptor.decrypt(document, obj)
     try:
-        if (changed := variables.substitute(document, obj["metadata"])) == document:
+        if (changed := variables.substitute(clear, obj["metadata"])) == document:
             return obj
         result: Object = json.loads(_as_json(changed))
         if not isinstance(result["metadata"]["name"], str):

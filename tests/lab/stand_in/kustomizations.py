@@ -8,10 +8,13 @@ from lab.kube_api import Api, ApiError, Object, condition, timestamp
 from lab.stand_in.applier import Applier, History
 from lab.stand_in.build import build
 from lab.stand_in.controller import FluxController, StandIn
+from lab.stand_in.decryption import Decryptor, refuse_encrypted_secrets
 from lab.stand_in.durations import duration, seconds
 from lab.stand_in.health import health
 from lab.stand_in.inventory import Entry, inventory_of
-from lab.stand_in.sources import SourceController, artifact_folder
+from lab.stand_in.oci_repositories import ORIGIN_REVISION
+from lab.stand_in.source_controller import RECONCILERS
+from lab.stand_in.sources import SourceReconciler, artifact_folder
 from lab.stand_in.status import Failure, Status
 from lab.stand_in.variables import Variables
 from lab.watch import Key, key_of
@@ -53,7 +56,8 @@ class KustomizeController(FluxController):
     def __init__(self, api: Api, pod: ControllerPod, stand_in: StandIn) -> None:
         self._applied: History = {}
         super().__init__(api, pod, stand_in)
-        self.watch(SourceController.group, SourceController.plural, self._source_changed)
+        for source in RECONCILERS:
+            self.watch(source.group, source.plural, self._source_changed)
 
     def reconcile(self, obj: Object, status: Status) -> float | None:
         spec, began = obj["spec"], time.monotonic()
@@ -69,6 +73,8 @@ class KustomizeController(FluxController):
             status.event(failure.reason, str(failure), warning=True)
             return None if failure.stalled else seconds(spec.get("retryInterval", spec["interval"]))
         status.fields["lastAppliedRevision"] = artifact["revision"]
+        origin = artifact.get("metadata", {}).get(ORIGIN_REVISION)
+        status.fields["lastAppliedOriginRevision"] = origin
         status.succeed("ReconciliationSucceeded", f"Applied revision: {artifact['revision']}")
         took, interval = duration(time.monotonic() - began), seconds(spec["interval"])
         finished = f"Reconciliation finished in {took}, next run in {duration(interval)}"
@@ -121,7 +127,7 @@ class KustomizeController(FluxController):
             why = f"can't access '{kind}/{key}', cross-namespace references have been blocked"
             raise Failure("AccessDenied", why, stalled=True)
         if not (source := self.api.get(kind, key.name, key.namespace)):
-            why = f'{kind}.{SourceController.group} "{key.name}" not found'
+            why = f'{kind}.{SourceReconciler.group} "{key.name}" not found'
             raise Failure("ArtifactFailed", why)
         if not _revision(source):
             why = f"Source artifact not found, retrying in {duration(self._dependency_interval())}"
@@ -160,7 +166,10 @@ class KustomizeController(FluxController):
         status.progress(f"Building manifests {context}")
         status.save()
         variables = Variables(self.api, obj, self.pod.substitutes_strictly)
-        objects = build(root, path, spec, variables, merges_images=self.pod.merges_images)
+        decryptor = Decryptor(self.api, obj)
+        objects = build(
+            root, path, spec, decryptor, variables, merges_images=self.pod.merges_images
+        )
         status.progress(f"Detecting drift {context}")
         status.save()
         try:
@@ -173,6 +182,7 @@ class KustomizeController(FluxController):
 
     def _apply(self, obj: Object, objects: list[Object], status: Status) -> list[Entry]:
         """Applies, then prunes. Returns what was not skipped."""
+        refuse_encrypted_secrets(objects)
         applier = self._applier(obj)
         outcomes = applier.apply(objects)
         if changes := [

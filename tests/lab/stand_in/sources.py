@@ -1,19 +1,16 @@
-"""Reconciles GitRepositories."""
+"""What the kinds of source share: their conditions, their retries and their stored artifacts."""
 
 import hashlib
-import shutil
 import tempfile
+from abc import abstractmethod
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from lab.controller_pod import ControllerPod
 from lab.kube_api import Api, Object, timestamp
-from lab.stand_in.checkout import Checkout, checkout_failure
 from lab.stand_in.controller import FluxController, StandIn, unhandled_request
-from lab.stand_in.credentials import git_environment
 from lab.stand_in.durations import seconds
-from lab.stand_in.ignore import remove_ignored
 from lab.stand_in.status import Failure, Status
 from lab.watch import key_of
 
@@ -23,11 +20,10 @@ def artifact_folder(stand_in: StandIn, artifact: Object) -> Path:
     return stand_in.directory / "artifacts" / str(artifact["digest"]).removeprefix("sha256:")
 
 
-class SourceController(FluxController):
-    kind = "GitRepository"
+class SourceReconciler(FluxController):
     group = "source.toolkit.fluxcd.io"
-    plural = "gitrepositories"
     default_workers = 2
+    revision_noun: str  # what the Ready message calls a revision of this kind
 
     def __init__(self, api: Api, pod: ControllerPod, stand_in: StandIn) -> None:
         self._failures: Counter[str] = Counter()  # in a row, by UID
@@ -50,9 +46,12 @@ class SourceController(FluxController):
         elif observed != generation or unhandled_request(obj):  # the last Ready stays
             status.save()
         try:
-            self._fetch(obj, status)
+            self.fetch(obj, status)
         except Failure as failure:
-            status.mark("FetchFailed", True, failure.reason, str(failure))
+            if failure.reason == "VerificationError":
+                status.mark("SourceVerified", False, failure.reason, str(failure))
+            else:
+                status.mark("FetchFailed", True, failure.reason, str(failure))
             status.fail(failure)
             status.event(failure.reason, str(failure), warning=True)
             if failure.stalled:
@@ -61,62 +60,44 @@ class SourceController(FluxController):
             self._failures[uid] += 1
             return min(0.75 * 2.0 ** (self._failures[uid] - 1), 900)
         del self._failures[uid]
-        stored = f"stored artifact for revision '{status.fields['artifact']['revision']}'"
+        revision = status.fields["artifact"]["revision"]
+        stored = f"stored artifact for {self.revision_noun} '{revision}'"
         status.remove("FetchFailed")
         status.mark("ArtifactInStorage", True, "Succeeded", stored)
         status.succeed("Succeeded", stored)
         return 0.5 if self.stand_in.follow_pushes else seconds(obj["spec"]["interval"])
 
-    def _fetch(self, obj: Object, status: Status) -> None:
-        meta, spec = obj["metadata"], obj["spec"]
-        name = f"{meta['uid']}-{meta['generation']}"
-        checkout = Checkout(self.stand_in.directory / "clones" / name, spec)
-        with tempfile.TemporaryDirectory(dir=self.stand_in.directory) as scratch:
-            credentials = git_environment(self.api, obj, Path(scratch))
-            if self.stand_in.git_is_unreachable:
-                why = f"dial tcp {urlsplit(spec['url']).netloc.rpartition('@')[2]}: i/o timeout"
-                raise checkout_failure(f"unable to clone '{spec['url']}': {why}")
-            revision = checkout.fetch(credentials)
-        sha = revision.rpartition(":")[2]
-        includes = [self._include(entry, meta["namespace"]) for entry in spec.get("include", [])]
-        content = repr([sha, spec.get("ignore"), spec.get("sparseCheckout"), includes, meta["uid"]])
-        path = f"gitrepository/{key_of(obj)}/{sha}.tar.gz"
-        artifact = {
+    @abstractmethod
+    def fetch(self, obj: Object, status: Status) -> None:
+        """Brings `status.artifact` up to date, or raises Failure."""
+
+    def describe(self, obj: Object, revision: str, name: str, content: object) -> Object:
+        """An entry for `status.artifact`. `content` is all that the artifact's files depend on."""
+        path = f"{self.kind.lower()}/{key_of(obj)}/{name}.tar.gz"
+        identity = repr([content, obj["metadata"]["uid"]])
+        return {
             "revision": revision,
-            "digest": f"sha256:{hashlib.sha256(content.encode()).hexdigest()}",
+            "digest": f"sha256:{hashlib.sha256(identity.encode()).hexdigest()}",
             "path": path,
             "url": f"http://source-controller.{self.pod.namespace}.svc.cluster.local./{path}",
         }
+
+    def is_stored(self, artifact: Object, status: Status) -> bool:
+        is_announced = artifact.items() <= status.fields.get("artifact", {}).items()
+        return is_announced and artifact_folder(self.stand_in, artifact).exists()
+
+    def store(self, artifact: Object, write: Callable[[Path], None]) -> None:
+        """Has `write` make the artifact's folder, unless that exists."""
         if not (folder := artifact_folder(self.stand_in, artifact)).exists():
             with tempfile.TemporaryDirectory(dir=self.stand_in.directory) as scratch:
-                checkout.export(sha, files := Path(scratch, "files"))
-                for origin, place in includes:
-                    _copy(origin, files / place)
-                remove_ignored(files, spec.get("ignore", ""))
+                write(files := Path(scratch, "files"))
                 folder.parent.mkdir(exist_ok=True)
                 files.rename(folder)
+
+    def announce(self, artifact: Object, status: Status, news: str, event: str) -> None:
         if not artifact.items() <= status.fields.get("artifact", {}).items():
-            news = f"new upstream revision '{revision}'"
             status.progress(f"building artifact: {news}")
             status.mark("Ready", None, "Progressing", f"building artifact: {news}")
             status.save()
             status.fields["artifact"] = {**artifact, "lastUpdateTime": timestamp()}
-            status.event("NewArtifact", f"stored artifact for commit '{checkout.subject(sha)}'")
-
-    def _include(self, entry: Object, namespace: str) -> tuple[Path, str]:
-        """Where the included files are, and where they go in the new artifact."""
-        name = entry["repository"]["name"]
-        if not (other := self.api.get(self.kind, name, namespace)):
-            raise Failure("NotFound", f"could not get resource for include '{name}': not found")
-        if not (artifact := other["status"].get("artifact")):
-            raise Failure("NoArtifact", f"no artifact available for include '{name}'")
-        origin = artifact_folder(self.stand_in, artifact) / entry.get("fromPath", "").lstrip("/")
-        return origin, (entry.get("toPath") or name).lstrip("/")
-
-
-def _copy(origin: Path, destination: Path) -> None:
-    try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if origin.is_dir() else shutil.copy)(origin, destination)
-    except OSError as error:
-        raise Failure("CopyFailure", f"failed to copy include: {error}") from error
+            status.event("NewArtifact", event)
