@@ -64,7 +64,7 @@ def test_a_root_follows_a_bucket(lab, cluster, flux):
     follow("right")
     source = flux.wait_for("Bucket", NAMESPACE, ready=False)
     assert states(source)["FetchFailed"] == ("True", "BucketOperationFailed")
-    assert condition(source, "Ready")["message"] == "bucket 'fleet' does not exist"
+    assert condition(source, "Ready")["message"] == "bucket 'fleet' not found"
 
     s3.create_bucket("fleet")
     files = {"app/a.yaml": config_map("a"), "app/b c.yaml": config_map("b")}

@@ -23,7 +23,7 @@ def untar(layer: bytes, destination: Path) -> None:
 
 def _extract(archive: tarfile.TarFile, entry: tarfile.TarInfo, destination: Path) -> None:
     name = entry.name
-    if not name or name.startswith("/") or "\\" in name or ".." in name.split("/"):
+    if not name or name.startswith("/") or "\\" in name or "../" in name:
         raise ValueError(f'tar contained invalid name error "{name}"')
     if entry.isdir():
         (destination / name).mkdir(parents=True, exist_ok=True)
