@@ -73,11 +73,12 @@ Status CheckCommitHasNoSecret(const forecast::PlannedChange& change,
                               const manifests::FilesSpec* previous,
                               std::span<const Secret> credentials) {
   if (change.commit.own_changes.empty()) return {};
+  const std::string components = TRY(manifests::PathsOf(spec)).components;
   PendingCommit commit;
   commit.already_in_git = TRY(ReadReplacedText(change, spec, previous));
   for (const auto& [path, content] : change.commit.own_changes) {
     if (!content) continue;
-    const bool is_components = path.ends_with(manifests::kComponentsFile);
+    const bool is_components = path == components;
     commit.texts[is_components ? "`controllers`" : path] =
         is_components ? ControllerSettingsText(spec) : *content;
   }

@@ -77,6 +77,10 @@ TEST(CheckCommitHasNoSecret, RefusesOnlyASecretThatIsNewToGit) {
        {{"notes.txt", kLogin}},
        {{kExtraPath, kLogin}},
        {"extra.yaml"}},
+      {"a file that is named like the release's",
+       {},
+       {{"prod/ns/my-gotk-components.yaml", kLogin}},
+       {"my-gotk-components.yaml holds"}},
       {"a removal", {{"notes.txt", kLogin}}, {{"notes.txt", std::nullopt}}},
       {"the release's own text", {}, {{kComponentsPath, kLogin + FluxFiles().at(kComponentsPath)}}},
   };
