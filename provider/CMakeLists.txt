@@ -1,4 +1,4 @@
-flux_module(provider PUBLIC flux_lifecycle flux_tf PRIVATE flux_http)
+flux_module(provider PUBLIC flux_lifecycle flux_oci flux_tf PRIVATE flux_http)
 
 add_executable(terraform-provider-flux main.cc)
 target_link_libraries(terraform-provider-flux PRIVATE flux_provider flux_tfserver)

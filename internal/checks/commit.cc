@@ -24,7 +24,8 @@ std::string ControllerSettingsText(const manifests::FilesSpec& spec) {
   std::string text;
   for (const auto& [name, settings] : spec.components.options.controllers) {
     text += Join(settings.args, "\n") + "\n";
-    for (const manifests::StringMap* map : {&settings.env, &settings.service_account_annotations}) {
+    for (const manifests::StringMap* map : {&settings.env, &settings.service_account_annotations,
+                                            &settings.pod_labels, &settings.pod_annotations}) {
       for (const auto& [key, value] : *map) text += value + "\n";
     }
   }

@@ -4,6 +4,7 @@
 #include "internal/base/strings.h"
 #include "internal/checks/edit_summary.h"
 #include "internal/cluster/claim.h"
+#include "internal/cluster/parts.h"
 #include "internal/cluster/prune_labels.h"
 #include "internal/forecast/flux_build.h"
 #include "internal/manifests/files_spec.h"
@@ -45,11 +46,12 @@ Result<std::vector<std::string>> DescribeEditsInGit(const manifests::FileRecord&
 }
 
 ObjectDrift FindObjectDrift(const forecast::DesiredState& desired, const LiveObjects& live) {
-  const Node& root = desired.build.root();
+  const Node& root = desired.build.applier();
   // If Flux alternates between two sets of files, or its files cannot be read, no apply could
   // settle a difference.
   const bool can_compare =
-      desired.agreement != forecast::RefAgreement::kRedirected && desired.followed.revision;
+      !desired.build.is_self_managed ||
+      (desired.agreement != forecast::RefAgreement::kRedirected && desired.followed.revision);
   ObjectDrift drift;
   for (const Node& built : desired.build.objects) {
     const ObjectRef ref = ObjectRef::Of(built);
@@ -91,11 +93,31 @@ PruneLabelDrift FindPruneLabelDrift(const forecast::DesiredState& desired,
   return drift;
 }
 
+std::vector<std::string> DescribeOwnershipDrift(const forecast::FluxBuild& build,
+                                                const LiveObjects& parts, bool has_prune_labels) {
+  const std::string& ns = build.namespace_name;
+  const ObjectRefs owned = forecast::OwnedObjects(build, {});
+  std::vector<std::string> drift;
+  for (const ObjectRef& ref : owned) {
+    const Node& live = cluster::FindObject(parts, ref);
+    if (has_prune_labels && !live.is_null() && !cluster::IsProtectedFromPruning(live))
+      drift.push_back(ref.ToString() + " has lost the label that keeps Flux from pruning it");
+  }
+  // A former root source stays for as long as something uses it.
+  for (const ObjectRef& ref : cluster::FindInstalledObjects(parts, ns)) {
+    if (!owned.contains(ref) && !cluster::IsRootSource(ref, ns))
+      drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
+  }
+  const ObjectRef root = cluster::RootRef(ns);
+  if (cluster::AppliesFlux(cluster::FindObject(parts, root)))
+    drift.push_back(root.ToString() + " applies Flux's own manifests");
+  return drift;
+}
+
 Warnings WarnOfFailures(const LiveObjects& live, const std::string& namespace_name) {
   std::vector<std::string> failures;
   for (const auto& [ref, object] : live) {
-    if (!cluster::IsController(object) && ref != cluster::SourceRef(namespace_name) &&
-        ref != cluster::RootRef(namespace_name)) {
+    if (!cluster::IsController(object) && !cluster::IsSyncObject(ref, namespace_name)) {
       continue;
     }
     const readiness::ObjectStatus status = readiness::StatusOf(object);

@@ -44,6 +44,13 @@ PruneLabelDrift FindPruneLabelDrift(const forecast::DesiredState& desired,
                                     const manifests::RecordedFiles& files,
                                     const cluster::LiveObjects& live);
 
+// For a Flux that is not self-managed: describes lost prune labels, objects that are no longer
+// wanted, and a root Kustomization that has begun to apply Flux. `parts` is what
+// cluster::ReadUsualParts() gave.
+std::vector<std::string> DescribeOwnershipDrift(const forecast::FluxBuild& build,
+                                                const cluster::LiveObjects& parts,
+                                                bool has_prune_labels);
+
 // Warns of controllers and sync objects among `live` that are failing, which no apply could repair.
 Warnings WarnOfFailures(const cluster::LiveObjects& live, const std::string& namespace_name);
 

@@ -38,7 +38,7 @@ void FindManager(const cluster::Installation& installation, bool is_new, FoundFl
 SyncLocation LocationOf(const Node& source, const Node& root) {
   SyncLocation location;
   if (!source.is_null()) {
-    location.repository = source::RepositoryKey(source["spec"]["url"].AsString());
+    location.repository = source::RepositoryKey(source::AddressOf(source));
     location.ref = source::RefChoice::Of(source).ToString();
   }
   if (!root.is_null()) location.path = forecast::PathOf(cluster::WithRealPath(root)).value_or("");

@@ -130,7 +130,8 @@ Status CheckMayCreate(Ownership ownership, const FoundFlux& found) {
   return Refuse("Another Flux is installed here",
                 fmt::format("Namespace {} of the cluster at {} has {}, which is not what this "
                             "configuration asks for.\n\nCheck the kubeconfig and its context. To "
-                            "manage that Flux, import it, and then change its settings.",
+                            "manage that Flux, import it, and then change its settings. If it "
+                            "belongs to a resource that this one replaces, add a moved block.",
                             found.namespace_name, found.address, DescribeOtherFlux(found)));
 }
 

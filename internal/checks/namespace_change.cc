@@ -14,11 +14,12 @@ Status CheckMayLeaveNamespace(const FormerFlux& former, const forecast::Forecast
   const bool is_still_reconciled =
       watches_all_namespaces &&
       (former.namespace_stays || std::ranges::any_of(forecast.kustomizations, creates_namespace));
-  const kube::ObjectRef old_source = cluster::SourceRef(former.namespace_name);
   std::vector<std::string> dependencies;
   for (const auto& [ref, predicted] : forecast.kustomizations) {
-    if (predicted.source->ref == old_source && !forecast.declared.contains(old_source)) {
-      dependencies.push_back(fmt::format("{} reads {}", ref.ToString(), old_source.ToString()));
+    const kube::ObjectRef& source = predicted.source->ref;
+    if (cluster::IsRootSource(source, former.namespace_name) &&
+        !forecast.declared.contains(source)) {
+      dependencies.push_back(fmt::format("{} reads {}", ref.ToString(), source.ToString()));
     }
     for (const kube::ObjectRef& object : predicted.objects) {
       if (!is_still_reconciled && object.ns == former.namespace_name &&

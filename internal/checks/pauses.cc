@@ -6,6 +6,7 @@
 #include "internal/base/format.h"
 #include "internal/base/strings.h"
 #include "internal/cluster/suspension.h"
+#include "internal/manifests/options.h"
 
 namespace flux::checks {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 using document::Node;
 using kube::ObjectRef;
 using Origin = Pause::Origin;
+
+bool IsSource(const ObjectRef& ref) { return cluster::IsRootSource(ref, ref.ns); }
 
 bool IsDeployment(const ObjectRef& ref) { return ref.kind == "Deployment"; }
 
@@ -30,9 +33,12 @@ std::string Describe(std::span<const Pause> pauses) {
 }  // namespace
 
 std::vector<ObjectRef> PausableObjects(const std::string& namespace_name) {
-  return {cluster::RootRef(namespace_name), cluster::SourceRef(namespace_name),
-          cluster::ControllerRef(namespace_name, cluster::kKustomizeController),
-          cluster::ControllerRef(namespace_name, cluster::kSourceController)};
+  std::vector<ObjectRef> refs{cluster::RootRef(namespace_name)};
+  for (const char* kind : manifests::kRootSourceKinds)
+    refs.push_back(cluster::SourceRef(namespace_name, kind));
+  for (const char* name : {cluster::kKustomizeController, cluster::kSourceController})
+    refs.push_back(cluster::ControllerRef(namespace_name, name));
+  return refs;
 }
 
 std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::LiveObjects& live,
@@ -53,7 +59,7 @@ std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::
 
 bool StopsRepairs(std::span<const Pause> pauses) {
   return std::ranges::any_of(pauses, [](const Pause& pause) {
-    return pause.origin != Origin::kConfiguration || pause.object.kind == "GitRepository";
+    return pause.origin != Origin::kConfiguration || IsSource(pause.object);
   });
 }
 
@@ -77,8 +83,8 @@ std::vector<Pause> FindEndedPauses(std::span<const Pause> pauses, std::span<cons
     const bool is_set =
         !object["spec"][IsDeployment(pause.object) ? "replicas" : "suspend"].is_null();
     if (cluster::IsStopped(object) || (pause.origin == Origin::kByHand && !is_set)) {
-      // While the GitRepository stays suspended, Flux applies nothing, so no pause ends.
-      if (pause.object.kind == "GitRepository") return {};
+      // While the root source stays suspended, Flux applies nothing, so no pause ends.
+      if (IsSource(pause.object)) return {};
     } else if (pause.origin != Origin::kConfiguration) {
       ended.push_back(pause);
     }

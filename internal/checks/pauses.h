@@ -1,7 +1,7 @@
 // Detects that someone has stopped Flux on purpose, and decides what an apply does about it.
 //
 // Terms:
-//   pause   the root Kustomization or root GitRepository is suspended, or kustomize-controller or
+//   pause   the root Kustomization or root source is suspended, or kustomize-controller or
 //           source-controller is scaled to zero
 //   origin  where a pause was made: by hand in the cluster, by a commit in Git, or by the Terraform
 //           configuration
@@ -25,7 +25,7 @@ struct Pause {
   bool operator==(const Pause&) const = default;
 };
 
-// The four objects that can pause the Flux in `namespace_name`.
+// The objects that can pause the Flux in `namespace_name`.
 std::vector<kube::ObjectRef> PausableObjects(const std::string& namespace_name);
 
 // Returns the current pauses. `in_git` is what Flux's directory builds now, and `configured` is
@@ -37,7 +37,7 @@ std::vector<Pause> FindPauses(const std::string& namespace_name, const cluster::
 
 // Whether the provider must leave drift alone, so that a hotfix made during the pause survives.
 // Every pause requires that, except one that the configuration sets on an object other than the
-// GitRepository.
+// root source.
 bool StopsRepairs(std::span<const Pause> pauses);
 
 // The warning that Flux is paused. `left_alone` is the drift that will not be repaired.

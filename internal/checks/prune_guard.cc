@@ -48,9 +48,12 @@ std::vector<LossReview> StartLossReviews(const forecast::PlannedChange& change,
   const Removals removals{forecast.former_objects.dropped,
                           may_delist ? change.delisted : ObjectRefs(), root, were_ours};
 
+  ObjectRefs exempt = change.owned;
+  for (const auto& [source, users] : forecast.former_objects.sources_in_use) exempt.insert(source);
+
   std::vector<LossReview> reviews;
   if (live.empty() && removals.dropped.empty()) return reviews;
-  reviews.push_back(StartReview(live, forecast.next_sync, change.owned, removals, is_suspended));
+  reviews.push_back(StartReview(live, forecast.next_sync, exempt, removals, is_suspended));
   if (const std::optional<forecast::ForecastPair>& merge = forecast.once_merged) {
     reviews.push_back(
         StartReview(live, *merge, change.owned,

@@ -29,11 +29,11 @@ Status CheckMayMove(const cluster::Installation& installation, const forecast::F
   const Node& source = installation.source;
   const Node& root = installation.root;
   if (forecast::SourceMoves(source, build) &&
-      !cluster::MayApplyDirectly(build.source(), source, build.root())) {
+      !cluster::MayApplyDirectly(build.source(), source, build.applier())) {
     return CannotMove(source, kLeftAlone);
   }
   if (forecast::RootMoves(root, build) &&
-      !cluster::MayApplyDirectly(build.root(), root, build.root())) {
+      !cluster::MayApplyDirectly(build.root(), root, build.applier())) {
     return CannotMove(root, kLeftAlone);
   }
   if (source["spec"]["suspend"].AsBool()) {

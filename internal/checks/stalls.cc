@@ -9,7 +9,7 @@ using document::Node;
 using kube::ObjectRef;
 
 Result<Warnings> WarnOfStalls(const Node& root, const forecast::Forecast& forecast) {
-  if (forecast.Find(ObjectRef::Of(root))->unknown) return {};
+  if (root.is_null() || forecast.Find(ObjectRef::Of(root))->unknown) return {};
   const auto children_of = [&](const Node& kustomization) -> Result<std::vector<Node>> {
     const forecast::KustomizationForecast* parent = forecast.Find(ObjectRef::Of(kustomization));
     if (parent == nullptr) return {};

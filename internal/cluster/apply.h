@@ -22,6 +22,7 @@ Status HandOverFields(const Connection& cluster, std::span<const PendingObject> 
 
 // Applies `objects` and `secrets` in stages, as the built root Kustomization `root` would. An owned
 // object that is created gets the prune label, and a root that is created lists `listed` as owned.
+// `root` is null if Flux is not self-managed.
 Status ApplyDirectly(const Connection& cluster, const Node& root, const ObjectRefs& listed,
                      std::span<const PendingObject> objects,
                      std::span<const SecretChange> secrets = {});

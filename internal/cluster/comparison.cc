@@ -17,15 +17,15 @@ void AddNew(Paths more, Paths& paths) {
   }
 }
 
-bool IsSyncObject(const ObjectRef& ref, const Node& root) {
-  return ref == RootRef(NameOf(root)) || ref == SourceRef(NameOf(root));
+bool IsSyncObjectOf(const ObjectRef& ref, const Node& root) {
+  return IsSyncObject(ref, root.is_null() ? ref.ns : NameOf(root));
 }
 
 // Whether another Kustomization or another Flux applies `live`. Two installations in one cluster
 // share the CRDs, and each puts its own labels on them in turn.
 bool IsAppliedByAnother(const Node& built, const Node& live, const Node& root) {
   const ObjectRef ref = ObjectRef::Of(built);
-  if (IsController(built) || IsSyncObject(ref, root)) return false;
+  if (IsController(built) || IsSyncObjectOf(ref, root)) return false;
   const ObjectRef applier = AppliedBy(live);
   const std::string& instance = AppLabel(live, "instance");
   return (!applier.name.empty() && applier != ObjectRef::Of(root)) ||
@@ -93,7 +93,7 @@ Result<Comparison> Compare(const Connection& cluster, const Node& built, const N
       comparison.fields = kube::FindDrift(desired, live, [](const Node& entry) {
         return IsApplier(entry) || IsAnotherOwner(entry);
       });
-      if (IsSyncObject(ObjectRef::Of(built), root)) AddNew(dropped, comparison.fields);
+      if (IsSyncObjectOf(ObjectRef::Of(built), root)) AddNew(dropped, comparison.fields);
     }
   }
   // A dry run does not show the removal of fields that the provider's field manager also owns.

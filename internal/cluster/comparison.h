@@ -23,7 +23,8 @@ enum class DryRun : uint8_t { kIfItLooksDifferent, kAlways };
 
 // Compares `built` with `live`, as the root Kustomization `root` would apply it. These do not count
 // as drift: fields that admission rewrites, that `root` ignores or that another program owns, and
-// objects that another Kustomization or another Flux applies.
+// objects that another Kustomization or another Flux applies. `root` is null if Flux is not
+// self-managed.
 //
 // A server-side dry run confirms each difference. If the user may not make one, managed fields
 // decide instead, which misses a value that Flux has not yet updated. The comparison does not read

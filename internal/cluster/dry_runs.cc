@@ -8,6 +8,33 @@
 #include "internal/kube/resource.h"
 
 namespace flux::cluster {
+namespace {
+
+// Returns the fields that Kubernetes does not know.
+Result<std::vector<std::string>> CheckIsValid(const Connection& cluster, Node object) {
+  const ObjectRef ref = ObjectRef::Of(object);
+  kube::Rejection rejection;
+  const auto try_apply = [&] {
+    return kube::ApplyKnownFields(cluster.context, cluster.client, object,
+                                  {.manager = kFieldManager,
+                                   .dry_run = true,
+                                   .metadata_only = true,
+                                   .rejection = &rejection});
+  };
+  Result<kube::Applied> tried = try_apply();
+  if (FailedWith(tried, ErrorCode::kNotFound) && !ref.ns.empty()) {
+    object.Ensure({"metadata", "namespace"}) = "default";
+    tried = While(fmt::format("Namespace {} does not exist yet, so {} was tried in another", ref.ns,
+                              ref.ToString()),
+                  try_apply());
+  }
+  TRY(cluster.context.Check());
+  if (tried) return std::move(tried->unknown_fields);
+  if (tried.error().code != ErrorCode::kInvalid || rejection.by_admission) return {};
+  return Refuse("The cluster cannot take an object", tried.error().message);
+}
+
+}  // namespace
 
 Result<std::vector<Comparison>> CompareAll(const Connection& cluster,
                                            std::span<const Counterparts> objects,
@@ -44,7 +71,18 @@ Result<std::optional<Error>> DryRunAsNewObject(const Connection& cluster, Node b
   return tried ? std::nullopt : std::optional(tried.error());
 }
 
-Status CheckMayWrite(const Connection& cluster, const std::string& namespace_name,
+Status CheckAreValid(const Connection& cluster, std::span<const Node> objects) {
+  std::vector<std::vector<std::string>> unknown_fields(objects.size());
+  TRY(ParallelFor(objects.size(), kParallelRequests, [&](size_t i) -> Status {
+    unknown_fields[i] = TRY(CheckIsValid(cluster, objects[i]));
+    return {};
+  }));
+  for (size_t i = 0; i < objects.size(); ++i)
+    WarnOfUnknownFields(cluster, ObjectRef::Of(objects[i]), unknown_fields[i]);
+  return {};
+}
+
+Status CheckMayWrite(const Connection& cluster, std::span<const ObjectRef> patched,
                      const PendingWrites& writes, std::span<const Node> crds_to_migrate) {
   std::vector<Node> objects;
   for (const PendingObject& pending : writes.objects) objects.push_back(pending.built);
@@ -62,9 +100,8 @@ Status CheckMayWrite(const Connection& cluster, const std::string& namespace_nam
     }
   }
 
-  const std::string& ns = namespace_name;
-  std::vector<kube::Action> actions{
-      {"patch", SourceRef(ns)}, {"patch", RootRef(ns)}, {"patch", NamespaceRef(ns)}};
+  std::vector<kube::Action> actions;
+  for (const ObjectRef& ref : patched) actions.push_back({"patch", ref});
   for (const Node& crd : crds_to_migrate) {
     const ObjectRef kind{crd["spec"]["group"].AsString(), crd["spec"]["names"]["kind"].AsString()};
     actions.insert(actions.end(), {{"list", kind}, {"patch", kind}});

@@ -24,9 +24,13 @@ void WarnOfUnknownFields(const Connection& cluster, const ObjectRef& ref,
 // The error with which the API server would reject `built` even as a new object, if any.
 Result<std::optional<Error>> DryRunAsNewObject(const Connection& cluster, Node built);
 
+// Refuses any of `objects` that the API server finds invalid, and warns of unknown fields. A dry
+// run that the user may not make, or that admission refuses, proves nothing and is no error.
+Status CheckAreValid(const Connection& cluster, std::span<const Node> objects);
+
 // Refuses unless the cluster serves every kind among `writes`, and the user may make those writes,
-// migrate the objects of `crds_to_migrate`, and ask Flux to reconcile.
-Status CheckMayWrite(const Connection& cluster, const std::string& namespace_name,
+// migrate the objects of `crds_to_migrate`, and patch the `patched` objects.
+Status CheckMayWrite(const Connection& cluster, std::span<const ObjectRef> patched,
                      const PendingWrites& writes, std::span<const Node> crds_to_migrate);
 
 }  // namespace flux::cluster

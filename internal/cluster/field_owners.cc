@@ -115,6 +115,7 @@ Node ManagedFieldsAfterHandOver(const Node& live) {
 }
 
 Node AsControllerApplies(Node built, const Node& live, const Node& root) {
+  if (root.is_null()) return built;
   for (const char* label :
        {"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"}) {
     const Node& value = live["metadata"]["labels"][label];

@@ -42,6 +42,7 @@ Node ManagedFieldsAfterHandOver(const Node& live);
 
 // Returns `built` as kustomize-controller would send it: with the labels that name the
 // Kustomization that applied `live`, and with the live values of the fields that `root` ignores.
+// With a null `root`, no Kustomization applies the object, and it gets neither.
 Node AsControllerApplies(Node built, const Node& live, const Node& root);
 
 }  // namespace flux::cluster

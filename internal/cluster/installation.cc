@@ -8,9 +8,9 @@ namespace flux::cluster {
 
 Installation Installation::Among(const LiveObjects& live, const std::string& namespace_name) {
   Installation found{.namespace_object = FindObject(live, NamespaceRef(namespace_name)),
-                     .source = FindObject(live, SourceRef(namespace_name)),
                      .root = FindObject(live, RootRef(namespace_name))};
   for (const auto& [ref, object] : live) {
+    if (found.source.is_null() && IsRootSource(ref, namespace_name)) found.source = object;
     if (kube::IsCrd(object) && IsFluxCrd(ref)) found.crds.push_back(object);
     if (IsController(object) || IsInstalledController(object)) found.controllers.push_back(object);
   }

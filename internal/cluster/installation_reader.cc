@@ -9,6 +9,7 @@
 #include "internal/cluster/parts.h"
 #include "internal/kube/object.h"
 #include "internal/kube/resource.h"
+#include "internal/manifests/options.h"
 
 namespace flux::cluster {
 namespace {
@@ -68,6 +69,24 @@ Status AddRelabelledParts(const Connection& cluster, const std::string& namespac
   return {};
 }
 
+std::vector<ObjectRef> WithSyncObjects(std::vector<ObjectRef> wanted, const std::string& ns,
+                                       const std::string& source_kind) {
+  if (!source_kind.empty()) wanted.push_back(SourceRef(ns, source_kind));
+  wanted.push_back(RootRef(ns));
+  return wanted;
+}
+
+Status AddSourceOfOtherKind(const Connection& cluster, const std::string& ns,
+                            const std::string& source_kind, LiveObjects& live) {
+  const ObjectRef referred = SourceOf(FindObject(live, RootRef(ns)));
+  if (live.contains(SourceRef(ns, source_kind)) || !IsRootSource(referred, ns) ||
+      referred.kind == source_kind)
+    return {};
+  Node source = TRY(GetOrNull(cluster, referred));
+  if (!source.is_null()) live.emplace(referred, std::move(source));
+  return {};
+}
+
 // Just enough of a CRD to say where a namespaced kind is served.
 Node StubCrd(const ObjectRef& kind, const char* plural) {
   Node crd = Node::Map({{"apiVersion", kCrdApi}, {"kind", kCrdKind}});
@@ -81,13 +100,18 @@ Node StubCrd(const ObjectRef& kind, const char* plural) {
 
 }  // namespace
 
-void LearnSyncKinds(const Connection& cluster) {
-  cluster.client.LearnKinds(std::array{StubCrd(SourceRef(""), "gitrepositories"),
-                                       StubCrd(RootRef(""), "kustomizations")});
+void LearnSyncKinds(const Connection& cluster, const std::string& source_kind) {
+  std::vector<Node> crds{StubCrd(RootRef(""), "kustomizations")};
+  for (const auto& [kind, plural] : {std::pair(manifests::kGitRepository, "gitrepositories"),
+                                     std::pair(manifests::kOciRepository, "ocirepositories"),
+                                     std::pair(manifests::kBucket, "buckets")}) {
+    if (kind == source_kind) crds.push_back(StubCrd(SourceRef("", kind), plural));
+  }
+  cluster.client.LearnKinds(crds);
 }
 
-Result<Installation> ReadInstallation(const Connection& cluster,
-                                      const std::string& namespace_name) {
+Result<Installation> ReadInstallation(const Connection& cluster, const std::string& namespace_name,
+                                      const std::string& source_kind) {
   const std::string& ns = namespace_name;
   Background<std::string> cluster_id(cluster.context, [&](const Context& context) {
     return ReadClusterId({context, cluster.client, cluster.polling, cluster.warnings});
@@ -100,7 +124,8 @@ Result<Installation> ReadInstallation(const Connection& cluster,
   };
   TRY(read({kube::CrdRef(""), NamespaceRef(ns)}));
   if (live.contains(NamespaceRef(ns))) {
-    TRY(read({ControllerRef(ns, ""), SourceRef(ns), RootRef(ns)}));
+    TRY(read(WithSyncObjects({ControllerRef(ns, "")}, ns, source_kind)));
+    TRY(AddSourceOfOtherKind(cluster, ns, source_kind, live));
     TRY(AddRelabelledParts(cluster, ns, live));
   }
   Installation found = Installation::Among(live, ns);
@@ -108,15 +133,17 @@ Result<Installation> ReadInstallation(const Connection& cluster,
   return found;
 }
 
-Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name) {
+Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name,
+                                   const std::string& source_kind) {
   const std::string& ns = namespace_name;
-  std::vector<ObjectRef> wanted{kube::CrdRef(""), ControllerRef(ns, ""), NamespaceRef(ns),
-                                SourceRef(ns), RootRef(ns)};
+  std::vector<ObjectRef> wanted =
+      WithSyncObjects({kube::CrdRef(""), ControllerRef(ns, ""), NamespaceRef(ns)}, ns, source_kind);
   for (const Kind& kind : kClusterParts) wanted.push_back({kind.api_version, kind.name});
   for (const Kind& kind : kNamespacedParts) wanted.push_back({kind.api_version, kind.name, ns});
   LiveObjects live;
   for (std::vector<Node>& objects : TRY(ReadParts(cluster, wanted)))
     Insert(std::move(objects), live);
+  TRY(AddSourceOfOtherKind(cluster, ns, source_kind, live));
   TRY(AddRelabelledParts(cluster, ns, live));
   return live;
 }

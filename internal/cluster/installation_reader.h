@@ -23,12 +23,16 @@ inline constexpr std::array<Kind, 2> kClusterParts{
 
 // Tells the client where the root source's and the root Kustomization's kinds are served, which
 // saves the next two functions a discovery request.
-void LearnSyncKinds(const Connection& cluster);
+void LearnSyncKinds(const Connection& cluster, const std::string& source_kind);
 
-Result<Installation> ReadInstallation(const Connection& cluster, const std::string& namespace_name);
+// The root source is the one of `source_kind`, which may be empty. If there is no such source, it
+// is the one that the root Kustomization refers to.
+Result<Installation> ReadInstallation(const Connection& cluster, const std::string& namespace_name,
+                                      const std::string& source_kind);
 
 // An installation's objects and its smaller parts too, such as its roles and Services.
-Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name);
+Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name,
+                                   const std::string& source_kind);
 
 Result<std::vector<Node>> ListFluxCrds(const Connection& cluster, Detail detail);
 

@@ -5,11 +5,12 @@
 
 #include "internal/base/file_view.h"
 #include "internal/base/strings.h"
+#include "internal/manifests/options.h"
 
 namespace flux::cluster {
 
-ObjectRef SourceRef(const std::string& namespace_name) {
-  return {"source.toolkit.fluxcd.io/v1", "GitRepository", namespace_name, namespace_name};
+ObjectRef SourceRef(const std::string& namespace_name, std::string kind) {
+  return {"source.toolkit.fluxcd.io/v1", std::move(kind), namespace_name, namespace_name};
 }
 
 ObjectRef RootRef(const std::string& namespace_name) {
@@ -26,6 +27,15 @@ ObjectRef ControllerRef(const std::string& namespace_name, std::string name) {
 
 ObjectRef SecretRef(const std::string& namespace_name, std::string name) {
   return {"v1", "Secret", namespace_name, std::move(name)};
+}
+
+bool IsRootSource(const ObjectRef& ref, const std::string& namespace_name) {
+  return std::ranges::count(manifests::kRootSourceKinds, ref.kind) > 0 &&
+         ref == SourceRef(namespace_name, ref.kind);
+}
+
+bool IsSyncObject(const ObjectRef& ref, const std::string& namespace_name) {
+  return ref == RootRef(namespace_name) || IsRootSource(ref, namespace_name);
 }
 
 const Node& FindObject(std::span<const Node> objects, const ObjectRef& ref) {
@@ -124,6 +134,11 @@ std::vector<ObjectRef> InventoryOf(const Node& kustomization) {
                     .name = ReplaceAll(name, "__", ":")});
   }
   return refs;
+}
+
+bool AppliesFlux(const Node& root) {
+  return std::ranges::count(InventoryOf(root), ControllerRef(NameOf(root), kKustomizeController)) >
+         0;
 }
 
 ObjectRef AppliedBy(const Node& live) {

@@ -3,8 +3,9 @@
 // Terms:
 //   built         an object as kustomize builds it from files
 //   live          an object as the API server returns it
-//   root          the Kustomization that applies Flux's own files
-//   sync objects  the root and its GitRepository
+//   root          the Kustomization that is named after Flux's namespace. If Flux is self-managed,
+//                 the root applies Flux's own files
+//   sync objects  the root and the root source, which is named after the namespace too
 #pragma once
 
 #include <map>
@@ -36,11 +37,15 @@ inline constexpr std::string_view kCrdApi = "apiextensions.k8s.io/v1";
 inline constexpr std::string_view kCrdKind = "CustomResourceDefinition";
 
 // Both sync objects are named after their namespace.
-ObjectRef SourceRef(const std::string& namespace_name);
+ObjectRef SourceRef(const std::string& namespace_name, std::string kind = "GitRepository");
 ObjectRef RootRef(const std::string& namespace_name);
 ObjectRef NamespaceRef(const std::string& namespace_name);
 ObjectRef ControllerRef(const std::string& namespace_name, std::string name);
 ObjectRef SecretRef(const std::string& namespace_name, std::string name);
+
+// Whether `ref` is a root source of any kind.
+bool IsRootSource(const ObjectRef& ref, const std::string& namespace_name);
+bool IsSyncObject(const ObjectRef& ref, const std::string& namespace_name);
 
 // Returns the object `ref`, or a null Node if `objects` lacks it.
 const Node& FindObject(std::span<const Node> objects, const ObjectRef& ref);
@@ -70,6 +75,9 @@ std::string DescribeWithFinalizers(const Node& object);
 
 // Returns the objects that a live Kustomization has applied, and will prune if they leave Git.
 std::vector<ObjectRef> InventoryOf(const Node& kustomization);
+// Whether a live root Kustomization has applied its own controller.
+bool AppliesFlux(const Node& root);
+
 // Returns the Kustomization that a live object's labels name, which is the only one that prunes it.
 // The name is empty if the object has no such labels.
 ObjectRef AppliedBy(const Node& live);

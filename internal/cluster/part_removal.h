@@ -16,7 +16,7 @@ namespace flux::cluster {
 struct OwnFlux {
   std::string namespace_name;
   Installation installation;
-  std::vector<ObjectRef> secrets;  // the Secrets that the provider wrote
+  std::vector<ObjectRef> secrets;  // the Secrets and ConfigMaps that the provider wrote
   ObjectRefs owned;                // those Secrets, and the objects that the root lists as owned
 
   // Whether a live object came from this Flux's release.

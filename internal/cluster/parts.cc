@@ -4,6 +4,7 @@
 #include <array>
 
 #include "internal/base/strings.h"
+#include "internal/cluster/prune_labels.h"
 
 namespace flux::cluster {
 namespace {
@@ -51,6 +52,18 @@ bool IsPartOfInstallation(const Node& live, const std::string& namespace_name, c
   };
   return has_own_label("part-of", "flux") &&
          (is_owned || has_own_label("instance", namespace_name));
+}
+
+ObjectRefs FindInstalledObjects(const LiveObjects& live, const std::string& namespace_name) {
+  ObjectRefs installed;
+  for (const auto& [ref, object] : live) {
+    const bool is_part =
+        HasNameFromRelease(object, namespace_name) && IsPartOfInstance(object, namespace_name);
+    if ((is_part || IsSyncObject(ref, namespace_name)) && IsProtectedFromPruning(object) &&
+        !IsKeptByUser(object))
+      installed.insert(ref);
+  }
+  return installed;
 }
 
 bool IsInstalledController(const Node& deployment) {

@@ -15,6 +15,11 @@ namespace flux::cluster {
 bool IsPartOfInstallation(const Node& live, const std::string& namespace_name, const Node& root,
                           const ObjectRefs& owned = {});
 
+// The objects among `live` that the provider installed for the Flux in `namespace_name`: the parts
+// of a release and the sync objects, if they have the provider's prune label. A Flux that is not
+// self-managed owns exactly these, so it needs no list of its owned objects.
+ObjectRefs FindInstalledObjects(const LiveObjects& live, const std::string& namespace_name);
+
 // Whether a live Deployment is a controller of the Flux in its own namespace.
 bool IsInstalledController(const Node& deployment);
 

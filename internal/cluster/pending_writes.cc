@@ -7,8 +7,7 @@ namespace {
 
 // Without these objects there would be no Flux to apply anything.
 bool IsEssential(const Node& object, const Node& root) {
-  const ObjectRef ref = ObjectRef::Of(object);
-  return IsPartOfFlux(object) || ref == RootRef(NameOf(root)) || ref == SourceRef(NameOf(root));
+  return IsPartOfFlux(object) || IsSyncObject(ObjectRef::Of(object), NameOf(root));
 }
 
 }  // namespace

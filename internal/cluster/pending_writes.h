@@ -48,7 +48,7 @@ struct Counterparts {
 
 // Whether the provider may apply `built` itself, in place of the root Kustomization `root`. Only
 // kustomize-controller can decrypt and substitute, and an object's annotations may forbid a write.
-// `live` is null if the object is missing.
+// `live` is null if the object is missing, and `root` is null if Flux is not self-managed.
 bool MayApplyDirectly(const Node& built, const Node& live, const Node& root);
 
 }  // namespace flux::cluster

@@ -5,6 +5,7 @@
 
 #include "internal/cluster/field_owners.h"
 #include "internal/cluster/secret_change.h"
+#include "internal/cluster/supplied.h"
 
 namespace flux::cluster {
 namespace {
@@ -61,7 +62,8 @@ Result<std::vector<ObjectRef>> FindOwnSecrets(const Connection& cluster,
     const ObjectRef ref = ObjectRef::Of(live);
     if (IsAppliedByFlux(live)) {
       managed.erase(ref);
-    } else if (HasProvidersRegistryLogin(live) && !owned.contains(ref)) {
+    } else if (IsSuppliedTo(live, namespace_name) ||
+               (HasProvidersRegistryLogin(live) && !owned.contains(ref))) {
       managed.insert(ref);
     }
   }

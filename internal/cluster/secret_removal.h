@@ -9,10 +9,10 @@
 
 namespace flux::cluster {
 
-// The Secrets that a destroy deletes: those that are `managed`, and every image pull Secret that
-// the provider ever wrote. A Secret that a Kustomization applies is left to Flux. `owned` are the
-// objects that the root lists as owned. If the user may not list Secrets, only the `configured`
-// names are looked at.
+// The Secrets that a destroy deletes: those that are `managed`, and every supplied or image pull
+// Secret that the provider ever wrote in the namespace. A Secret that a Kustomization applies is
+// left to Flux. `owned` are the objects that the root lists as owned. If the user may not list
+// Secrets, only the `configured` names are looked at.
 Result<std::vector<ObjectRef>> FindOwnSecrets(const Connection& cluster,
                                               const std::string& namespace_name, ObjectRefs managed,
                                               const std::vector<std::string>& configured,

@@ -54,8 +54,8 @@ Result<LiveObjects> ReadPrunable(const Connection& cluster, const Node& kustomiz
     const auto& [ref, object] = entry;
     return IsPartOfInstallation(object, flux_namespace, root) || IsKeptByUser(object) ||
            IsFluxCrd(ref) || AppliedBy(object) != ObjectRef::Of(kustomization) ||
-           IsSystemNamespace(ref) || ref == SourceRef(flux_namespace) ||
-           ref == RootRef(flux_namespace) || ref == NamespaceRef(flux_namespace);
+           IsSystemNamespace(ref) || IsSyncObject(ref, flux_namespace) ||
+           ref == NamespaceRef(flux_namespace);
   });
   return live;
 }

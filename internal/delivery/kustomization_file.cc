@@ -23,7 +23,7 @@ Result<std::optional<std::string>> ReadAtFormerBranch(const Context& context,
   Node source;
   source.Ensure({"spec", "url"}) = previous.url;
   source.Ensure({"spec", "ref", "branch"}) = previous.branch;
-  const Result<source::Revision> former = source::ReadGitRevision(context, repository, source);
+  const Result<source::Revision> former = source::ReadGitRevision(context, {repository}, source);
   TRY(context.Check());
   if (former) return ReadIfPresent(*former->files, path);
   return Refuse(

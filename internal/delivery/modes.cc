@@ -31,4 +31,6 @@ std::shared_ptr<const Delivery> DeliveryFor(std::string_view mode) {
   return (found == kModes.end() ? kModes.front() : *found).make();
 }
 
+std::shared_ptr<const Delivery> NoDelivery() { return NewReadOnlyDelivery(); }
+
 }  // namespace flux::delivery

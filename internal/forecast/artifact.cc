@@ -48,6 +48,7 @@ Artifact::Artifact(source::Revision commit, const document::Node& source, Includ
     : commit_(std::move(commit)),
       includes_(std::move(includes)),
       has_submodules_(source["spec"]["recurseSubmodules"].AsBool() && commit_.submodule_at),
+      is_filtered_(source["spec"]["layerSelector"]["operation"].AsString() != "copy"),
       spec_ignore_(source["spec"]["ignore"].AsString()) {
   for (const document::Node& directory : source["spec"]["sparseCheckout"].items()) {
     sparse_directories_.push_back(CleanPath(directory.AsString()).value_or(""));
@@ -143,7 +144,7 @@ Result<FileView::Kind> Artifact::StatUnder(const Rules& rules, std::string_view 
   if (!IncludesIn(path).empty()) return Kind::kDirectory;
   const Kind kind = TRY(commit_.files->Stat(path));
   // Only files are filtered, since a later rule can bring one back from an excluded directory.
-  if (kind != Kind::kFile) return kind;
+  if (kind != Kind::kFile || !is_filtered_) return kind;
   static const Rules kGitFiles = ParseRules(kGitRules);
   static const Rules kDefaults = ParseRules(kDefaultRules);
   if (!IsCheckedOut(path) || Excludes(rules, path, Excludes(kGitFiles, path, false))) {

@@ -23,15 +23,15 @@
 
 namespace flux::forecast {
 
-// The artifact of a GitRepository. Mounts are not fetched, so reading inside one fails with
-// kUnavailable.
+// The artifact of a GitRepository or an OCIRepository. Mounts are not fetched, so reading inside
+// one fails with kUnavailable.
 class Artifact final : public FileView {
  public:
   // Maps the path of each included repository to a text that changes whenever its content may have
   // changed.
   using Includes = std::map<std::string, std::string, std::less<>>;
 
-  // `source` is the GitRepository.
+  // `source` is the source object.
   Artifact(source::Revision commit, const document::Node& source, Includes includes = {});
 
   Result<Kind> Stat(std::string_view path) const override;
@@ -65,6 +65,7 @@ class Artifact final : public FileView {
   source::Revision commit_;
   Includes includes_;
   bool has_submodules_;
+  bool is_filtered_;  // false for an OCI layer that source-controller copies as it is
   std::string spec_ignore_;
   std::vector<std::string> sparse_directories_;
   mutable std::mutex mutex_;

@@ -4,6 +4,8 @@
 // Usually they are what the provider's branch builds. If a patch makes Flux follow another ref,
 // they are what that ref builds: applying anything else would only make Flux undo it, and across
 // Flux versions could leave CRDs that the older version cannot take back.
+//
+// For a Flux that is not self-managed, they are what the configuration builds.
 #pragma once
 
 #include <cstdint>
@@ -34,11 +36,11 @@ struct DesiredState {
   const FluxBuild& of_our_branch() const { return unmerged ? *unmerged : build; }
   // Whether the root's sourceRef names something other than the root source.
   bool uses_other_source() const {
-    return cluster::SourceOf(build.root()) != cluster::SourceRef(build.namespace_name);
+    return build.has_sync() && cluster::SourceOf(build.root()) != build.source_ref();
   }
   // Whether a healthy Flux is known to apply `build` by itself.
   bool is_applied_by_flux() const {
-    return followed.revision && !uses_other_source() &&
+    return build.is_self_managed && followed.revision && !uses_other_source() &&
            (agreement == RefAgreement::kSame || agreement == RefAgreement::kDifferent);
   }
   // Whether the provider's commit awaits a merge, and the followed ref builds this object

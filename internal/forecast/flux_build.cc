@@ -41,9 +41,36 @@ bool RefusesGitBases(const Node& controller) {
          manifests::FlagValue(controller, "--no-remote-bases") == "true";
 }
 
+Status CheckIsComplete(std::span<const Node> objects, const manifests::FilesSpec& spec,
+                       const std::string& directory) {
+  const std::string& ns = spec.sync.namespace_name;
+  std::vector<ObjectRef> needed;
+  if (spec.has_sync()) needed = {cluster::SourceRef(ns, spec.sync.kind), cluster::RootRef(ns)};
+  needed.push_back(cluster::ControllerRef(ns, cluster::kSourceController));
+  needed.push_back(cluster::ControllerRef(ns, cluster::kKustomizeController));
+  for (const ObjectRef& ref : needed) {
+    if (!cluster::FindObject(objects, ref).is_null()) continue;
+    return Refuse(
+        "Flux would be incomplete",
+        spec.is_self_managed
+            ? fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
+                          "kustomization.yaml must list gotk-components.yaml and gotk-sync.yaml, "
+                          "and must not rename, move or delete that object.",
+                          directory, ref.ToString())
+            : fmt::format("A patch renames, moves or deletes {}, and Flux cannot sync without it.",
+                          ref.ToString()));
+  }
+  return {};
+}
+
 bool IsRemote(const std::string& origin) { return origin.contains("//"); }
 
 }  // namespace
+
+const Node& FluxBuild::applier() const {
+  static const Node kNone;
+  return is_self_managed ? root() : kNone;
+}
 
 bool FluxBuild::has_remote_resources() const { return std::ranges::any_of(origins, IsRemote); }
 
@@ -58,17 +85,7 @@ Result<FluxBuild> BuildFlux(const BuildContext& building, const FileView& files,
       TRY(WithSummary("Flux's manifests do not build",
                       kustomize::Build(building.context, files, directory, options)));
   Log(LogLevel::kInfo, "built {} objects from {}", output.objects.size(), directory);
-  for (const ObjectRef& needed : {cluster::SourceRef(ns), cluster::RootRef(ns),
-                                  cluster::ControllerRef(ns, cluster::kSourceController),
-                                  cluster::ControllerRef(ns, cluster::kKustomizeController)}) {
-    if (cluster::FindObject(output.objects, needed).is_null()) {
-      return Refuse("Flux would be incomplete",
-                    fmt::format("Building {} gives no {}, and Flux cannot sync without it. Its "
-                                "kustomization.yaml must list gotk-components.yaml and "
-                                "gotk-sync.yaml, and must not rename, move or delete that object.",
-                                directory, needed.ToString()));
-    }
-  }
+  TRY(CheckIsComplete(output.objects, spec, directory));
   if (loader.gave_git_base() &&
       RefusesGitBases(cluster::FindObject(
           output.objects, cluster::ControllerRef(ns, cluster::kKustomizeController)))) {
@@ -78,8 +95,12 @@ Result<FluxBuild> BuildFlux(const BuildContext& building, const FileView& files,
                               "repository.",
                               directory));
   }
-  return FluxBuild{ns, std::move(output.objects), std::move(output.origins),
-                   std::move(output.warnings)};
+  return FluxBuild{ns,
+                   std::move(output.objects),
+                   std::move(output.origins),
+                   std::move(output.warnings),
+                   spec.sync.kind,
+                   spec.is_self_managed};
 }
 
 ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& owned_paths) {
@@ -100,7 +121,7 @@ ObjectRefs OwnedObjects(const FluxBuild& build, const std::set<std::string>& own
     const ObjectRef ref = ObjectRef::Of(build.objects[i]);
     const std::string& origin = build.origins[i];
     const bool is_part_of_flux = cluster::IsPartOfFlux(build.objects[i]) ||
-                                 ref == cluster::SourceRef(build.namespace_name) ||
+                                 ref == build.source_ref() ||
                                  ref == cluster::RootRef(build.namespace_name);
     if ((is_owned(origin) || (is_generated(origin) && is_part_of_flux) ||
          (IsRemote(origin) && owns_remote)) &&

@@ -27,20 +27,26 @@ struct BuildContext {
   kustomize::RemoteLoader* remote = nullptr;  // null if remote resources cannot be fetched
 };
 
-// The objects of Flux's directory. They always include the root source, the root Kustomization, and
-// the two controllers that reconcile those.
+// The objects of Flux's directory. They always include source-controller and
+// kustomize-controller and, unless Flux syncs nothing, the root source and the root Kustomization.
 struct FluxBuild {
   std::string namespace_name;
   std::vector<Node> objects;
   std::vector<std::string> origins;   // the file or URL that each object came from
   std::vector<std::string> warnings;  // about patches that matched nothing
+  // These two are as in the FilesSpec.
+  std::string source_kind = manifests::kGitRepository;
+  bool is_self_managed = true;
 
-  const Node& source() const {
-    return cluster::FindObject(objects, cluster::SourceRef(namespace_name));
-  }
+  bool has_sync() const { return !source_kind.empty(); }
+  ObjectRef source_ref() const { return cluster::SourceRef(namespace_name, source_kind); }
+  // Both are null unless has_sync().
+  const Node& source() const { return cluster::FindObject(objects, source_ref()); }
   const Node& root() const {
     return cluster::FindObject(objects, cluster::RootRef(namespace_name));
   }
+  // The Kustomization that applies these objects, or null if only the provider does.
+  const Node& applier() const;
   bool has_remote_resources() const;
 };
 

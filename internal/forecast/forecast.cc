@@ -113,7 +113,8 @@ class Pass {
 
   // Substitutes the root's variables in `object`, as the root does in Flux's own manifests.
   Node WithRootVariables(const Node& object) {
-    if (!manifests::SubstitutesVariables(inputs_.root) || !manifests::NeedsSubstitution(object)) {
+    if (inputs_.flux_directory.empty() || !manifests::SubstitutesVariables(inputs_.root) ||
+        !manifests::NeedsSubstitution(object)) {
       return object;
     }
     return SubstituteIn(object, LoadVariables(inputs_.root)).value_or(object);
@@ -168,10 +169,6 @@ class Pass {
     const Node source = TRY(Lookup(ref));
     if (source.is_null()) {
       return Fail(ErrorCode::kFailed, "its source, {}, does not exist", ref.ToString());
-    }
-    if (ref.kind != "GitRepository") {
-      return Fail(ErrorCode::kFailed, "it reads {}, and the provider reads only Git sources",
-                  ref.ToString());
     }
     Result<source::Revision> commit = inputs_.checkout(source);
     if (!commit) {

@@ -2,7 +2,7 @@
 // revisions of its sources.
 //
 // Terms:
-//   root      the Kustomization that applies Flux's own files
+//   root      the Kustomization that is named after Flux's namespace
 //   unknown   a Kustomization's forecast is unknown if its path cannot be read or built here
 //   input     all that decides a Kustomization's objects: its settings, variables and files
 //   declared  an object as a Kustomization builds it from Git, which will replace the live one
@@ -34,15 +34,15 @@ using kube::ObjectRef;
 // All that a forecast is made from. An error from `checkout` makes the Kustomizations of that
 // source unknown, and so does an error from `live` for a source.
 struct ForecastInputs {
-  // The root Kustomization and its GitRepository. They take precedence over the versions in Git.
+  // The root Kustomization and its source. They take precedence over the versions in Git.
   // Either may be null.
   Node root;
   Node root_source;
-  // The directory of Flux's own files in the root's source.
+  // The directory of Flux's own files in the root's source. Empty if Flux is not self-managed.
   std::string flux_directory;
   // The Kustomizations in the cluster. Must outlive the call.
   const cluster::LiveObjects* kustomizations = nullptr;
-  // Returns the files of the revision that a GitRepository follows.
+  // Returns the files of the revision that a source object follows.
   std::function<Result<source::Revision>(const Node& source)> checkout;
   // Returns a source, ConfigMap or Secret from the cluster, or null if it does not exist.
   std::function<Result<Node>(const ObjectRef&)> live;

@@ -1,6 +1,8 @@
 // What becomes of objects that were the resource's own, and are no longer.
 #pragma once
 
+#include <map>
+
 #include "internal/cluster/objects.h"
 #include "internal/forecast/flux_build.h"
 #include "internal/forecast/forecast.h"
@@ -11,6 +13,10 @@ namespace flux::forecast {
 struct FormerObjects {
   ObjectRefs dropped;   // the provider deletes these
   ObjectRefs released;  // something else still uses these, so they only lose the prune label
+  // The former root sources that stay as they are, each with the objects that still refer to it.
+  std::map<ObjectRef, ObjectRefs> sources_in_use;
+  // The root Kustomization is deleted, and what it has applied stays.
+  bool ends_sync = false;
 };
 
 // Sorts `former`, in which cluster-scoped objects have no namespace. `after` is the forecast for

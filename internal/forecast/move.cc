@@ -35,7 +35,7 @@ bool ChangesHowRootBuilds(const cluster::Installation& installation, const Node&
 bool SourceMoves(const Node& live_source, const FluxBuild& build) {
   const Node& source = build.source();
   // A value that only the controller can fill in cannot be compared.
-  if (manifests::SubstitutesVariables(build.root()) && manifests::NeedsSubstitution(source)) {
+  if (manifests::SubstitutesVariables(build.applier()) && manifests::NeedsSubstitution(source)) {
     return false;
   }
   return !live_source.is_null() &&
@@ -52,12 +52,14 @@ bool RootMoves(const Node& live_root, const FluxBuild& build) {
 }
 
 bool Repoints(const cluster::Installation& installation, const FluxBuild& build) {
-  return !installation.root.is_null() &&
+  return !installation.root.is_null() && build.has_sync() &&
          (SourceMoves(installation.source, build) || RootMoves(installation.root, build));
 }
 
 bool IsMove(const cluster::Installation& installation, const FluxBuild& build) {
-  return cluster::IsSuspendedByProvider(installation.root) || Repoints(installation, build);
+  return build.has_sync() &&
+         (cluster::IsSuspendedByProvider(installation.root) || Repoints(installation, build) ||
+          (!build.is_self_managed && cluster::AppliesFlux(installation.root)));
 }
 
 bool MovesFlux(const cluster::Installation& installation, const PlannedChange& change) {

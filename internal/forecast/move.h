@@ -15,10 +15,11 @@ bool SourceMoves(const Node& live_source, const FluxBuild& build);
 // Whether the live root Kustomization must get another path or sourceRef.
 bool RootMoves(const Node& live_root, const FluxBuild& build);
 
-// Whether the installation has a root Kustomization, and either sync object moves.
+// Whether the installation has a root Kustomization and keeps one, and either sync object moves.
 bool Repoints(const cluster::Installation& installation, const FluxBuild& build);
 
-// Whether Repoints(), or an interrupted apply has left a move unfinished.
+// Whether Repoints(), or an interrupted apply has left a move unfinished, or the provider takes
+// Flux's objects over from a root Kustomization that still applies them.
 bool IsMove(const cluster::Installation& installation, const FluxBuild& build);
 
 // Whether IsMove(), or the commit takes Flux's files to another path, even one that the root's path

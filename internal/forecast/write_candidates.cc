@@ -31,6 +31,16 @@ const Node* ApplicableForm(const Node& built, const Node& live, const Node& root
   return substituted.is_null() ? nullptr : &substituted;
 }
 
+// A source may hold a minor part of a Flux that is not self-managed, most often its Namespace. The
+// provider and the Kustomization would then undo each other's writes.
+bool IsLeftToFlux(const Node& live, const Forecast& forecast) {
+  const KustomizationForecast* applier = forecast.Find(cluster::AppliedBy(live));
+  if (applier == nullptr) return false;
+  const ObjectRef ref = ObjectRef::Of(live);
+  return applier->unknown ? ref.kind == "Namespace"
+                          : cluster::ContainsObject(applier->objects, ref);
+}
+
 }  // namespace
 
 std::vector<WriteCandidate> ListWriteCandidates(const PlannedChange& change,
@@ -51,8 +61,8 @@ std::vector<WriteCandidate> ListWriteCandidates(const PlannedChange& change,
   for (const Node& built : build.objects) {
     const ObjectRef ref = ObjectRef::Of(built);
     const Node& found = cluster::FindObject(live, ref);
-    const Node* applicable = ApplicableForm(built, found, root, after);
-    if (applicable == nullptr) continue;
+    const Node* applicable = ApplicableForm(built, found, build.applier(), after);
+    if (applicable == nullptr || (!build.is_self_managed && IsLeftToFlux(found, after))) continue;
     const bool moves = is_move && (&built == &root || &built == &source);
     const bool changes =
         knows_before && cluster::FindObject(change.former.build->objects, ref) != built;

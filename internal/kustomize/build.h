@@ -73,6 +73,9 @@ Result<document::Node> LoadKustomization(const FileView& files, std::string_view
 // with "`name`:line: ".
 Result<document::Node> ParseKustomization(std::string_view text, std::string_view name);
 
+// `text` without a BOM, carriage returns, or the indentation that all its lines have.
+std::string Dedent(std::string_view text);
+
 // What to commit for a kustomization that a user typed. Text that kustomize reads as it is meant,
 // which includes a BOM, CRLF and uniform indentation, comes back byte for byte. Only text that
 // those would break, such as an indented "---", is rewritten without them.

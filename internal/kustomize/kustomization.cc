@@ -64,23 +64,6 @@ Status ListManifests(const FileView& files, std::string_view top, const std::str
   return {};
 }
 
-// Without a BOM, carriage returns, or the indentation that all its lines have.
-std::string Dedent(std::string_view text) {
-  const std::string unix_text = ReplaceAll(WithoutBom(text), "\r\n", "\n");
-  std::vector<std::string_view> lines = Split(unix_text, '\n');
-  std::optional<std::string_view> margin;
-  for (const std::string_view line : lines) {
-    if (Trim(line).empty()) continue;
-    const std::string_view indent = line.substr(0, line.find_first_not_of(" \t"));
-    margin = indent.substr(
-        0, std::ranges::mismatch(indent, margin.value_or(indent)).in1 - indent.begin());
-  }
-  for (std::string_view& line : lines) {
-    if (!ConsumePrefix(line, margin.value_or(""))) line = "";
-  }
-  return Join(lines, "\n");
-}
-
 Result<Node> ParseLeniently(const Source& source) {
   Node kustomization = TRY(ReadSettings(source));
   TRY(Conform(kustomization, "LenientKustomization", source.name));
@@ -132,6 +115,22 @@ Result<Node> LoadKustomization(const FileView& files, std::string_view directory
   return Node::Map({{"apiVersion", "kustomize.config.k8s.io/v1beta1"},
                     {"kind", "Kustomization"},
                     {"resources", std::move(resources)}});
+}
+
+std::string Dedent(std::string_view text) {
+  const std::string unix_text = ReplaceAll(WithoutBom(text), "\r\n", "\n");
+  std::vector<std::string_view> lines = Split(unix_text, '\n');
+  std::optional<std::string_view> margin;
+  for (const std::string_view line : lines) {
+    if (Trim(line).empty()) continue;
+    const std::string_view indent = line.substr(0, line.find_first_not_of(" \t"));
+    margin = indent.substr(
+        0, std::ranges::mismatch(indent, margin.value_or(indent)).in1 - indent.begin());
+  }
+  for (std::string_view& line : lines) {
+    if (!ConsumePrefix(line, margin.value_or(""))) line = "";
+  }
+  return Join(lines, "\n");
 }
 
 std::string CleanKustomization(std::string_view text) {

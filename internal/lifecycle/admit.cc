@@ -43,9 +43,9 @@ Result<bool> KeepsPause(const PriorState& prior, const Request& request,
                         const cluster::Installation& installation,
                         const forecast::PlannedCommit& commit,
                         std::span<const checks::Pause> pauses) {
-  if (!checks::StopsRepairs(pauses) ||
-      !TRY(manifests::AreAsRecorded(commit.files, prior.file_record())))
-    return false;
+  if (!checks::StopsRepairs(pauses)) return false;
+  if (!request.spec.is_self_managed()) return request.spec.files == prior.spec.files;
+  if (!TRY(manifests::AreAsRecorded(commit.files, prior.file_record()))) return false;
   return commit.changes.empty() ||
          !TRY(HasFailedUpdate(*commit.base.tip.files, request.spec.files, installation));
 }
@@ -72,7 +72,7 @@ Result<AdmittedChange> Admit(const Operation& operation, const Request& request,
     // A plan has this warning from its refresh.
     if (keeps_pause && !request.is_plan)
       operation.warnings.Add({checks::DescribePauses(pauses, {})});
-    if (!keeps_pause && change->desired.followed.is_our_branch)
+    if (!keeps_pause && (change->desired.followed.is_our_branch || !request.spec.is_self_managed()))
       ended = checks::FindEndedPauses(pauses, change->desired.build.objects);
   }
   return AdmittedChange{std::move(reading), std::move(change), std::move(recognition), keeps_pause,

@@ -12,6 +12,7 @@
 #include "internal/cluster/reconcile.h"
 #include "internal/cluster/suspending.h"
 #include "internal/cluster/suspension.h"
+#include "internal/cluster/sync_removal.h"
 #include "internal/forecast/flux_build.h"
 #include "internal/forecast/move.h"
 #include "internal/lifecycle/wait.h"
@@ -57,22 +58,31 @@ class Applier {
         build_(delivered.checked.change->desired.build),
         installation_(std::move(work.installation)),
         pending_(std::move(work.pending)),
-        source_(cluster::SourceRef(build_.namespace_name)),
+        source_(build_.source_ref()),
         root_(cluster::RootRef(build_.namespace_name)),
         source_controller_(
             cluster::ControllerRef(build_.namespace_name, cluster::kSourceController)),
         is_move_(work.is_move),
         may_wait_(is_move_ || wait_for != WaitFor::kNone),
-        is_suspended_(cluster::IsSuspendedByProvider(installation_.root)) {}
+        is_suspended_(build_.has_sync() && cluster::IsSuspendedByProvider(installation_.root)) {}
 
   bool is_suspended() const { return is_suspended_; }
 
   Result<AppliedChange> Run() {
     AppliedChange applied{installation_, pending_.secrets.keeps_found_login};
-    if (installation_.source.is_null() ||
-        !delivered_.checked.change->desired.is_applied_by_flux()) {
+    const CheckedChange& checked = delivered_.checked;
+    // Until it is gone, the root could put back the Flux that it has been applying.
+    if (checked.forecast->former_objects.ends_sync && !installation_.root.is_null())
+      TRY(cluster::DeleteRootAndKeepWorkloads(operation_, installation_));
+    TRY(ApplySetup(operation_, checked.setup));
+    // Nothing tells a Kustomization that its variables or its decryption key have changed.
+    applied.root_is_outdated = !installation_.root.is_null() && !checked.setup.supplied.empty();
+
+    if (!HasLiveSource() || !checked.change->desired.is_applied_by_flux()) {
+      if (!build_.is_self_managed && !installation_.root.is_null())
+        applied.root_is_outdated |= OutdatesRoot();
       TRY(ApplyWithoutFlux());
-      applied.source_is_current = installation_.source.is_null();
+      applied.source_is_current = !HasLiveSource();
       return applied;
     }
     return ApplyThroughFlux(std::move(applied));
@@ -85,7 +95,7 @@ class Applier {
       TRY(ApplyIf([&](const cluster::PendingObject& object) { return object.ref() != root_; }));
       TRY(RemoveRefsSetByHand());
       TRY(WaitForSource(operation_, delivered_));
-    } else if (!installation_.source.is_null()) {
+    } else if (HasLiveSource()) {
       TRY(readiness::RequestReconcile(operation_.context, operation_.cluster(), source_));
     }
     TRY(ApplyRest());
@@ -94,10 +104,7 @@ class Applier {
 
   Result<AppliedChange> ApplyThroughFlux(AppliedChange applied) {
     const source::RootSource& root_source = *delivered_.root_source;
-    const cluster::PendingObject* controller =
-        Find(cluster::ControllerRef(root_.ns, cluster::kKustomizeController));
-    const bool root_is_outdated =
-        ShowsChange(source_) || (controller != nullptr && MayBehaveDifferently(*controller));
+    const bool root_is_outdated = applied.root_is_outdated || OutdatesRoot();
     const bool source_changes = ShowsChange(source_) || ShowsChange(source_controller_);
     const bool changes_variables = std::ranges::any_of(pending_.objects, ChangesVariables);
     const bool had_revision =
@@ -190,6 +197,18 @@ class Applier {
     return cluster::ProtectFromPruning(operation_, created);
   }
 
+  // Whether the pending objects make the root's present status worthless.
+  bool OutdatesRoot() const {
+    const cluster::PendingObject* controller =
+        Find(cluster::ControllerRef(root_.ns, cluster::kKustomizeController));
+    return ShowsChange(source_) || (controller != nullptr && MayBehaveDifferently(*controller));
+  }
+
+  // The installation's source may be of another kind than the one that is wanted.
+  bool HasLiveSource() const {
+    return !installation_.source.is_null() && ObjectRef::Of(installation_.source) == source_;
+  }
+
   bool Defer(std::string_view why) const {
     operation_.warnings.Add(
         "Flux has not applied the change yet",
@@ -205,7 +224,7 @@ class Applier {
   template <typename Predicate>
   Status ApplyIf(const Predicate& is_wanted) {
     const auto taken = std::ranges::stable_partition(pending_.objects, std::not_fn(is_wanted));
-    TRY(cluster::ApplyDirectly(operation_, build_.root(), pending_.listed, taken,
+    TRY(cluster::ApplyDirectly(operation_, build_.applier(), pending_.listed, taken,
                                std::exchange(pending_.secrets.changes, {})));
     pending_.objects.erase(taken.begin(), taken.end());
     return {};
@@ -251,7 +270,9 @@ class Applier {
   }
 
   Status RemoveRefsSetByHand() const {
-    if (!cluster::MayApplyDirectly(build_.source(), installation_.source, build_.root())) return {};
+    if (!HasLiveSource() ||
+        !cluster::MayApplyDirectly(build_.source(), installation_.source, build_.applier()))
+      return {};
     return cluster::RemoveOtherRefs(operation_, installation_.source, build_.source());
   }
 
@@ -314,8 +335,7 @@ Result<AppliedChange> Apply(const Operation& operation, const Request& request,
 
 Result<ClusterWork> FindWorkAgain(const Operation& operation, const Request& request,
                                   const CheckedChange& checked, bool was_move) {
-  cluster::Installation installation =
-      TRY(cluster::ReadInstallation(operation, request.spec.namespace_name()));
+  cluster::Installation installation = TRY(ReadInstallation(operation, request.spec));
   const bool repoints = forecast::Repoints(installation, checked.change->desired.build);
   if (repoints)
     installation =

@@ -5,6 +5,8 @@
 // settings and variables that the root Kustomization builds with, and whatever a stopped or failing
 // Flux leaves undone.
 //
+// If Flux is not self-managed, the provider writes everything.
+//
 // While the source has an earlier revision, Flux would undo such a write. During that time the
 // provider suspends the root Kustomization, and writes only what the source needs in order to
 // fetch.

@@ -4,12 +4,15 @@
 #include "internal/base/secret.h"
 #include "internal/base/strings.h"
 #include "internal/base/warning.h"
+#include "internal/checks/build.h"
+#include "internal/checks/cloud_identity.h"
 #include "internal/checks/cluster_obstacles.h"
 #include "internal/checks/commit.h"
 #include "internal/checks/loss_review.h"
 #include "internal/checks/prune_guard.h"
 #include "internal/checks/pruning.h"
 #include "internal/checks/root_sync.h"
+#include "internal/checks/sync_source.h"
 #include "internal/checks/upgrade.h"
 #include "internal/cluster/access.h"
 #include "internal/cluster/contents.h"
@@ -63,16 +66,48 @@ Result<std::vector<Node>> CheckCluster(const Operation& operation, const Request
   return crds;
 }
 
+Status CheckSyncOfSelfManagedFlux(const Operation& operation,
+                                  const cluster::Installation& installation,
+                                  const forecast::PlannedChange& change,
+                                  const forecast::ChangeForecast& forecast) {
+  operation.warnings.Add(TRY(checks::CheckPathStillBuilds(operation.build_context(), change,
+                                                          installation, forecast.next_sync.after)));
+  return checks::CheckStillManagesItself(change.desired, installation, forecast.next_sync);
+}
+
+Status CheckSyncOfWorkloadsOnly(const Operation& operation, const Spec& spec,
+                                const cluster::Installation& installation,
+                                const forecast::DesiredState& desired,
+                                const forecast::ChangeForecast& forecast) {
+  const Node& source = desired.build.source();
+  const forecast::Forecast& after = forecast.next_sync.after;
+  TRY(checks::CheckSourceSecret(
+      source, ReaderFor(operation, spec, {}).SecretOf(source, "secretRef").value_or(Node())));
+  operation.warnings.Add(TRY(checks::CheckSourceIsUsable(desired, installation)));
+  TRY(checks::CheckOnlyProviderManagesFlux(desired.build, forecast.next_sync,
+                                           forecast.kustomizations));
+  operation.warnings.Add(checks::WarnOfUnbuildablePath(desired, after));
+  operation.warnings.Add(checks::WarnOfFormerSync(forecast.former_objects, installation));
+  return {};
+}
+
 }  // namespace
 
+Status CheckObjects(const Operation& operation, const Spec& spec,
+                    const forecast::FluxBuild& build) {
+  TRY(checks::CheckBuild(build, operation.warnings));
+  operation.warnings.Add(TRY(checks::CheckCloudIdentity(build, spec.files.sync.provider)));
+  return CheckSetupHasNoOverlap(spec, build.objects);
+}
+
 Result<CheckedChange> Check(const Operation& operation, const Request& request,
-                            AdmittedChange admitted, SharedForecast forecast) {
+                            AdmittedChange admitted, PendingSetup setup, SharedForecast forecast) {
   Log(LogLevel::kInfo, "checking the change against {}", operation.cluster().address());
   std::vector<Node> crds = TRY(WithSummary(
       cluster::kCannotReadCluster, CheckCluster(operation, request, admitted.reading.installation,
                                                 *admitted.change, *forecast)));
   TRY(CheckCommit(operation, request, *admitted.change));
-  return CheckedChange{std::move(admitted), std::move(forecast), std::move(crds)};
+  return CheckedChange{std::move(admitted), std::move(setup), std::move(forecast), std::move(crds)};
 }
 
 Result<CheckedChange> CheckWithoutCluster(const Operation& operation, const Request& request,
@@ -103,9 +138,10 @@ Status CheckEffectOnSync(const Operation& operation, const Request& request,
   WarningLog& warnings = operation.warnings;
   const bool allow_prune = request.spec.allow_prune;
   TRY(checks::CheckMayMove(installation, change.desired.build));
-  warnings.Add(TRY(checks::CheckPathStillBuilds(operation.build_context(), change, installation,
-                                                forecast.next_sync.after)));
-  TRY(checks::CheckStillManagesItself(change.desired, installation, forecast.next_sync));
+  TRY(request.spec.is_self_managed()
+          ? CheckSyncOfSelfManagedFlux(operation, installation, change, forecast)
+          : CheckSyncOfWorkloadsOnly(operation, request.spec, installation, change.desired,
+                                     forecast));
   warnings.Add(TRY(checks::CheckUnseenFollowers(change, forecast, allow_prune)));
   const bool were_ours = request.prior != nullptr && !change.is_new_cluster;
   for (checks::LossReview& review :

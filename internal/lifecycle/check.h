@@ -12,18 +12,24 @@
 #include "internal/lifecycle/operation.h"
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/render.h"
+#include "internal/lifecycle/setup.h"
 #include "internal/lifecycle/spec.h"
 
 namespace flux::lifecycle {
 
 struct CheckedChange : AdmittedChange {
-  // Null if the change keeps a pause, or if it was not checked against the cluster.
+  PendingSetup setup;
+  // Null if a pause leaves nothing to forecast, or if the change was not checked against the
+  // cluster.
   SharedForecast forecast;
   std::vector<Node> crds_to_migrate;  // whole
 };
 
+// Refuses what is wrong with the built objects, whichever cluster they are for.
+Status CheckObjects(const Operation& operation, const Spec& spec, const forecast::FluxBuild& build);
+
 Result<CheckedChange> Check(const Operation& operation, const Request& request,
-                            AdmittedChange admitted, SharedForecast forecast);
+                            AdmittedChange admitted, PendingSetup setup, SharedForecast forecast);
 
 // For a change that cannot or need not be checked against the cluster: checks the commit, and then
 // fails if the cluster could not be read.
@@ -34,7 +40,7 @@ Result<CheckedChange> CheckWithoutCluster(const Operation& operation, const Requ
 Status CheckCommit(const Operation& operation, const Request& request,
                    const forecast::PlannedChange& change);
 
-// The prune guard, and the checks that the root Kustomization could still sync Flux.
+// The prune guard, and the checks that the root Kustomization could still do its work.
 Status CheckEffectOnSync(const Operation& operation, const Request& request,
                          const cluster::Installation& installation,
                          const forecast::PlannedChange& change,

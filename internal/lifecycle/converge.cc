@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "internal/base/retry.h"
-#include "internal/checks/build.h"
 #include "internal/checks/identity.h"
 #include "internal/cluster/access.h"
 #include "internal/lifecycle/admit.h"
@@ -48,16 +47,20 @@ Result<AppliedChange> ApplyAndWait(const Operation& operation, const Request& re
 Result<CheckedChange> PrepareChange(const Operation& operation, const Request& request) {
   Reading reading = TRY(Read(operation, request));
   SharedChange change = TRY(Render(operation, request, reading));
-  TRY(checks::CheckBuild(change->desired.build, operation.warnings));
+  TRY(CheckObjects(operation, request.spec, change->desired.build));
   // The plan of the resource that is being replaced has already checked the cluster.
   if (!reading.cluster_status || request.is_replacement)
     return CheckWithoutCluster(operation, request, std::move(reading), std::move(change));
   AdmittedChange admitted = TRY(Admit(operation, request, std::move(reading), std::move(change)));
-  if (admitted.keeps_pause) return CheckedChange{std::move(admitted)};
+  PendingSetup setup =
+      TRY(WithSummary(cluster::kCannotReadCluster, CheckSetup(operation, request, admitted)));
+  // During a pause of the root, other Kustomizations still read their variables.
+  if (admitted.keeps_pause && !setup.changes_supplied())
+    return CheckedChange{std::move(admitted), std::move(setup)};
   SharedForecast forecast =
       TRY(WithSummary(cluster::kCannotReadCluster,
                       ForecastChange(operation, request, admitted.reading, *admitted.change)));
-  return Check(operation, request, std::move(admitted), std::move(forecast));
+  return Check(operation, request, std::move(admitted), std::move(setup), std::move(forecast));
 }
 
 Result<Outcome> Converge(const Operation& operation, const Request& request) {

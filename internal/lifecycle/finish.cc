@@ -27,7 +27,7 @@ Status ProtectWhatFluxApplied(const Operation& operation, const forecast::Planne
   std::vector<ObjectRef> refs;
   for (const Node& object : build.objects) {
     const ObjectRef ref = ObjectRef::Of(object);
-    if (change.owned.contains(ref) && !cluster::MayApplyDirectly(object, Node(), build.root()))
+    if (change.owned.contains(ref) && !cluster::MayApplyDirectly(object, Node(), build.applier()))
       refs.push_back(ref);
   }
   ObjectRefs unprotected;
@@ -76,7 +76,7 @@ Status RemoveFormerObjects(const Operation& operation, const Request& request,
   const forecast::FormerObjects& former = checked.forecast->former_objects;
   TRY(DeleteDroppedObjects(operation, ns, former.dropped));
   TRY(cluster::RemovePruneProtection(operation, former.released));
-  if (!former.dropped.empty() || !former.released.empty())
+  if (request.spec.is_self_managed() && (!former.dropped.empty() || !former.released.empty()))
     TRY(cluster::WriteOwnedList(operation, ns, change.owned));
   if (request.prior != nullptr && !change.is_new_cluster)
     TRY(RemoveFormerSecrets(operation, *request.prior, request.spec, change.desired.build));
@@ -88,6 +88,14 @@ Status RemoveFormerObjects(const Operation& operation, const Request& request,
 
 std::string_view DescribeWhatRemains(const Request& request,
                                      const forecast::PlannedCommit& commit) {
+  if (!request.spec.is_self_managed()) {
+    return request.prior == nullptr
+               ? "What was applied stays in the cluster, but none of it is in the state. Apply "
+                 "again to finish. To remove it instead, apply with wait_for = \"none\", and then "
+                 "destroy."
+               : "The cluster may have part of the change, and the state has none of it. Apply "
+                 "again to finish it, or revert it and apply.";
+  }
   if (request.prior == nullptr) {
     return "Flux's files are in Git, and what was applied of Flux stays in the cluster, but none "
            "of it is in the state. Apply again to finish. To remove it instead, apply with "
@@ -106,6 +114,7 @@ Status RemoveLeftovers(const Operation& operation, const Request& request,
   if (!applied.installation.NamespaceLabel(cluster::kFailedUpdateLabel).empty())
     TRY(cluster::SetNamespaceLabel(operation, request.spec.namespace_name(),
                                    cluster::kFailedUpdateLabel, ""));
+  TRY(cluster::DeleteAll(operation, delivered.checked.setup.no_longer_supplied));
   // Flux would put back what is deleted now. A refresh finds the leftovers once Flux has caught up.
   if (applied.is_deferred) return {};
   TRY(ProtectWhatFluxApplied(operation, *delivered.checked.change));
@@ -129,7 +138,8 @@ Error RecordFailure(const Operation& operation, const Request& request,
   if (request.prior == nullptr) {
     GiveClaimBack(operation, delivered.checked.recognition, identity);
   } else if (const Result<std::string> digest =
-                 manifests::DigestFluxFiles(*commit.after.files, request.spec.files)) {
+                 manifests::DigestFluxFiles(*commit.after.files, request.spec.files);
+             digest && request.spec.is_self_managed()) {
     // If this write fails, a revert merely waits until Flux is no longer paused.
     std::ignore = cluster::SetNamespaceLabel(operation.ForCleanUp(), request.spec.namespace_name(),
                                              cluster::kFailedUpdateLabel, *digest);

@@ -6,8 +6,6 @@
 #include "internal/checks/variables.h"
 #include "internal/cluster/access.h"
 #include "internal/cluster/installation.h"
-#include "internal/cluster/installation_reader.h"
-#include "internal/cluster/prune_labels.h"
 #include "internal/cluster/suspension.h"
 #include "internal/forecast/desired_state.h"
 #include "internal/forecast/flux_build.h"
@@ -16,6 +14,7 @@
 #include "internal/forecast/move.h"
 #include "internal/forecast/transient_losses.h"
 #include "internal/lifecycle/forecaster.h"
+#include "internal/lifecycle/former_objects.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
 #include "internal/source/ref_choice.h"
@@ -32,11 +31,25 @@ constexpr Duration kTimeForOptionalFetches = std::chrono::seconds(15);
 
 Result<source::Revision> FollowedRevision(const source::Followed& followed) {
   if (followed.revision) return *followed.revision;
-  return Fail(ErrorCode::kUnavailable, "this machine cannot read {}", followed.description);
+  return Fail(ErrorCode::kUnavailable, "this machine cannot read {}{}", followed.description,
+              followed.failure ? ": " + followed.failure->message : "");
+}
+
+// For Scenario::supplied.
+LiveObjects SuppliedAfter(const Request& request) {
+  LiveObjects supplied;
+  if (request.prior != nullptr) {
+    for (const cluster::SuppliedObject& former : request.prior->spec.supplied)
+      supplied[former.ref()];
+  }
+  for (const cluster::SuppliedObject& each : request.spec.supplied)
+    supplied[each.ref()] = each.object;
+  return supplied;
 }
 
 // What the live root source would fetch if nothing were changed.
-Result<source::Revision> ReadPresentRevision(const Operation& operation, const Reading& reading,
+Result<source::Revision> ReadPresentRevision(const Operation& operation, const Spec& spec,
+                                             const Reading& reading,
                                              const forecast::PlannedChange& change,
                                              const LiveObjects& kustomizations) {
   const Node& source = reading.installation.source;
@@ -46,7 +59,8 @@ Result<source::Revision> ReadPresentRevision(const Operation& operation, const R
     if (!change.desired.followed.is_our_branch) return FollowedRevision(change.desired.followed);
     if (change.commit.base.exists) return change.commit.base.tip;
   }
-  return source::ReadLiveRevision(operation.context, reading.repository, source);
+  return source::ReadLiveRevision(operation.context, ReaderFor(operation, spec, reading.repository),
+                                  source);
 }
 
 class SyncForecaster {
@@ -58,8 +72,9 @@ class SyncForecaster {
         reading_(reading),
         change_(change),
         kustomizations_(kustomizations),
-        forecaster_(operation, reading.repository, kustomizations),
-        present_(ReadPresentRevision(operation, reading, change, kustomizations)) {}
+        forecaster_(operation, ReaderFor(operation, request.spec, reading.repository),
+                    kustomizations),
+        present_(ReadPresentRevision(operation, request.spec, reading, change, kustomizations)) {}
 
   const Result<source::Revision>& present() const { return present_; }
 
@@ -69,16 +84,20 @@ class SyncForecaster {
                                         const Result<source::Revision>& followed) {
     const cluster::Installation& installation = reading_.installation;
     const forecast::PlannedCommit& commit = change_.commit;
-    const std::string directory = TRY(manifests::PathsOf(request_.spec.files)).directory;
+    const Spec& spec = request_.spec;
+    const std::string directory =
+        spec.is_self_managed() ? TRY(manifests::PathsOf(spec.files)).directory : "";
+    const bool has_root = kustomizations_.contains(ObjectRef::Of(installation.root));
+    const Node live_root = has_root ? cluster::WithRealPath(installation.root) : Node();
     forecast::ForecastPair sync;
     int round = 0;
     do {
-      sync.after = TRY(forecaster_.Run(
-          {source, change_.desired.build.root(), directory, followed, &commit.after}));
+      sync.after = TRY(forecaster_.Run({source, change_.desired.build.root(), directory, followed,
+                                        &commit.after, SuppliedAfter(request_)}));
       if (kustomizations_.empty()) return sync;
-      sync.before = TRY(forecaster_.Run(
-          {installation.source, cluster::WithRealPath(installation.root), change_.former.directory,
-           present_, commit.base.exists ? &commit.base.tip : nullptr}));
+      sync.before =
+          TRY(forecaster_.Run({installation.source, live_root, change_.former.directory, present_,
+                               commit.base.exists ? &commit.base.tip : nullptr}));
     } while (++round < kMaxFetchRounds &&
              (FetchAffectedSources(sync) || FetchForVariables(sync.after)));
     sync.transient_losses = TRY(forecast::ForecastTransientLosses(
@@ -101,7 +120,7 @@ class SyncForecaster {
   bool FetchAffectedSources(const forecast::ForecastPair& sync) {
     bool fetched = false;
     for (const Node& source :
-         forecast::ListAffectedSources(sync, cluster::SourceRef(change_.namespace_name())))
+         forecast::ListAffectedSources(sync, change_.desired.build.source_ref()))
       fetched |= forecaster_.Fetch(source);
     return fetched;
   }
@@ -114,7 +133,7 @@ class SyncForecaster {
       return false;
     bool fetched = false;
     for (const Node& source :
-         forecast::ListUnreadSources(after, cluster::SourceRef(change_.namespace_name()))) {
+         forecast::ListUnreadSources(after, change_.desired.build.source_ref())) {
       if (operation_.context.clock().Now() - started_ > kTimeForOptionalFetches) break;
       fetched |= forecaster_.Fetch(source);
     }
@@ -131,50 +150,6 @@ class SyncForecaster {
   const Result<source::Revision> present_;
 };
 
-// The objects that the resource has owned until now. `present` is what the live source follows.
-Result<ObjectRefs> ListOwnedUntilNow(const Operation& operation, const Request& request,
-                                     const cluster::Installation& installation,
-                                     const forecast::PlannedChange& change,
-                                     const Result<source::Revision>& present) {
-  ObjectRefs listed = cluster::ReadOwnedList(installation.root);
-  if (!listed.empty() || installation.empty()) return listed;
-  // The installation has no prune labels yet, so the files that it follows must say.
-  if (request.prior == nullptr || !present ||
-      source::FollowSameRef(installation.source, change.desired.build.source())) {
-    return change.desired.followed.is_our_branch ? change.former.owned : ObjectRefs();
-  }
-  const manifests::FileRecord recorded = request.prior->file_record();
-  const auto build = TRY(forecast::IfItBuilds(
-      forecast::BuildFlux(operation.build_context(), *present->files, recorded.spec)));
-  return build ? forecast::OwnedObjects(*build,
-                                        TRY(manifests::UneditedPaths(recorded, *present->files)))
-               : ObjectRefs();
-}
-
-Result<forecast::FormerObjects> FindFormerObjects(const Operation& operation,
-                                                  const forecast::PlannedChange& change,
-                                                  const ObjectRefs& owned_until_now,
-                                                  const forecast::Forecast& after,
-                                                  const LiveObjects& kustomizations) {
-  ObjectRefs former;
-  for (ObjectRef ref : owned_until_now) {
-    if (change.owned.contains(ref)) continue;
-    if (cluster::IsClusterScoped(operation, ref)) ref.ns.clear();
-    former.insert(std::move(ref));
-  }
-  if (former.empty()) return {};
-  const bool shares_crds =
-      std::ranges::any_of(former, cluster::IsFluxCrd) &&
-      !TRY(cluster::ListOtherControllers(operation, change.namespace_name())).empty();
-  forecast::FormerObjects sorted =
-      forecast::SortFormerObjects(former, change, after, kustomizations, shares_crds);
-  if (change.desired.build.root()["spec"]["prune"].AsBool()) return sorted;
-  LiveObjects live;
-  for (const ObjectRef& ref : sorted.dropped)
-    live[ref] = TRY(cluster::GetOrNull(operation, ref, /*metadata_only=*/true));
-  return forecast::DropOnlyFluxParts(std::move(sorted), live, change.owned);
-}
-
 }  // namespace
 
 Result<SharedForecast> ForecastChange(const Operation& operation, const Request& request,
@@ -188,12 +163,19 @@ Result<SharedForecast> ForecastChange(const Operation& operation, const Request&
     result->kustomizations = TRY(cluster::ListKustomizations(operation));
   SyncForecaster forecaster(operation, request, reading, change, result->kustomizations);
 
-  result->next_sync =
-      TRY(forecaster.SyncTo(desired.build.source(), FollowedRevision(desired.followed)));
   const ObjectRefs owned_until_now =
       TRY(ListOwnedUntilNow(operation, request, installation, change, forecaster.present()));
+  // A root that is deleted leaves its objects alone, so it has no part in any forecast.
+  const ObjectRef root = cluster::RootRef(change.namespace_name());
+  const bool ends_sync = !desired.build.has_sync() && owned_until_now.contains(root) &&
+                         result->kustomizations.erase(root) > 0;
+  result->next_sync =
+      TRY(desired.build.has_sync()
+              ? forecaster.SyncTo(desired.build.source(), FollowedRevision(desired.followed))
+              : forecaster.SyncTo(installation.source, forecaster.present()));
   result->former_objects = TRY(FindFormerObjects(operation, change, owned_until_now,
                                                  result->next_sync.after, result->kustomizations));
+  result->former_objects.ends_sync = ends_sync;
 
   if (forecast::MayHaveUnseenFollowers(change, installation))
     result->followers = TRY(forecaster.OfBranch(*change.former.build, commit.base.tip));
@@ -208,7 +190,9 @@ Result<SharedForecast> ForecastChange(const Operation& operation, const Request&
     result->redirected_sync = TRY(forecaster.SyncTo(
         onward, reading.repository.IsFollowedBy(onward)
                     ? commit.after
-                    : source::ReadRevision(operation.context, reading.repository, onward)));
+                    : source::ReadRevision(operation.context,
+                                           ReaderFor(operation, request.spec, reading.repository),
+                                           onward)));
   }
   return result;
 }

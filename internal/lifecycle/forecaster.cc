@@ -5,38 +5,37 @@
 #include "internal/source/root_source.h"
 
 namespace flux::lifecycle {
-namespace {
-
-std::string KeyOf(const Node& source) {
-  return source["spec"]["url"].AsString() + " " + source::RefChoice::Of(source).ToString();
-}
-
-}  // namespace
 
 Result<forecast::Forecast> Forecaster::Run(const Scenario& scenario) {
   const auto revision_of = [&](const Node& wanted) -> Result<source::Revision> {
     if (ObjectRef::Of(wanted) == ObjectRef::Of(scenario.source) ||
         source::FollowSameRef(wanted, scenario.source))
       return scenario.followed;
-    if (scenario.our_branch != nullptr && repository_.IsFollowedBy(wanted))
+    if (scenario.our_branch != nullptr && reader_.repository.IsFollowedBy(wanted))
       return *scenario.our_branch;
-    const auto known = revisions_.find(KeyOf(wanted));
+    const auto known = revisions_.find(source::FollowedKey(wanted));
     if (known != revisions_.end()) return known->second;
+    if (!source::IsReadableKind(wanted))
+      return Fail(ErrorCode::kUnavailable, "the provider cannot read that kind of source");
     return Fail(ErrorCode::kUnavailable, "it is not fetched unless a change affects it");
   };
-  return forecast::ForecastTree(
-      operation_.context, {.root = scenario.root,
-                           .root_source = scenario.source,
-                           .flux_directory = scenario.flux_directory,
-                           .kustomizations = &kustomizations_,
-                           .checkout = revision_of,
-                           .live = [this](const ObjectRef& ref) { return ReadLiveObject(ref); },
-                           .remote = operation_.build_context().remote});
+  const auto object_of = [&](const ObjectRef& ref) {
+    return scenario.supplied.contains(ref) ? scenario.supplied.at(ref) : ReadLiveObject(ref);
+  };
+  return forecast::ForecastTree(operation_.context, {.root = scenario.root,
+                                                     .root_source = scenario.source,
+                                                     .flux_directory = scenario.flux_directory,
+                                                     .kustomizations = &kustomizations_,
+                                                     .checkout = revision_of,
+                                                     .live = object_of,
+                                                     .remote = operation_.build_context().remote});
 }
 
 bool Forecaster::Fetch(const Node& source) {
-  if (!source::IsReadableKind(source) || revisions_.contains(KeyOf(source))) return false;
-  revisions_.emplace(KeyOf(source), source::ReadRevision(operation_.context, repository_, source));
+  if (!source::IsReadableKind(source) || revisions_.contains(source::FollowedKey(source)))
+    return false;
+  revisions_.emplace(source::FollowedKey(source),
+                     source::ReadRevision(operation_.context, reader_, source));
   return true;
 }
 

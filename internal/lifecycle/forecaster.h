@@ -6,7 +6,7 @@
 
 #include "internal/forecast/forecast.h"
 #include "internal/lifecycle/operation.h"
-#include "internal/source/repository.h"
+#include "internal/source/reader.h"
 #include "internal/source/revision.h"
 
 namespace flux::lifecycle {
@@ -18,16 +18,17 @@ struct Scenario {
   std::string flux_directory;
   Result<source::Revision> followed;   // the revision that `source` names
   const source::Revision* our_branch;  // the provider's branch; null if it does not exist
+  // Takes precedence over the cluster. A null entry is an object that will have been deleted.
+  LiveObjects supplied;
 };
 
 // Reads each source and each object at most once, so all its forecasts see the same values. Most
 // changes leave other sources alone, so a source other than the root's and the provider's branch is
-// not fetched until Fetch() names it. The constructor's arguments must outlive this.
+// not fetched until Fetch() names it. `operation` and `kustomizations` must outlive this.
 class Forecaster {
  public:
-  Forecaster(const Operation& operation, const source::Repository& repository,
-             const LiveObjects& kustomizations)
-      : operation_(operation), repository_(repository), kustomizations_(kustomizations) {}
+  Forecaster(const Operation& operation, source::Reader reader, const LiveObjects& kustomizations)
+      : operation_(operation), reader_(std::move(reader)), kustomizations_(kustomizations) {}
 
   Result<forecast::Forecast> Run(const Scenario& scenario);
 
@@ -38,7 +39,7 @@ class Forecaster {
   Result<Node> ReadLiveObject(const ObjectRef& ref);
 
   const Operation& operation_;
-  const source::Repository& repository_;
+  const source::Reader reader_;
   const LiveObjects& kustomizations_;
   std::map<std::string, Result<source::Revision>> revisions_;  // by URL and ref
   std::map<ObjectRef, Result<Node>> live_;

@@ -59,7 +59,8 @@ Status ExplainMissingSync(const Operation& operation, const std::string& ns) {
   return Refuse(
       "This Flux was not bootstrapped in a way that can be imported",
       fmt::format("A bootstrap has {} and {}, both named after their namespace. The "
-                  "namespace holds {}{}",
+                  "namespace holds {}{}\n\nImport a Flux with another kind of source, or with "
+                  "none, as a flux_install.",
                   cluster::SourceRef(ns).ToString(), cluster::RootRef(ns).ToString(),
                   found.empty() ? "no object of either kind." : "these:", Bullets(found)));
 }
@@ -88,24 +89,59 @@ Result<manifests::RecoveredComponents> RecoverComponents(const Operation& operat
   return manifests::RecoverComponents(objects);
 }
 
-}  // namespace
-
-Result<PriorState> Import(const Operation& operation, const std::string& namespace_name) {
-  const std::string& ns = namespace_name;
+Result<cluster::Installation> ReadImportedInstallation(const Operation& operation,
+                                                       const std::string& ns) {
   if (ns.contains('/'))
     TRY(ExplainMissingFlux(operation, ns));  // other providers' IDs are namespace/name
-  const cluster::Installation installation =
-      TRY(WithSummary(cluster::kCannotReadCluster, cluster::ReadInstallation(operation, ns)));
+  return WithSummary(cluster::kCannotReadCluster,
+                     cluster::ReadInstallation(operation, ns, manifests::kGitRepository));
+}
+
+// Refuses a Flux that Helm or Flux Operator manages.
+Result<InstallationRecord> RecordIdentity(const Operation& operation,
+                                          const cluster::Installation& installation,
+                                          const std::string& ns) {
   const checks::FoundFlux found =
       checks::DescribeFoundFlux(installation, ns, operation.cluster().address(),
                                 cluster::SecondsSinceEpoch(), /*is_new=*/true);
   if (!found.manager.empty()) TRY(checks::CheckMayCreate(checks::Ownership::kOtherFlux, found));
-  if (installation.source.is_null() || installation.root.is_null()) {
+  return InstallationRecord{
+      .identity = checks::IdentityIn(found, {found.cluster_id, found.claim.owner}),
+      .has_prune_labels = !found.claim.owner.empty()};
+}
+
+// Fills in the release, the controllers' options and the registry login.
+Status RecoverComponentSettings(const Operation& operation,
+                                const cluster::Installation& installation,
+                                const std::string* in_git, Spec& spec) {
+  const manifests::RecoveredComponents components =
+      TRY(RecoverComponents(operation, installation, in_git));
+  spec.files.components.options = components.options;
+  spec.files.components.version =
+      components.version ? components.version->ToString() : std::string(release::kLatest);
+  if (const std::string& name = components.options.image_pull_secret; !name.empty()) {
+    const Node secret =
+        TRY(cluster::GetOrNull(operation, cluster::SecretRef(spec.namespace_name(), name)));
+    // A supplied Secret may be write-only, so its content must stay out of the state.
+    if (!cluster::IsSuppliedTo(secret, spec.namespace_name()))
+      spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<PriorState> Import(const Operation& operation, const std::string& namespace_name) {
+  const std::string& ns = namespace_name;
+  const cluster::Installation installation = TRY(ReadImportedInstallation(operation, ns));
+  PriorState prior;
+  prior.record = TRY(RecordIdentity(operation, installation, ns));
+  if (installation.source["kind"].AsString() != manifests::kGitRepository ||
+      installation.root.is_null()) {
     const bool has_flux = !installation.controllers.empty();
     TRY(has_flux ? ExplainMissingSync(operation, ns) : ExplainMissingFlux(operation, ns));
   }
 
-  PriorState prior;
   manifests::FilesSpec& files = prior.spec.files;
   files.sync = TRY(manifests::RecoverSync(
       std::vector{installation.source, cluster::WithRealPath(installation.root)}));
@@ -129,29 +165,38 @@ Result<PriorState> Import(const Operation& operation, const std::string& namespa
     files.sync.path = path;
   }
   if (files.sync.secret_name.empty()) files.sync.secret_name = manifests::SyncOptions().secret_name;
-  const manifests::RecoveredComponents components = TRY(RecoverComponents(
+  TRY(RecoverComponentSettings(
       operation, installation,
-      in_git.contains(paths.components) ? &in_git.at(paths.components) : nullptr));
-  files.components.options = components.options;
-  files.components.version =
-      components.version ? components.version->ToString() : std::string(release::kLatest);
+      in_git.contains(paths.components) ? &in_git.at(paths.components) : nullptr, prior.spec));
   if (in_git.contains(paths.kustomization) &&
       prior.files.at(paths.kustomization).digest !=
           manifests::FileDigest(manifests::kDefaultKustomization)) {
     files.kustomization_override = in_git.at(paths.kustomization);
   }
-  if (const std::string& name = components.options.image_pull_secret; !name.empty()) {
-    const Node secret = TRY(cluster::GetOrNull(operation, cluster::SecretRef(ns, name)));
-    prior.spec.registry_credentials = RegistryCredentialsIn(secret, components.options.registry);
-  }
   // The cluster cannot use ssh-agent, so with no private key its Secret must be someone else's.
   prior.spec.manage_source_secret = !operation.environment.git.cluster_lacks_ssh_key();
-  prior.record = {.identity = checks::IdentityIn(found, {found.cluster_id, found.claim.owner}),
-                  .url = files.sync.url,
-                  .branch = files.sync.branch,
-                  .has_prune_labels = !found.claim.owner.empty(),
-                  .kustomization_is_foreign = !files.kustomization_override.empty(),
-                  .secret_is_foreign = true};  // until the next refresh has compared it
+  prior.record.url = files.sync.url;
+  prior.record.branch = files.sync.branch;
+  prior.record.kustomization_is_foreign = !files.kustomization_override.empty();
+  prior.record.secret_is_foreign = true;  // until the next refresh has compared it
+  return prior;
+}
+
+Result<PriorState> ImportWithoutGit(const Operation& operation, const std::string& namespace_name) {
+  const std::string& ns = namespace_name;
+  const cluster::Installation installation = TRY(ReadImportedInstallation(operation, ns));
+  PriorState prior;
+  prior.record = TRY(RecordIdentity(operation, installation, ns));
+  if (installation.controllers.empty()) TRY(ExplainMissingFlux(operation, ns));
+
+  manifests::SyncOptions& sync = prior.spec.files.sync;
+  sync = {.namespace_name = ns, .kind = ""};
+  if (const ObjectRef ref = cluster::SourceOf(installation.root); cluster::IsRootSource(ref, ns)) {
+    const Node source = TRY(cluster::GetOrNull(operation, ref));
+    if (!source.is_null())
+      sync = TRY(manifests::RecoverLiveSync(source, cluster::WithRealPath(installation.root)));
+  }
+  TRY(RecoverComponentSettings(operation, installation, nullptr, prior.spec));
   return prior;
 }
 

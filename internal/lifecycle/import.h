@@ -12,4 +12,8 @@ namespace flux::lifecycle {
 // no patch has touched, and from the live objects only where Git lacks a file.
 Result<PriorState> Import(const Operation& operation, const std::string& namespace_name);
 
+// For a Flux that is not to be self-managed. All its settings come from the live objects, and it
+// needs no sync objects.
+Result<PriorState> ImportWithoutGit(const Operation& operation, const std::string& namespace_name);
+
 }  // namespace flux::lifecycle

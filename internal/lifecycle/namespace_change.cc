@@ -31,9 +31,10 @@ Status CheckNamespaceChange(const Operation& operation, const Spec& spec, const 
   const manifests::FilePaths paths = TRY(manifests::PathsOf(spec.files));
   const LiveObjects no_kustomizations;
   const forecast::Forecast forecast =
-      TRY(Forecaster(operation, repository, no_kustomizations)
-              .Run({desired.build.source(), desired.build.root(), paths.directory,
-                    *desired.followed.revision, &change->commit.after}));
+      TRY(Forecaster(operation, ReaderFor(operation, spec, repository), no_kustomizations)
+              .Run({desired.build.source(), desired.build.root(),
+                    spec.is_self_managed() ? paths.directory : "", *desired.followed.revision,
+                    &change->commit.after}));
 
   checks::FormerFlux former{.namespace_name = prior.spec.namespace_name()};
   former.directory = TRY(manifests::PathsOf(prior.spec.files)).directory;

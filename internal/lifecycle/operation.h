@@ -12,6 +12,7 @@
 #include "internal/manifests/flux_files.h"
 #include "internal/readiness/poller.h"
 #include "internal/source/git_settings.h"
+#include "internal/source/reader.h"
 
 namespace flux::lifecycle {
 
@@ -23,8 +24,9 @@ using kube::ObjectRef;
 struct Environment {
   std::shared_ptr<kube::Client> cluster;
   readiness::PollSettings polling;
-  source::GitSettings git;
+  source::GitSettings git;  // empty for a resource whose Flux is not self-managed
   source::OpenRemote open_remote;
+  source::OpenRegistry open_registry;
   manifests::BuildInputs build_inputs;
 };
 

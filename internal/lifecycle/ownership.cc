@@ -6,10 +6,12 @@
 #include "internal/cluster/access.h"
 #include "internal/cluster/claim.h"
 #include "internal/cluster/identity.h"
+#include "internal/lifecycle/render.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
 #include "internal/manifests/flux_files.h"
 #include "internal/manifests/record_recovery.h"
+#include "internal/manifests/render.h"
 #include "internal/source/git_settings.h"
 #include "internal/source/ref_choice.h"
 
@@ -21,6 +23,10 @@ namespace {
 Result<std::vector<checks::SyncLocation>> ListFormerLocations(
     const Operation& operation, const PriorState& prior, const cluster::Installation& installation,
     const FileView* tip) {
+  if (!prior.spec.is_self_managed()) {
+    const forecast::FluxBuild build = TRY(BuildConfiguredState(operation, prior.spec.files)).build;
+    return std::vector{checks::LocationOf(build.source(), build.root())};
+  }
   const manifests::FileRecord recorded =
       TRY(manifests::WithLastAddress(prior.file_record(), installation.source));
   manifests::FilesSpec spec = recorded.spec;
@@ -39,7 +45,7 @@ Result<std::vector<checks::SyncLocation>> ListFormerLocations(
     return {};
   };
   if (tip != nullptr) TRY(add_built(*tip));
-  if (!spec.kustomization_override.empty() || !spec.sync.git_repository_spec.is_null() ||
+  if (!spec.kustomization_override.empty() || !spec.sync.source_spec.is_null() ||
       !spec.sync.kustomization_spec.is_null()) {
     Result<FileMap> rendered =
         manifests::RenderFiles(operation.context, operation.build_inputs(), spec, &recorded, tip);
@@ -53,7 +59,7 @@ std::vector<checks::SyncLocation> ListWantedLocations(const Operation& operation
   if (wanted == nullptr) return {};
   std::vector<checks::SyncLocation> locations{checks::LocationOf(wanted->source(), wanted->root())};
   // git.pull.url is another address of the repository that the provider pushes to.
-  if (wanted->source()["spec"]["url"].AsString() == spec.files.sync.url) {
+  if (spec.is_self_managed() && wanted->source()["spec"]["url"].AsString() == spec.files.sync.url) {
     locations.push_back(locations.front());
     locations.back().repository =
         source::RepositoryKey(source::SyncUrl(operation.environment.git.push));
@@ -62,6 +68,8 @@ std::vector<checks::SyncLocation> ListWantedLocations(const Operation& operation
 }
 
 Result<std::string> RecordedSyncDigest(const PriorState& prior) {
+  if (!prior.spec.is_self_managed())
+    return manifests::ShortFileDigest(TRY(manifests::RenderSync(prior.spec.files.sync)));
   const auto recorded = prior.files.find(TRY(manifests::PathsOf(prior.spec.files)).sync);
   return recorded == prior.files.end() ? "" : recorded->second.digest.substr(0, 32);
 }
@@ -80,10 +88,12 @@ Result<Recognition> Recognize(const Operation& operation, const Spec& spec, cons
   checks::FoundFlux found =
       checks::DescribeFoundFlux(installation, ns, operation.cluster().address(),
                                 cluster::SecondsSinceEpoch(), /*is_new=*/prior == nullptr);
-  const std::vector<checks::SyncLocation> locations = ListWantedLocations(operation, spec, wanted);
+  std::vector<checks::SyncLocation> locations = ListWantedLocations(operation, spec, wanted);
   if (prior == nullptr)
     return Recognition{checks::OwnershipForCreate(found, locations), found, {found.cluster_id}};
 
+  // That another cluster's Flux syncs nothing either is no sign that it is the same installation.
+  if (!spec.files.has_sync()) locations.clear();
   const std::string sync_digest = TRY(RecordedSyncDigest(*prior));
   found.has_moved_from_recorded_location =
       !sync_digest.empty() && found.claim.moved_from == sync_digest;

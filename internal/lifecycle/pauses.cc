@@ -29,6 +29,8 @@ Result<std::vector<checks::Pause>> FindPausesOf(const Operation& operation, cons
   const std::string& ns = prior.spec.namespace_name();
   const LiveObjects live = installation.Objects();
   if (in_git == nullptr) return checks::FindPauses(ns, live, {}, {});
+  if (!in_git->is_self_managed)
+    return checks::FindPauses(ns, live, in_git->objects, in_git->objects);
   std::vector<checks::Pause> pauses = checks::FindPauses(ns, live, in_git->objects, {});
   if (std::ranges::count(pauses, checks::Pause::Origin::kCommit, &checks::Pause::origin) == 0)
     return pauses;

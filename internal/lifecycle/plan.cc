@@ -126,8 +126,7 @@ Result<std::optional<Outcome>> OutcomeAt(const Operation& operation, const Reque
   reading.repository = TRY(OpenRepository(quiet, request));
   reading.branch = TRY(reading.repository.ReadBranchAt(quiet.context, commit));
   reading.installation =
-      TRY(WithSummary(cluster::kCannotReadCluster,
-                      cluster::ReadInstallation(quiet, request.spec.namespace_name())));
+      TRY(WithSummary(cluster::kCannotReadCluster, ReadInstallation(quiet, request.spec)));
   const Result<SharedChange> change = Render(quiet, request, reading);
   if (FailedWith(change, ErrorCode::kInvalid)) return std::nullopt;
   return PlannedOutcome(*TRY(change));

@@ -20,11 +20,14 @@ Result<InstallationRecord> ClaimAndProtect(const Operation& operation, const Pri
   const source::Repository repository = TRY(OpenRepository(operation, {prior.spec, &prior}));
   const source::Revision tip = TRY(repository.ReadBranch(operation.context)).tip;
   const forecast::FluxBuild build =
-      TRY(FindDesiredState(operation, repository, prior.spec.files, tip)).state.build;
-  const cluster::Installation installation = TRY(cluster::ReadInstallation(operation, ns));
+      prior.spec.is_self_managed()
+          ? TRY(FindDesiredState(operation, repository, prior.spec.files, tip)).state.build
+          : TRY(BuildConfiguredState(operation, prior.spec.files)).build;
+  const cluster::Installation installation = TRY(ReadInstallation(operation, prior.spec));
   const Recognition recognition =
       TRY(Recognize(operation, prior.spec, &prior, installation, &build, tip.files.get()));
-  if (recognition.ownership != checks::Ownership::kOurs || installation.root.is_null())
+  if (recognition.ownership != checks::Ownership::kOurs ||
+      (build.has_sync() && installation.root.is_null()))
     return prior.record;
 
   const ObjectRefs owned =
@@ -33,7 +36,7 @@ Result<InstallationRecord> ClaimAndProtect(const Operation& operation, const Pri
   listed.insert(owned.begin(), owned.end());
   InstallationRecord record = TRY(CompleteRecord(prior, installation));
   record.identity = TRY(TakeClaim(operation, installation, recognition, build));
-  TRY(cluster::WriteOwnedList(operation, ns, listed));
+  if (build.is_self_managed) TRY(cluster::WriteOwnedList(operation, ns, listed));
   TRY(cluster::ProtectFromPruning(operation, owned));
   record.has_prune_labels = true;
   return record;

@@ -17,7 +17,7 @@ Result<cluster::Installation> ReadSettledInstallation(const Operation& operation
   const std::string own = request.prior != nullptr ? request.prior->record.identity.owner : "";
   cluster::Installation installation;
   const auto look = [&]() -> Result<readiness::Round> {
-    installation = TRY(cluster::ReadInstallation(operation, request.spec.namespace_name()));
+    installation = TRY(ReadInstallation(operation, request.spec));
     const cluster::Claim claim = cluster::Claim::Of(installation.namespace_object);
     const bool is_being_destroyed =
         claim.owner != own && claim.uninstalling_until > cluster::SecondsSinceEpoch();
@@ -34,7 +34,7 @@ Result<cluster::Installation> ReadSettledInstallation(const Operation& operation
 
 Result<Reading> Read(const Operation& operation, const Request& request) {
   const source::Repository repository = TRY(OpenRepository(operation, request));
-  cluster::LearnSyncKinds(operation);
+  cluster::LearnSyncKinds(operation, request.spec.source_kind());
   Background<cluster::Installation> in_cluster(operation.context, [&](const Context& context) {
     return ReadSettledInstallation(operation.Under(context), request);
   });
@@ -53,7 +53,32 @@ Result<Reading> Read(const Operation& operation, const Request& request) {
   return Reading{repository, std::move(branch), {}, std::unexpected(installation.error())};
 }
 
+Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec) {
+  return cluster::ReadInstallation(operation, spec.namespace_name(), spec.source_kind());
+}
+
+Result<LiveObjects> ReadParts(const Operation& operation, const Spec& spec) {
+  Result<LiveObjects> parts =
+      cluster::ReadUsualParts(operation, spec.namespace_name(), spec.source_kind());
+  if (!FailedWith(parts, ErrorCode::kForbidden)) return parts;
+  return TRY(ReadInstallation(operation, spec)).Objects();
+}
+
+source::Reader ReaderFor(const Operation& operation, const Spec& spec,
+                         source::Repository repository) {
+  const auto read_secret = [operation, &spec](const std::string& ns,
+                                              const std::string& name) -> Result<Node> {
+    const ObjectRef ref = cluster::SecretRef(ns, name);
+    const cluster::SuppliedObject* supplied = cluster::FindSupplied(spec.supplied, ref);
+    if (supplied != nullptr && supplied->has_data) return supplied->object;
+    return cluster::GetOrNull(operation, ref);
+  };
+  const Environment& environment = operation.environment;
+  return {std::move(repository), environment.open_remote, environment.open_registry, read_secret};
+}
+
 Result<source::Repository> OpenRepository(const Operation& operation, const Request& request) {
+  if (!request.spec.is_self_managed()) return source::Repository();
   const Spec& installed = request.prior != nullptr ? request.prior->spec : request.spec;
   return OpenRepository(
       operation, cluster::SecretRef(installed.namespace_name(), installed.files.sync.secret_name),

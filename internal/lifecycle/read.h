@@ -11,6 +11,7 @@
 
 namespace flux::lifecycle {
 
+// A resource whose Flux is not self-managed has no repository, and a branch with no files.
 struct Reading {
   source::Repository repository;
   source::Branch branch;
@@ -22,6 +23,16 @@ struct Reading {
 // Reads Git and the cluster at the same time. An apply first waits for a destroy of the same Flux
 // that another run has under way.
 Result<Reading> Read(const Operation& operation, const Request& request);
+
+Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec);
+
+// cluster::ReadUsualParts(), or only the installation's objects if the user may not list the rest.
+Result<LiveObjects> ReadParts(const Operation& operation, const Spec& spec);
+
+// Reads sources with the Secrets that `spec` supplies, and otherwise with the cluster's. `spec`
+// must outlive the result.
+source::Reader ReaderFor(const Operation& operation, const Spec& spec,
+                         source::Repository repository);
 
 // Opens the repository with the host keys that the cluster's Secret or the state has for it. Does
 // not contact the Git server.

@@ -24,6 +24,7 @@
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/render.h"
 #include "internal/lifecycle/secrets.h"
+#include "internal/lifecycle/setup.h"
 #include "internal/manifests/file_record.h"
 #include "internal/source/repository.h"
 #include "internal/source/revision.h"
@@ -34,7 +35,7 @@ namespace {
 // All that a refresh reads before it knows whose Flux this is.
 struct GitAndCluster {
   source::Repository repository;
-  // Absent if Git cannot be read, and a destroy would not need it.
+  // Absent if there is no repository, or if it cannot be read and a destroy would not need it.
   std::optional<source::Branch> branch;
   Result<forecast::DesiredState> desired;
   LiveObjects parts;
@@ -44,16 +45,10 @@ struct GitAndCluster {
   const forecast::FluxBuild* build() const { return desired ? &desired->build : nullptr; }
 };
 
-// The user's role need not cover the kinds that this Flux lacks.
-Result<LiveObjects> ReadKnownParts(const Operation& operation, const std::string& namespace_name) {
-  Result<LiveObjects> parts = cluster::ReadUsualParts(operation, namespace_name);
-  if (!FailedWith(parts, ErrorCode::kForbidden)) return parts;
-  return TRY(cluster::ReadInstallation(operation, namespace_name)).Objects();
-}
-
 Result<forecast::DesiredState> FindDesired(const Operation& operation,
                                            const source::Repository& repository, const Spec& spec,
                                            const Result<source::Branch>& branch) {
+  if (!spec.is_self_managed()) return BuildConfiguredState(operation, spec.files);
   return TRY(FindDesiredState(operation, repository, spec.files, TRY(branch).tip)).state;
 }
 
@@ -61,9 +56,9 @@ Result<GitAndCluster> ReadGitAndCluster(const Operation& operation, const PriorS
   const std::string& ns = prior.spec.namespace_name();
   GitAndCluster seen;
   seen.repository = TRY(OpenRepository(operation, {prior.spec, &prior}));
-  cluster::LearnSyncKinds(operation);
+  cluster::LearnSyncKinds(operation, prior.spec.source_kind());
   Background<LiveObjects> parts(operation.context, [&](const Context& context) {
-    return ReadKnownParts(operation.Under(context), ns);
+    return ReadParts(operation.Under(context), prior.spec);
   });
   Background<std::string> cluster_id(operation.context, [&](const Context& context) {
     return cluster::ReadClusterId(operation.Under(context));
@@ -72,7 +67,8 @@ Result<GitAndCluster> ReadGitAndCluster(const Operation& operation, const PriorS
   const Result<source::Branch> branch = seen.repository.ReadBranch(operation.context);
   // Terraform refreshes before it destroys, and a destroy that leaves Git alone must work without
   // Git.
-  if (branch || prior.spec.destroy_removes_files() || !operation.context.Check())
+  if (seen.repository.is_configured() &&
+      (branch || prior.spec.destroy_removes_files() || !operation.context.Check()))
     seen.branch = TRY(branch);
   seen.desired = FindDesired(operation, seen.repository, prior.spec, branch);
   if (!seen.desired) TRY(operation.context.Check());
@@ -83,15 +79,30 @@ Result<GitAndCluster> ReadGitAndCluster(const Operation& operation, const PriorS
   return seen;
 }
 
+Result<std::vector<std::string>> DescribePruneLabelDrift(const Operation& operation,
+                                                         const PriorState& prior,
+                                                         const forecast::DesiredState& desired,
+                                                         const LiveObjects& live) {
+  checks::PruneLabelDrift labels = checks::FindPruneLabelDrift(desired, prior.files, live);
+  std::vector<std::string> drift = std::move(labels.lost);
+  for (const auto& [ref, object] :
+       TRY(WithSummary(cluster::kCannotReadCluster,
+                       cluster::ReadLive(operation, labels.former, cluster::Detail::kMetadata)))) {
+    drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
+  }
+  return drift;
+}
+
 // `live` has the desired objects that exist.
 Result<std::vector<std::string>> DescribeObjectDrift(const Operation& operation,
                                                      const PriorState& prior,
-                                                     const forecast::DesiredState& desired,
+                                                     const GitAndCluster& seen,
                                                      const LiveObjects& live) {
+  const forecast::DesiredState& desired = *seen.desired;
   checks::ObjectDrift objects = checks::FindObjectDrift(desired, live);
   std::vector<std::string> drift = std::move(objects.absent);
   const std::vector<cluster::Comparison> compared =
-      TRY(cluster::CompareAll(operation, objects.to_compare, desired.build.root()));
+      TRY(cluster::CompareAll(operation, objects.to_compare, desired.build.applier()));
   for (size_t i = 0; i < compared.size(); ++i) {
     if (compared[i].fields.empty()) continue;
     drift.push_back(fmt::format("{} differs in {}",
@@ -99,13 +110,12 @@ Result<std::vector<std::string>> DescribeObjectDrift(const Operation& operation,
                                 Join(compared[i].fields, ", ")));
   }
 
-  const checks::PruneLabelDrift labels = checks::FindPruneLabelDrift(desired, prior.files, live);
-  drift.insert(drift.end(), labels.lost.begin(), labels.lost.end());
-  for (const auto& [ref, object] :
-       TRY(WithSummary(cluster::kCannotReadCluster,
-                       cluster::ReadLive(operation, labels.former, cluster::Detail::kMetadata)))) {
-    drift.push_back(ref.ToString() + " is no longer among Flux's own objects");
-  }
+  const std::vector<std::string> ownership =
+      desired.build.is_self_managed ? TRY(DescribePruneLabelDrift(operation, prior, desired, live))
+                                    : checks::DescribeOwnershipDrift(desired.build, seen.parts,
+                                                                     prior.record.has_prune_labels);
+  drift.insert(drift.end(), ownership.begin(), ownership.end());
+
   const ObjectRef root = cluster::RootRef(desired.build.namespace_name);
   if (cluster::IsSuspendedByProvider(cluster::FindObject(live, root)))
     drift.push_back(root.ToString() + " is suspended for a move that did not finish");
@@ -126,7 +136,7 @@ Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorSta
     return ClusterDrift{
         {"Flux is not installed in the cluster at " + operation.cluster().address()}};
   ClusterDrift drift;
-  drift.objects = TRY(DescribeObjectDrift(operation, prior, desired, live));
+  drift.objects = TRY(DescribeObjectDrift(operation, prior, seen, live));
   drift.secrets = TRY(CompareSecrets(operation, prior.spec, seen.repository, desired.build.source(),
                                      seen.installation, prior.record.secret_is_foreign));
   operation.warnings.Add(checks::WarnOfFailures(live, desired.build.namespace_name));
@@ -187,6 +197,8 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
       observation.drift.push_back(secret.Describe());
     if (secrets->changes.empty()) observation.record.secret_is_foreign = secrets->keeps_found_login;
   }
+  for (std::string& entry : TRY(DescribeSuppliedDrift(operation, prior.spec.supplied)))
+    observation.drift.push_back(std::move(entry));
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());
   return observation;
 }

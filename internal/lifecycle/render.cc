@@ -45,11 +45,32 @@ Result<forecast::FormerFiles> FindFormerFiles(const Operation& operation,
   return former;
 }
 
+// The commit is empty, and the root source has no say in what Flux's objects are.
+Result<SharedChange> RenderWithoutGit(const Operation& operation, const Spec& spec,
+                                      const Reading& reading, bool is_new_cluster) {
+  RenderedChange change;
+  change.is_new_cluster = is_new_cluster;
+  change.commit = {.base = reading.branch, .after = reading.branch.tip};
+  change.desired = TRY(BuildConfiguredState(operation, spec.files));
+  change.owned = forecast::OwnedObjects(change.desired.build, {});
+  change.root_source = source::NewUnreadableSource({}, "nothing");
+  if (spec.files.has_sync()) {
+    const source::Reader reader = ReaderFor(operation, spec, reading.repository);
+    change.root_source = TRY(source::OpenRootSource(
+        operation.context, {change.desired.build.source(), reader, reading.branch.tip},
+        operation.warnings));
+  }
+  change.desired.followed = change.root_source->followed();
+  return std::make_shared<const RenderedChange>(std::move(change));
+}
+
 }  // namespace
 
 Result<SharedChange> Render(const Operation& operation, const Request& request,
                             const Reading& reading, bool is_new_cluster) {
   const manifests::FilesSpec& spec = request.spec.files;
+  if (!spec.is_self_managed)
+    return RenderWithoutGit(operation, request.spec, reading, is_new_cluster);
   const FileView& tip = *reading.branch.tip.files;
   const cluster::Installation& installation = reading.installation;
   // Another cluster's root Kustomization says nothing about this resource's files or objects.
@@ -92,6 +113,16 @@ Result<SharedChange> Render(const Operation& operation, const Request& request,
   return std::make_shared<const RenderedChange>(std::move(change));
 }
 
+Result<forecast::DesiredState> BuildConfiguredState(const Operation& operation,
+                                                    const manifests::FilesSpec& spec) {
+  const MemoryFiles files(TRY(
+      manifests::RenderFiles(operation.context, operation.build_inputs(), spec, nullptr, nullptr)));
+  forecast::FluxBuild build = TRY(forecast::BuildFlux(operation.build_context(), files, spec));
+  forecast::DesiredState state{.digests = forecast::DigestObjects(build.objects)};
+  state.build = NamedAsInCluster(operation, std::move(build));
+  return state;
+}
+
 Result<DesiredStateAndSource> FindDesiredState(const Operation& operation,
                                                const source::Repository& repository,
                                                const manifests::FilesSpec& spec,
@@ -103,7 +134,7 @@ Result<DesiredStateAndSource> FindDesiredState(const Operation& operation,
   state.build = NamedAsInCluster(operation, std::move(ours));
 
   const std::shared_ptr<const source::RootSource> root_source = TRY(source::OpenRootSource(
-      operation.context, {state.build.source(), repository, our_branch, directory},
+      operation.context, {state.build.source(), {repository}, our_branch, directory},
       operation.warnings));
   const source::Followed& followed = root_source->followed();
   state.followed = followed;

@@ -27,6 +27,10 @@ using SharedChange = std::shared_ptr<const RenderedChange>;
 Result<SharedChange> Render(const Operation& operation, const Request& request,
                             const Reading& reading, bool is_new_cluster = false);
 
+// For a Flux that is not self-managed: what the configuration builds. This reads no source.
+Result<forecast::DesiredState> BuildConfiguredState(const Operation& operation,
+                                                    const manifests::FilesSpec& spec);
+
 struct DesiredStateAndSource {
   forecast::DesiredState state;
   std::shared_ptr<const source::RootSource> root_source;

@@ -3,6 +3,7 @@
 #include "internal/cluster/access.h"
 #include "internal/cluster/field_owners.h"
 #include "internal/cluster/secret_removal.h"
+#include "internal/cluster/supplying.h"
 #include "internal/manifests/secrets.h"
 #include "internal/source/cluster_credential.h"
 #include "internal/source/found_credential.h"
@@ -84,6 +85,13 @@ Result<cluster::SecretChanges> CompareSecrets(const Operation& operation, const 
   return result;
 }
 
+ObjectRefs ListManagedSecrets(const Spec& spec) {
+  ObjectRefs managed;
+  if (spec.manage_source_secret && !spec.files.anonymous) managed.insert(SourceSecretOf(spec));
+  if (spec.manage_pull_secret) managed.insert(PullSecretOf(spec));
+  return managed;
+}
+
 Result<bool> SecretIsForeign(const Operation& operation, const PriorState& prior) {
   if (!prior.record.was_dropped || !prior.spec.manage_source_secret)
     return prior.record.secret_is_foreign;
@@ -101,6 +109,9 @@ Result<std::vector<ObjectRef>> FindSecretsToDelete(const Operation& operation,
   if (!TRY(SecretIsForeign(operation, prior)) && spec.manage_source_secret)
     managed.insert(SourceSecretOf(spec));
   if (spec.manage_pull_secret) managed.insert(PullSecretOf(spec));
+  for (const ObjectRef& ref :
+       TRY(cluster::FindSuppliedToDelete(operation, spec.namespace_name(), spec.supplied)))
+    managed.insert(ref);
   return cluster::FindOwnSecrets(operation, spec.namespace_name(), std::move(managed),
                                  {SourceSecretOf(spec).name, PullSecretOf(spec).name}, owned);
 }
@@ -111,11 +122,16 @@ Status RemoveFormerSecrets(const Operation& operation, const PriorState& prior, 
   const bool is_wanted =
       (source_secret == SourceSecretOf(spec) && !spec.files.anonymous) ||
       source_secret.name == build.source()["spec"]["secretRef"]["name"].AsString();
-  if (prior.spec.manage_source_secret && !prior.record.secret_is_foreign && !is_wanted)
+  const auto is_supplied = [&](const ObjectRef& ref) {
+    return cluster::FindSupplied(spec.supplied, ref) != nullptr;
+  };
+  if (prior.spec.manage_source_secret && !prior.record.secret_is_foreign && !is_wanted &&
+      !is_supplied(source_secret))
     TRY(cluster::RemoveFormerSourceSecret(operation, source_secret));
 
   const ObjectRef pull_secret = PullSecretOf(prior.spec);
-  if (pull_secret.name.empty() || pull_secret == PullSecretOf(spec)) return {};
+  if (pull_secret.name.empty() || pull_secret == PullSecretOf(spec) || is_supplied(pull_secret))
+    return {};
   return cluster::RemoveFormerPullSecret(operation, pull_secret, prior.spec.manage_pull_secret,
                                          build.objects);
 }

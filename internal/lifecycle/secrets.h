@@ -25,11 +25,15 @@ Result<cluster::SecretChanges> CompareSecrets(const Operation& operation, const 
                                               const cluster::Installation& installation,
                                               bool may_be_foreign);
 
+// The Secrets that `spec` has the provider write as Flux's credentials.
+ObjectRefs ListManagedSecrets(const Spec& spec);
+
 // Whether the Git Secret may be someone else's. The cluster is asked only if Terraform has dropped
 // the record.
 Result<bool> SecretIsForeign(const Operation& operation, const PriorState& prior);
 
-// The Secrets that a destroy deletes. `owned` are the objects that the root lists as owned.
+// The Secrets and the supplied ConfigMaps that a destroy deletes. `owned` are the objects that the
+// root lists as owned.
 Result<std::vector<ObjectRef>> FindSecretsToDelete(const Operation& operation,
                                                    const PriorState& prior,
                                                    const ObjectRefs& owned);

@@ -10,12 +10,14 @@
 #include "internal/base/secret.h"
 #include "internal/checks/identity.h"
 #include "internal/checks/pauses.h"
+#include "internal/cluster/supplied.h"
 #include "internal/delivery/delivery.h"
 #include "internal/delivery/modes.h"
 #include "internal/forecast/flux_build.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
 #include "internal/manifests/options.h"
+#include "internal/manifests/prerequisites.h"
 
 namespace flux::lifecycle {
 
@@ -29,6 +31,9 @@ struct Spec {
   bool manage_pull_secret = false;
   // Empty if the login is write-only and Terraform does not give it to this operation.
   Secret registry_credentials;
+  std::vector<cluster::SuppliedObject> supplied;
+  manifests::Prerequisites prerequisites;
+
   WaitFor wait_for = WaitFor::kSync;
   bool allow_prune = false;
   bool allow_downgrade = false;
@@ -38,6 +43,8 @@ struct Spec {
   bool allow_unreachable_destroy = false;
 
   const std::string& namespace_name() const { return files.sync.namespace_name; }
+  const std::string& source_kind() const { return files.sync.kind; }
+  bool is_self_managed() const { return files.is_self_managed; }
   bool destroy_removes_files() const { return delete_git_manifests && delivery->writes_files(); }
 };
 

@@ -79,11 +79,11 @@ Result<Recognition> RecognizeForDestroy(const Operation& operation, const PriorS
 // Gives nothing, with a warning, if the cluster and Git are to be left alone.
 Result<std::optional<Target>> FindTarget(const Operation& operation, const PriorState& prior,
                                          const UninstallOptions& options) {
-  cluster::LearnSyncKinds(operation);
+  cluster::LearnSyncKinds(operation, prior.spec.source_kind());
   Target target;
   cluster::OwnFlux& flux = target.flux;
   flux.namespace_name = prior.spec.namespace_name();
-  flux.installation = TRY(cluster::ReadInstallation(operation, flux.namespace_name));
+  flux.installation = TRY(ReadInstallation(operation, prior.spec));
   target.recognition = TRY(RecognizeForDestroy(operation, prior, flux.installation, options));
   const std::string why_not =
       TRY(checks::CheckMayDestroy(target.recognition.ownership, target.recognition.found));
@@ -245,10 +245,11 @@ std::string_view DescribeClusterAt(Step step) {
 
 std::string DescribeGitAt(Step step, const Operation& operation, const Spec& spec,
                           bool removes_files) {
-  if (step > Step::kFiles && removes_files) return "Its files have left Git.";
+  if (!spec.is_self_managed()) return "";
+  if (step > Step::kFiles && removes_files) return " Its files have left Git.";
   const Result<manifests::FilePaths> paths = manifests::PathsOf(spec.files);
   return fmt::format(
-      "Its files are still in Git, in {} on branch {}{}.", paths ? paths->directory : "their path",
+      " Its files are still in Git, in {} on branch {}{}.", paths ? paths->directory : "their path",
       Quote(operation.environment.git.branch),
       step == Step::kFiles ? " (to leave them there, apply delete_git_manifests = false first)"
                            : "");
@@ -259,7 +260,7 @@ Status NoteWhatRemains(Status status, const Operation& operation, const Spec& sp
                        Step failed_step, bool removes_files) {
   if (status) return status;
   status.error().message += fmt::format(
-      "\n\n{} {} Remove the cause and destroy again, which continues from here. To leave the rest "
+      "\n\n{}{} Remove the cause and destroy again, which continues from here. To leave the rest "
       "as it is, remove the resource with `terraform state rm`.",
       DescribeClusterAt(failed_step), DescribeGitAt(failed_step, operation, spec, removes_files));
   return status;

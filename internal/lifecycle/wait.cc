@@ -62,7 +62,7 @@ AwaitedSource AwaitedSourceOf(const DeliveredChange& delivered) {
   if (!desired.uses_other_source()) return {desired.build.source(), delivered.root_source};
   const ObjectRef other = cluster::SourceOf(desired.build.root());
   return {cluster::StubOf(other),
-          source::NewUnreadableSource(other.ToString(), "the artifact of " + other.ToString())};
+          source::NewUnreadableSource({other.ToString()}, "the artifact of " + other.ToString())};
 }
 
 Status WaitForRoot(const Operation& operation, WaitFor wait_for, const DeliveredChange& delivered,
@@ -87,7 +87,7 @@ Status WaitForRoot(const Operation& operation, WaitFor wait_for, const Delivered
   TRY(Report(operation, readiness::WaitForSync(operation.context, operation.cluster(), sync)));
   // A controller whose manifest has variables is applied only by that sync, so its rollout comes
   // later.
-  if (!manifests::SubstitutesVariables(sync.kustomization) ||
+  if (!manifests::SubstitutesVariables(desired.build.applier()) ||
       std::ranges::none_of(sync.controllers, manifests::NeedsSubstitution))
     return {};
   return WaitForControllers(operation, desired);
@@ -106,6 +106,7 @@ Status Wait(const Operation& operation, const Request& request, const DeliveredC
   const WaitFor wait_for = request.spec.wait_for;
   if (wait_for == WaitFor::kNone || applied.is_deferred) return {};
   const forecast::DesiredState& desired = delivered.checked.change->desired;
+  if (!desired.build.has_sync()) return WaitForControllers(operation, desired);
   Log(LogLevel::kInfo, "waiting for Flux to sync {}",
       AwaitedSourceOf(delivered).revisions->DescribeAccepted());
   // In these two cases the root Kustomization has no steady state to wait for, and the render stage

@@ -3,6 +3,7 @@
 #include "internal/checks/cluster_obstacles.h"
 #include "internal/cluster/apply.h"
 #include "internal/cluster/comparison.h"
+#include "internal/cluster/deletion.h"
 #include "internal/cluster/dry_runs.h"
 #include "internal/cluster/field_owners.h"
 #include "internal/cluster/installation_reader.h"
@@ -37,7 +38,7 @@ Result<std::vector<cluster::PendingObject>> FindPendingObjects(
     const Operation& operation, const forecast::PlannedChange& change,
     const cluster::Installation& installation, const forecast::Forecast& after,
     const LiveObjects& live) {
-  const Node& root = change.desired.build.root();
+  const Node& root = change.desired.build.applier();
   const std::vector<forecast::WriteCandidate> candidates =
       forecast::ListWriteCandidates(change, installation, after, live);
   std::vector<cluster::Counterparts> pairs;
@@ -83,7 +84,13 @@ Result<CheckedWrites> CheckWrites(const Operation& operation, const Request& req
   TRY(spec.delivery->CheckCanDeliver(checked.change->commit));
   cluster::PendingWrites pending =
       TRY(FindPendingWrites(operation, request, checked, installation));
-  TRY(cluster::CheckMayWrite(operation, spec.namespace_name(), pending, checked.crds_to_migrate));
+  const std::string& ns = spec.namespace_name();
+  std::vector<ObjectRef> patched;
+  if (spec.files.has_sync())
+    patched = {checked.change->desired.build.source_ref(), cluster::RootRef(ns)};
+  patched.push_back(cluster::NamespaceRef(ns));
+  TRY(cluster::CheckMayWrite(operation, patched, pending, checked.crds_to_migrate));
+  TRY(CheckMayApplySetup(operation, checked.setup));
 
   const bool url_changes =
       installation.source["spec"]["url"] != checked.change->desired.build.source()["spec"]["url"];
@@ -117,11 +124,14 @@ Result<cluster::PendingWrites> FindPendingWrites(const Operation& operation, con
       FindPendingObjects(operation, change, installation, checked.forecast->next_sync.after, live));
 
   const forecast::FormerObjects& former = checked.forecast->former_objects;
-  pending.listed = change.owned;
-  pending.listed.insert(former.released.begin(), former.released.end());
-  pending.listed.insert(former.dropped.begin(), former.dropped.end());
+  if (request.spec.is_self_managed()) {
+    pending.listed = change.owned;
+    pending.listed.insert(former.released.begin(), former.released.end());
+    pending.listed.insert(former.dropped.begin(), former.dropped.end());
+  }
   // Without the prune label, Flux would delete a dropped controller and its CRDs in any order.
   if (cluster::ReadOwnedList(installation.root).empty()) pending.unprotected = former.dropped;
+  for (const auto& [source, users] : former.sources_in_use) pending.unprotected.insert(source);
   for (const auto& [ref, object] : live) {
     if (change.owned.contains(ref) && !cluster::IsProtectedFromPruning(object))
       pending.unprotected.insert(ref);
@@ -137,7 +147,10 @@ Result<Outcome> ApplySecretsOnly(const Operation& operation, const Request& requ
   if (secrets.changes_source_secret())
     operation.warnings.Add(
         TRY(source::TryClusterCredential(operation.context, checked.reading.repository)));
-  TRY(cluster::ApplyDirectly(operation, change.desired.build.root(), {}, {}, secrets.changes));
+  TRY(CheckMayApplySetup(operation, checked.setup));
+  TRY(ApplySetup(operation, checked.setup));
+  TRY(cluster::ApplyDirectly(operation, change.desired.build.applier(), {}, {}, secrets.changes));
+  TRY(cluster::DeleteAll(operation, checked.setup.no_longer_supplied));
   InstallationRecord record = request.prior->record;
   record.secret_is_foreign = secrets.keeps_found_login;
   return Outcome{change.commit.files, change.desired.digests, std::move(record),

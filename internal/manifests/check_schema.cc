@@ -23,6 +23,8 @@ struct Addition {
 };
 
 constexpr auto kAdditions = std::to_array<Addition>({
+    {"Bucket", "apiVersion=source.toolkit.fluxcd.io/v1", 4},
+    {"OCIRepository", "apiVersion=source.toolkit.fluxcd.io/v1", 6},
     {"GitRepository", "spec.proxySecretRef", 1},
     {"GitRepository", "spec.verify.mode=HEAD", 1},
     {"GitRepository", "spec.verify.mode=Tag", 1},
@@ -64,7 +66,7 @@ struct Place {
   Place Item(size_t index) const { return {fmt::format("{}[{}]", path, index), field}; }
 };
 
-// Knows the parts of OpenAPI that the two CRDs use, but for their CEL rules.
+// Knows the parts of OpenAPI that these CRDs use, but for their CEL rules.
 class Validator {
  public:
   Validator(const Node& object, const release::Version& version, std::vector<Finding>& findings)
@@ -86,12 +88,18 @@ class Validator {
     }
   }
 
+  void ReportUnserved() {
+    const Node& api_version = object_["apiVersion"];
+    if (ReportIfNewer({"apiVersion", "apiVersion"}, api_version)) return;
+    Report(fmt::format("Flux {} does not serve {}.", version_.ToString(), api_version.text()));
+  }
+
+ private:
   void Report(std::string_view problem) {
     findings_.push_back({.summary = fmt::format("The root {} is not valid", KindOf(object_)),
                          .detail = fmt::format("{}: {}", Describe(object_), problem)});
   }
 
- private:
   void CheckMembers(const Node& map, const Node& schema, const Place& place) {
     for (const auto& [key, value] : map.members()) {
       const Node* member = schema["properties"].Find(key);
@@ -175,8 +183,7 @@ void CheckSchema(const Node& object, std::span<const Node> objects, const releas
   Validator validator(object, version, findings);
   const Node& api = CrdVersion(*crd, VersionOf(object));
   if (!api["served"].AsBool()) {
-    validator.Report(
-        fmt::format("Flux {} does not serve {}.", version.ToString(), object["apiVersion"].text()));
+    validator.ReportUnserved();
     return;
   }
   validator.Check(object["spec"], api["schema"]["openAPIV3Schema"]["properties"]["spec"],

@@ -8,6 +8,7 @@
 #include "internal/manifests/check_parts.h"
 #include "internal/manifests/deployment.h"
 #include "internal/manifests/identity.h"
+#include "internal/manifests/options.h"
 #include "internal/manifests/sync.h"
 
 namespace flux::manifests {
@@ -72,6 +73,8 @@ std::vector<Finding> CheckBuild(std::span<const Node> objects, std::string_view 
       continue;
     }
     if (IsGitRepository(object)) repository = &object;
+    if (KindOf(object) == kOciRepository || KindOf(object) == kBucket)
+      CheckSchema(object, objects, version, findings);
     if (IsKustomization(object)) kustomization = &object;
   }
   if (repository != nullptr) {

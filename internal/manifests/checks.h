@@ -20,7 +20,7 @@ struct Finding {
 };
 
 // Checks what kustomize built from the three files, the override included:
-// - the root GitRepository and Kustomization, against the CRD schemas in the same build;
+// - the root source and Kustomization, against the CRD schemas in the same build;
 // - that the GitRepository's ref is unambiguous, and that a sparse checkout covers the path;
 // - the names of the variables that the root Kustomization sets;
 // - the controllers' feature gates, against `version`;

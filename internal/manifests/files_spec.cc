@@ -1,15 +1,23 @@
 #include "internal/manifests/files_spec.h"
 
 #include "internal/base/strings.h"
+#include "internal/document/yaml.h"
 #include "internal/kustomize/build.h"
 
 namespace flux::manifests {
 
 Result<FilePaths> PathsOf(const FilesSpec& spec) {
-  return PathsFor(spec.sync.path, spec.sync.namespace_name);
+  return PathsFor(spec.is_self_managed ? spec.sync.path : "", spec.sync.namespace_name);
 }
 
 std::string KustomizationText(const FilesSpec& spec) {
+  if (!spec.is_self_managed) {
+    using document::Node;
+    Node resources = Node::List({kComponentsFile});
+    if (spec.has_sync()) resources.Append(kSyncFile);
+    return document::ToYaml(
+        Node::Map({{"patches", Node::List(spec.patches)}, {"resources", std::move(resources)}}));
+  }
   return spec.kustomization_override.empty()
              ? std::string(kDefaultKustomization)
              : kustomize::CleanKustomization(spec.kustomization_override);

@@ -1,4 +1,4 @@
-// The settings that decide Flux's files in Git.
+// The settings that decide Flux's files.
 #pragma once
 
 #include <string>
@@ -28,6 +28,14 @@ struct FilesSpec {
   FileMap additional_files;  // by path below the directory of the generated files
   // The user owns kustomization.yaml in Git, so the provider writes it only where there is none.
   bool keep_kustomization = false;
+  // The files are in Git, and the root Kustomization applies them. Otherwise they exist only in
+  // memory, and only the provider applies them.
+  bool is_self_managed = true;
+  // The entries of the kustomization's `patches`, for a Flux that is not self-managed.
+  std::vector<document::Node> patches;
+
+  bool has_sync() const { return !sync.kind.empty(); }
+  bool operator==(const FilesSpec&) const = default;
 };
 
 Result<FilePaths> PathsOf(const FilesSpec& spec);

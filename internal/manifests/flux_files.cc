@@ -81,7 +81,7 @@ Result<FileMap> RenderAllButComponents(const FilesSpec& spec, const FileRecord* 
                                        const FileView* tip) {
   const FilePaths paths = TRY(PathsOf(spec));
   FileMap files;
-  files[paths.sync] = TRY(RenderSyncFile(spec, paths.sync, previous, tip));
+  if (spec.has_sync()) files[paths.sync] = TRY(RenderSyncFile(spec, paths.sync, previous, tip));
   if (!spec.keep_kustomization) files[paths.kustomization] = KustomizationText(spec);
   for (const auto& [name, content] : spec.additional_files) {
     for (std::string_view above = ParentPath(name); !above.empty(); above = ParentPath(above)) {

@@ -1,6 +1,7 @@
 // The inputs of the generated files. Equal options and an equal release give equal bytes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -30,6 +31,11 @@ struct ControllerSettings {
   StringMap limits;
   StringMap node_selector;
   StringMap service_account_annotations;
+  StringMap pod_labels;
+  StringMap pod_annotations;
+  std::vector<document::Node> tolerations;  // appended
+  document::Node affinity;
+  std::string image;  // "tag", "sha256:..." or "tag@sha256:..."
 
   bool operator==(const ControllerSettings&) const = default;
 };
@@ -56,20 +62,28 @@ struct ComponentsOptions {
   bool operator==(const ComponentsOptions&) const = default;
 };
 
+// The kinds that the root source can have.
+inline constexpr const char* kGitRepository = "GitRepository";
+inline constexpr const char* kOciRepository = "OCIRepository";
+inline constexpr const char* kBucket = "Bucket";
+inline constexpr std::array kRootSourceKinds{kGitRepository, kOciRepository, kBucket};
+
 // Everything that decides gotk-sync.yaml.
 struct SyncOptions {
   std::string namespace_name = "flux-system";  // also the name of both objects
+  std::string kind = kGitRepository;           // of the source; empty if Flux syncs nothing
   std::string url;                             // as the cluster uses it, with no password
   std::string branch = "main";
-  std::string path;                         // as the user wrote it
+  document::Node ref;  // the source's spec.ref. If it is null, `branch` or the tag "latest" applies
+  std::string path;    // as the user wrote it
   std::string secret_name = "flux-system";  // empty for anonymous access: no secretRef
   Duration interval = std::chrono::minutes(1);
   bool recurse_submodules = false;
-  bool github_app = false;  // the Secret holds GitHub App credentials
+  std::string provider;  // the source's spec.provider, such as "github" for a GitHub App
   bool multitenant = false;
   // Each is null, or a map that is merged into that object's spec as RFC 7386 says, except that a
   // `ref` replaces the whole `ref`.
-  document::Node git_repository_spec;
+  document::Node source_spec;
   document::Node kustomization_spec;
 
   bool operator==(const SyncOptions&) const = default;

@@ -92,6 +92,24 @@ Result<const Node*> TheOnly(std::span<const Node> objects, bool (*matches)(const
   return &*std::ranges::find_if(objects, matches);
 }
 
+// All but the source's ref, its provider and its merge patch.
+Result<SyncOptions> RecoverCommonSyncOptions(const Node& source, const Node& kustomization) {
+  const Node sync = SpecWithoutDefault(kustomization, "force", false);
+  SyncOptions options;
+  options.namespace_name = source["metadata"]["namespace"].text();
+  options.kind = KindOf(source);
+  options.url = source["spec"]["url"].text();
+  options.secret_name = source["spec"]["secretRef"]["name"].text();
+  options.interval = TRY(While("reading the interval of " + Describe(source),
+                               ParseDuration(source["spec"]["interval"].text())));
+  std::string_view path = sync["path"].text();
+  ConsumePrefix(path, "./");
+  options.path = path;
+  options.multitenant = sync["serviceAccountName"].text() == kRootServiceAccount;
+  options.kustomization_spec = Difference(KustomizationSpec(options), sync);
+  return options;
+}
+
 }  // namespace
 
 Result<RecoveredComponents> RecoverComponents(std::span<const Node> objects) {
@@ -129,27 +147,30 @@ Result<RecoveredComponents> RecoverComponents(std::string_view components_yaml) 
 }
 
 Result<SyncOptions> RecoverSync(std::span<const Node> objects) {
-  const Node& repository = *TRY(TheOnly(objects, IsGitRepository, "GitRepository"));
+  const Node& repository = *TRY(TheOnly(objects, IsGitRepository, kGitRepository));
   const Node& kustomization = *TRY(TheOnly(objects, IsKustomization, "Kustomization"));
   const Node source = SpecWithoutDefault(repository, "timeout", "60s");
-  const Node sync = SpecWithoutDefault(kustomization, "force", false);
 
-  SyncOptions options;
-  options.namespace_name = repository["metadata"]["namespace"].text();
-  options.url = source["url"].text();
+  SyncOptions options = TRY(RecoverCommonSyncOptions(repository, kustomization));
   if (source["ref"].Find("branch") != nullptr) options.branch = source["ref"]["branch"].text();
-  options.secret_name = source["secretRef"]["name"].text();
-  options.interval = TRY(While("reading the interval of " + Describe(repository),
-                               ParseDuration(source["interval"].text())));
   options.recurse_submodules = source["recurseSubmodules"].AsBool();
-  options.github_app = source["provider"].text() == "github";
-  std::string_view path = sync["path"].text();
-  ConsumePrefix(path, "./");
-  options.path = path;
-  options.multitenant = sync["serviceAccountName"].text() == kRootServiceAccount;
+  if (source["provider"].text() == "github") options.provider = "github";
+  options.source_spec = Difference(SourceSpec(options), source);
+  return options;
+}
 
-  options.git_repository_spec = Difference(GitRepositorySpec(options), source);
-  options.kustomization_spec = Difference(KustomizationSpec(options), sync);
+Result<SyncOptions> RecoverLiveSync(const Node& source, Node kustomization) {
+  Node spec = SpecWithoutDefault(source, "timeout", "60s");
+  if (spec["provider"].text() == "generic") spec.Erase("provider");
+  // A pause is not a setting.
+  spec.Erase("suspend");
+  kustomization.Ensure("spec").Erase("suspend");
+
+  SyncOptions options = TRY(RecoverCommonSyncOptions(source, kustomization));
+  if (spec["ref"].members().size() == 1) options.ref = spec["ref"];
+  options.provider = spec["provider"].text();
+  spec.Ensure("interval") = FormatDuration(options.interval);
+  options.source_spec = Difference(SourceSpec(options), spec);
   return options;
 }
 

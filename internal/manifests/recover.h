@@ -22,10 +22,13 @@ struct RecoveredComponents {
 Result<RecoveredComponents> RecoverComponents(std::span<const document::Node> objects);
 Result<RecoveredComponents> RecoverComponents(std::string_view components_yaml);
 
-// What the plain options cannot express comes back in `git_repository_spec` and
+// What the plain options cannot express comes back in `source_spec` and
 // `kustomization_spec`, without the values that the API server fills in by default. `path` comes
 // back without its leading "./". kNotFound unless there is one GitRepository and one Kustomization.
 Result<SyncOptions> RecoverSync(std::span<const document::Node> objects);
 Result<SyncOptions> RecoverSync(std::string_view sync_yaml);
+
+// Like RecoverSync(), for a live root source of any kind. It sets `ref` and not `branch`.
+Result<SyncOptions> RecoverLiveSync(const document::Node& source, document::Node kustomization);
 
 }  // namespace flux::manifests

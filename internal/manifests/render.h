@@ -29,7 +29,7 @@ Result<std::string> RenderComponents(const release::Release& release,
                                      const ComponentsOptions& options,
                                      const OverlayBuilder& build_overlay = {});
 
-// gotk-sync.yaml: the root GitRepository, then the root Kustomization.
+// gotk-sync.yaml: the root source, then the root Kustomization.
 Result<std::string> RenderSync(const SyncOptions& options);
 
 }  // namespace flux::manifests

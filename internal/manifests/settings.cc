@@ -41,6 +41,18 @@ Status ValidateController(const std::string& name, const ControllerSettings& set
                   Quote(name), Quote(gate));
     }
   }
+  if (name == kAllControllers && settings.image.contains("sha256:")) {
+    return Fail(ErrorCode::kInvalid,
+                "controllers[{}].image cannot have a digest, since each controller has an image of "
+                "its own. Set it on each controller",
+                Quote(name));
+  }
+  if (settings.pod_labels.contains("app")) {
+    return Fail(ErrorCode::kInvalid,
+                "controllers[{}].pod_labels cannot set \"app\", since the Deployment selects its "
+                "pods by that label",
+                Quote(name));
+  }
   if (is_shard && !settings.service_account_annotations.empty()) {
     return Fail(ErrorCode::kInvalid,
                 "controllers[{}] cannot have service_account_annotations, since a shard uses its "
@@ -108,6 +120,12 @@ ControllerSettings SettingsFor(const ComponentsOptions& options, std::string_vie
     const ControllerSettings& entry = found->second;
     if (entry.concurrent) merged.concurrent = entry.concurrent;
     merged.args.insert(merged.args.end(), entry.args.begin(), entry.args.end());
+    merged.tolerations.insert(merged.tolerations.end(), entry.tolerations.begin(),
+                              entry.tolerations.end());
+    if (!entry.affinity.is_null()) merged.affinity = entry.affinity;
+    if (!entry.image.empty()) merged.image = entry.image;
+    overlay(merged.pod_labels, entry.pod_labels);
+    overlay(merged.pod_annotations, entry.pod_annotations);
     overlay(merged.feature_gates, entry.feature_gates);
     overlay(merged.env, entry.env);
     overlay(merged.requests, entry.requests);
@@ -120,6 +138,16 @@ ControllerSettings SettingsFor(const ComponentsOptions& options, std::string_vie
 
 void PutAll(Node& object, std::initializer_list<std::string_view> path, const StringMap& values) {
   for (const auto& [key, value] : values) object.Ensure(path).Ensure(key) = value;
+}
+
+// A digest alone keeps the release's tag, which tells people and the provider what version runs.
+void SetImageVersion(Node& image, const std::string& version) {
+  const std::string name = image.text().substr(0, image.text().find('@'));
+  if (version.starts_with("sha256:")) {
+    image = name + "@" + version;
+  } else {
+    image = name.substr(0, name.find(':', name.rfind('/') + 1)) + ":" + version;
+  }
 }
 
 void Tune(Node& deployment, const ControllerSettings& settings) {
@@ -140,6 +168,14 @@ void Tune(Node& deployment, const ControllerSettings& settings) {
   PutAll(Manager(deployment), {"resources", "requests"}, settings.requests);
   PutAll(Manager(deployment), {"resources", "limits"}, settings.limits);
   PutAll(PodSpec(deployment), {"nodeSelector"}, settings.node_selector);
+  PutAll(deployment, {"spec", "template", "metadata", "labels"}, settings.pod_labels);
+  PutAll(deployment, {"spec", "template", "metadata", "annotations"}, settings.pod_annotations);
+  for (const Node& toleration : settings.tolerations) {
+    Node& tolerations = PodSpec(deployment).Ensure("tolerations");
+    if (std::ranges::count(tolerations.items(), toleration) == 0) tolerations.Append(toleration);
+  }
+  if (!settings.affinity.is_null()) PodSpec(deployment).Ensure("affinity") = settings.affinity;
+  if (!settings.image.empty()) SetImageVersion(Manager(deployment).Ensure("image"), settings.image);
 }
 
 }  // namespace

@@ -24,6 +24,12 @@ std::string SyncObject(std::string_view group, std::string_view kind, std::strin
                                      {"spec", std::move(spec)}}));
 }
 
+Node RefOf(const SyncOptions& options) {
+  if (!options.ref.is_null()) return options.ref;
+  return options.kind == kOciRepository ? Node::Map({{"tag", "latest"}})
+                                        : Node::Map({{"branch", options.branch}});
+}
+
 Status RequireObject(const Node& spec, std::string_view attribute) {
   if (spec.is_null() || spec.is_map()) return {};
   return Fail(ErrorCode::kInvalid, "{} must be an object, such as {{ timeout = \"2m\" }}",
@@ -32,17 +38,17 @@ Status RequireObject(const Node& spec, std::string_view attribute) {
 
 }  // namespace
 
-Node GitRepositorySpec(const SyncOptions& options) {
-  Node spec = Node::Map({{"interval", FormatDuration(options.interval)}, {"url", options.url}});
-  // Merged, the branch would stay beside a tag or a commit, and change what they mean.
-  if (options.git_repository_spec.Find("ref") == nullptr) {
-    spec.Ensure({"ref", "branch"}) = options.branch;
+Node SourceSpec(const SyncOptions& options) {
+  Node spec = Node::Map({{"interval", FormatDuration(options.interval)}});
+  if (options.kind != kBucket) {
+    spec.Ensure("url") = options.url;
+    // Merged, the branch would stay beside a tag or a commit, and change what they mean.
+    if (options.source_spec.Find("ref") == nullptr) spec.Ensure("ref") = RefOf(options);
   }
   if (!options.secret_name.empty()) spec.Ensure({"secretRef", "name"}) = options.secret_name;
   if (options.recurse_submodules) spec.Ensure("recurseSubmodules") = true;
-  if (options.github_app) spec.Ensure("provider") = "github";
-  if (options.git_repository_spec.is_map())
-    document::ApplyMergePatch(spec, options.git_repository_spec);
+  if (!options.provider.empty()) spec.Ensure("provider") = options.provider;
+  if (options.source_spec.is_map()) document::ApplyMergePatch(spec, options.source_spec);
   return spec;
 }
 
@@ -53,7 +59,7 @@ Node KustomizationSpec(const SyncOptions& options) {
       {{"interval", "10m0s"},
        {"path", fmt::format("./{}", path)},
        {"prune", true},
-       {"sourceRef", Node::Map({{"kind", "GitRepository"}, {"name", options.namespace_name}})}});
+       {"sourceRef", Node::Map({{"kind", options.kind}, {"name", options.namespace_name}})}});
   if (options.multitenant) spec.Ensure("serviceAccountName") = kRootServiceAccount;
   if (options.kustomization_spec.is_map())
     document::ApplyMergePatch(spec, options.kustomization_spec);
@@ -61,7 +67,7 @@ Node KustomizationSpec(const SyncOptions& options) {
 }
 
 bool IsGitRepository(const Node& object) {
-  return KindOf(object) == "GitRepository" && GroupOf(object) == kSourceGroup;
+  return KindOf(object) == kGitRepository && GroupOf(object) == kSourceGroup;
 }
 
 bool IsKustomization(const Node& object) {
@@ -69,12 +75,12 @@ bool IsKustomization(const Node& object) {
 }
 
 Result<std::string> RenderSync(const SyncOptions& options) {
-  TRY(RequireObject(options.git_repository_spec, "git_repository_spec"));
+  TRY(RequireObject(options.source_spec, "git_repository_spec"));
   TRY(RequireObject(options.kustomization_spec, "kustomization_spec"));
   const std::string& name = options.namespace_name;
   return fmt::format(
       "{}\n---\n{}---\n{}", kGeneratedWarning,
-      SyncObject(kSourceGroup, "GitRepository", name, GitRepositorySpec(options)),
+      SyncObject(kSourceGroup, options.kind, name, SourceSpec(options)),
       SyncObject(kKustomizeGroup, "Kustomization", name, KustomizationSpec(options)));
 }
 

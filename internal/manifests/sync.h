@@ -10,7 +10,7 @@ namespace flux::manifests {
 // The cluster-admin account that the root Kustomization uses under the multi-tenancy lockdown.
 inline constexpr std::string_view kRootServiceAccount = "kustomize-controller";
 
-document::Node GitRepositorySpec(const SyncOptions& options);
+document::Node SourceSpec(const SyncOptions& options);
 document::Node KustomizationSpec(const SyncOptions& options);
 
 // Whether the object is Flux's, and not another API's kind of the same name.

@@ -32,6 +32,7 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"", "handshake timeout", Cause::kNetwork},
     {"", "timed out", Cause::kNetwork},
     {"", "deadline exceeded", Cause::kNetwork},
+    {"", "toomanyrequests", Cause::kNetwork},
     {"", "status code: 5", Cause::kNetwork},
     {"", "status code: 429", Cause::kNetwork},
     {"", "status code 5", Cause::kNetwork},
@@ -54,6 +55,27 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"GitOperationFailed", "unable to resolve", Cause::kMissingRef},
     {"GitOperationFailed", "no match found for semver", Cause::kMissingRef},
     {"GitOperationFailed", "sparse checkout", Cause::kContent},
+    {"OCIArtifactPullFailed", "unauthorized", Cause::kCredentials},
+    {"OCIArtifactPullFailed", "denied", Cause::kCredentials},
+    {"OCIArtifactPullFailed", "forbidden", Cause::kCredentials},
+    {"OCIArtifactPullFailed", "x509:", Cause::kCredentials},
+    {"OCIArtifactPullFailed", "manifest_unknown", Cause::kMissingRef},
+    {"OCIArtifactPullFailed", "name_unknown", Cause::kMissingRef},
+    {"OCIArtifactPullFailed", "not_found", Cause::kMissingRef},
+    {"OCIArtifactPullFailed", "404 not found", Cause::kMissingRef},
+    {"ReadOperationFailed", "unauthorized", Cause::kCredentials},
+    {"ReadOperationFailed", "denied", Cause::kCredentials},
+    {"ReadOperationFailed", "name_unknown", Cause::kMissingRef},
+    {"ReadOperationFailed", "no match found for semver", Cause::kMissingRef},
+    {"OCIArtifactLayerOperationFailed", "failed to find layer", Cause::kContent},
+    {"OCIArtifactLayerOperationFailed", "failed to extract", Cause::kContent},
+    {"VerificationError", "secrets \"", Cause::kMissingInput},
+    {"VerificationError", "no matching signatures", Cause::kSignature},
+    {"VerificationError", "no signatures found", Cause::kSignature},
+    {"BucketOperationFailed", "access denied", Cause::kCredentials},
+    {"BucketOperationFailed", "does not match the signature", Cause::kCredentials},
+    {"BucketOperationFailed", "does not exist in our records", Cause::kCredentials},
+    {"BucketOperationFailed", "' not found", Cause::kMissingRef},
     {"InvalidCommitSignature", "", Cause::kContent},
     {"InvalidTagSignature", "", Cause::kContent},
 
@@ -90,6 +112,7 @@ std::optional<Duration> PatienceFor(Cause cause) {
     case Cause::kMissingRef:
       return seconds(3);
     case Cause::kCredentials:
+    case Cause::kSignature:
       return seconds(15);
     case Cause::kMissingInput:
     case Cause::kUnknown:

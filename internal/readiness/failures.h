@@ -15,6 +15,7 @@ enum class Cause : uint8_t {
   kCredentials,   // refused or unusable; a new key may take some seconds to be accepted
   kMissingInput,  // a Secret or a cloud's grant, which something else may take minutes to create
   kMissingRef,    // a branch, tag or commit, which a mirror may get a moment late
+  kSignature,     // an artifact's, which a pipeline may push some seconds after the artifact
   kContent,       // what is in Git does not build or verify
   kRejected,      // the API server finds an object invalid, perhaps only until its CRD is upgraded
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "internal/base/encoding.h"
 #include "internal/base/secret.h"
 #include "internal/base/strings.h"
 #include "internal/base/url.h"
@@ -12,6 +11,7 @@
 #include "internal/git/options.h"
 #include "internal/git/remote.h"
 #include "internal/kube/object.h"
+#include "internal/source/reader.h"
 #include "internal/source/repository.h"
 
 namespace flux::source {
@@ -21,25 +21,12 @@ using document::Node;
 
 constexpr std::array kLoginKeys{"bearerToken", "githubAppPrivateKey", "identity", "password"};
 
-std::string ValueOf(const Node& secret, std::string_view key) {
-  return Base64Decode(secret["data"][key].AsString()).value_or("");
-}
-
 Status TryLogin(const Context& context, const GitSettings& settings, const OpenRemote& open_remote,
                 const Node& secret, const Url& url) {
-  const git::Access& ours = settings.push;
-  git::Access access{.url = url, .proxy_url = ours.proxy_url};
-  if (url.scheme == "ssh") {
-    access.ssh = {.private_key = Secret(ValueOf(secret, "identity")),
-                  .passphrase = Secret(ValueOf(secret, "password")),
-                  .known_hosts = ValueOf(secret, "known_hosts"),
-                  .new_key_patience = {}};
-  } else {
-    access.http = {.username = ValueOf(secret, "username"),
-                   .password = Secret(ValueOf(secret, "password")),
-                   .bearer_token = Secret(ValueOf(secret, "bearerToken")),
-                   .certificate_authority = ours.http.certificate_authority};
-  }
+  git::Access access = AccessInSecret(url, secret);
+  access.proxy_url = settings.push.proxy_url;
+  if (url.scheme != "ssh")
+    access.http.certificate_authority = settings.push.http.certificate_authority;
   const std::shared_ptr<git::Remote> remote = TRY(open_remote(access, {}));
   TRY(remote->ListRefs(context.WithTimeout(kProbeTimeout), {git::BranchRef(settings.branch)}));
   return {};
@@ -47,10 +34,31 @@ Status TryLogin(const Context& context, const GitSettings& settings, const OpenR
 
 }  // namespace
 
+git::Access AccessInSecret(const Url& url, const Node& secret) {
+  const auto value = [&](std::string_view key) { return SecretValue(secret, key); };
+  git::Access access{.url = url};
+  if (url.scheme == "ssh") {
+    access.ssh = {.private_key = Secret(value("identity")),
+                  .passphrase = Secret(value("password")),
+                  .known_hosts = value("known_hosts"),
+                  .new_key_patience = {}};
+  } else if (!value("githubAppPrivateKey").empty()) {
+    access.http.github_app = {value("githubAppID"), value("githubAppInstallationID"),
+                              Secret(value("githubAppPrivateKey")), value("githubAppBaseURL")};
+  } else {
+    access.http = {.username = value("username"),
+                   .password = Secret(value("password")),
+                   .bearer_token = Secret(value("bearerToken"))};
+  }
+  if (url.scheme != "ssh")
+    access.http.certificate_authority = value("ca.crt").empty() ? value("caFile") : value("ca.crt");
+  return access;
+}
+
 bool HaveSameLogin(const Node& secret, const Node& other) {
   return std::ranges::all_of(kLoginKeys, [&](const char* key) {
-    return Trim(crypto::CleanKeyText(ValueOf(secret, key))) ==
-           Trim(crypto::CleanKeyText(ValueOf(other, key)));
+    return Trim(crypto::CleanKeyText(SecretValue(secret, key))) ==
+           Trim(crypto::CleanKeyText(SecretValue(other, key)));
   });
 }
 
@@ -58,9 +66,9 @@ Result<bool> HasWorkingLogin(const Context& context, const GitSettings& settings
                              const OpenRemote& open_remote, const Node& secret, const Node& source,
                              const Node& live_source) {
   const Result<Url> url = git::ParseAddress(source["spec"]["url"].AsString());
-  const bool is_app = !ValueOf(secret, "githubAppPrivateKey").empty();
+  const bool is_app = !SecretValue(secret, "githubAppPrivateKey").empty();
   if (!url || HaveSameLogin(secret, Node()) ||
-      (url->scheme == "ssh") == ValueOf(secret, "identity").empty() ||
+      (url->scheme == "ssh") == SecretValue(secret, "identity").empty() ||
       is_app != (source["spec"]["provider"].AsString() == "github")) {
     return false;
   }

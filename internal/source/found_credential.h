@@ -7,6 +7,9 @@
 
 namespace flux::source {
 
+// How source-controller would reach `url` with `secret`, which may be null.
+git::Access AccessInSecret(const Url& url, const document::Node& secret);
+
 // Whether two Secrets would log in as the same user. Host keys and certificate authorities do not
 // count.
 bool HaveSameLogin(const document::Node& secret, const document::Node& other);

@@ -8,6 +8,7 @@
 #include "internal/git/remote.h"
 #include "internal/git/semver.h"
 #include "internal/kube/object.h"
+#include "internal/source/found_credential.h"
 #include "internal/source/git_settings.h"
 #include "internal/source/ref_choice.h"
 
@@ -63,9 +64,23 @@ git::Access AccessFor(const Url& url, const GitSettings& settings) {
   return anonymous;
 }
 
+Result<std::shared_ptr<git::Remote>> OpenWithOwnSecret(const Reader& reader, const Node& source) {
+  const Url url = TRY(git::ParseAddress(source["spec"]["url"].AsString()));
+  git::Access access = AccessInSecret(url, TRY(reader.SecretOf(source, "secretRef")));
+  // Flux has no ssh-agent, and trusts no host key at first use.
+  if (url.scheme == "ssh" && (access.ssh.private_key.empty() || access.ssh.known_hosts.empty())) {
+    return Fail(ErrorCode::kUnauthenticated,
+                "an SSH address needs a Secret with the keys identity and known_hosts");
+  }
+  access.proxy_url = TRY(reader.ProxyOf(source));
+  return reader.open_remote(access, {});
+}
+
 // git.pull.url may be an address that only the cluster can reach, so it is read through git.url.
-Result<std::shared_ptr<git::Remote>> OpenAddress(const Repository& repository,
-                                                 const std::string& address) {
+Result<std::shared_ptr<git::Remote>> OpenRemoteOf(const Reader& reader, const Node& source) {
+  const Repository& repository = reader.repository;
+  if (!repository.is_configured()) return OpenWithOwnSecret(reader, source);
+  const std::string& address = source["spec"]["url"].AsString();
   const GitSettings& settings = repository.settings();
   if (address == SyncUrl(settings.push) || address == SyncUrl(settings.cluster_access()))
     return repository.remote();
@@ -166,19 +181,31 @@ class GitSource final : public RootSource {
   std::string flux_directory_;
 };
 
+Result<std::shared_ptr<const RootSource>> OpenWithoutRepository(const Context& context,
+                                                                const RootSourceRequest& request) {
+  const FollowedRepository repository{TRY(OpenRemoteOf(request.reader, request.object)),
+                                      /*is_ours=*/false, /*is_reachable_from_here=*/true};
+  const RefChoice ref = RefChoice::Of(request.object);
+  Followed followed{.description = DescribeFollowed(request.object)};
+  followed.revision = TRY(ReadGitRevision(context, request.reader, request.object));
+  return std::make_shared<GitSource>(repository, ref, std::move(followed), "");
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const RootSource>> OpenGitSource(const Context& context,
                                                         const RootSourceRequest& request,
                                                         WarningLog& warnings) {
+  const Repository& ours = request.reader.repository;
+  if (!ours.is_configured()) return OpenWithoutRepository(context, request);
+
   const std::string& address = request.object["spec"]["url"].AsString();
   const Result<Url> url = git::ParseAddress(address);
   const std::string shown_url = url ? url->ToString() : "its URL";
   const RefChoice ref = RefChoice::Of(request.object);
-  Followed followed{.description = fmt::format("{} of {}", ref.ToString(), shown_url)};
+  Followed followed{.description = DescribeFollowed(request.object)};
 
-  const Result<FollowedRepository> repository =
-      OpenFollowedRepository(context, request.repository, address);
+  const Result<FollowedRepository> repository = OpenFollowedRepository(context, ours, address);
   if (!repository) {
     TRY(context.Check());
     warnings.Add(
@@ -187,11 +214,10 @@ Result<std::shared_ptr<const RootSource>> OpenGitSource(const Context& context,
             "The files in Git make Flux follow {}, which this machine cannot read: {}\n\nIf that "
             "is another address of the same repository, set git.pull.url instead.",
             followed.description, repository.error().message));
-    return NewUnreadableSource(followed.description, ref.ToString());
+    return NewUnreadableSource(std::move(followed), ref.ToString());
   }
 
-  followed.is_our_branch =
-      repository->is_ours && ref.IsBranch(request.repository.settings().branch);
+  followed.is_our_branch = repository->is_ours && ref.IsBranch(ours.settings().branch);
   git::Remote& remote = *repository->remote;
   Result<Revision> revision =
       followed.is_our_branch ? request.our_branch
@@ -206,22 +232,22 @@ Result<std::shared_ptr<const RootSource>> OpenGitSource(const Context& context,
   return std::make_shared<GitSource>(*repository, ref, std::move(followed), request.flux_directory);
 }
 
-Result<Revision> ReadGitRevision(const Context& context, const Repository& repository,
-                                 const Node& source) {
-  const std::shared_ptr<git::Remote> remote =
-      TRY(OpenAddress(repository, source["spec"]["url"].AsString()));
+Result<Revision> ReadGitRevision(const Context& context, const Reader& reader, const Node& source) {
+  const std::shared_ptr<git::Remote> remote = TRY(OpenRemoteOf(reader, source));
   return ReadCommit(
       context, *remote,
       ResolveCommit(context.WithTimeout(kProbeTimeout), *remote, RefChoice::Of(source)));
 }
 
-Result<Revision> ReadLiveGitRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadLiveGitRevision(const Context& context, const Reader& reader,
                                      const Node& source) {
+  const Repository& repository = reader.repository;
+  if (!repository.is_configured()) return ReadGitRevision(context, reader, source);
   const GitSettings& settings = repository.settings();
   const Result<Url> url = git::ParseAddress(source["spec"]["url"].AsString());
   if (url && (IsSameServer(*url, settings.push.url) ||
               IsSameServer(*url, settings.cluster_access().url))) {
-    if (Result<Revision> tip = ReadGitRevision(context, repository, source)) return tip;
+    if (Result<Revision> tip = ReadGitRevision(context, reader, source)) return tip;
   }
   return ReadCommit(context, *repository.remote(),
                     std::string(CommitOf(source["status"]["artifact"]["revision"].AsString())));

@@ -6,7 +6,7 @@
 #include "internal/base/context.h"
 #include "internal/base/warning.h"
 #include "internal/document/node.h"
-#include "internal/source/repository.h"
+#include "internal/source/reader.h"
 #include "internal/source/revision.h"
 #include "internal/source/root_source.h"
 
@@ -16,10 +16,10 @@ Result<std::shared_ptr<const RootSource>> OpenGitSource(const Context& context,
                                                         const RootSourceRequest& request,
                                                         WarningLog& warnings);
 
-Result<Revision> ReadGitRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadGitRevision(const Context& context, const Reader& reader,
                                  const document::Node& source);
 
-Result<Revision> ReadLiveGitRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadLiveGitRevision(const Context& context, const Reader& reader,
                                      const document::Node& source);
 
 }  // namespace flux::source

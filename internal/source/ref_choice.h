@@ -1,4 +1,4 @@
-// Which repository and ref a GitRepository object names. Nothing here contacts a server.
+// Which repository and ref a source object names. Nothing here contacts a server.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,10 @@
 
 namespace flux::source {
 
-// A GitRepository's spec.ref, reduced to the one field that source-controller obeys.
+// A source's spec.ref, reduced to the one field that source-controller obeys. A Bucket has no ref,
+// and its prefix stands in.
 struct RefChoice {
-  enum class Kind : uint8_t { kBranch, kTag, kSemver, kName, kCommit };
+  enum class Kind : uint8_t { kBranch, kTag, kSemver, kName, kCommit, kDigest, kPrefix };
 
   static RefChoice Of(const document::Node& source);
   // For messages: `branch "development"`.
@@ -24,8 +25,15 @@ struct RefChoice {
   std::string value;
 };
 
-// Whether two GitRepositories fetch the same ref from the same URL.
+// The URL of a source. For a Bucket, this is "bucket://", the endpoint and the bucket's name.
+std::string AddressOf(const document::Node& source);
+
+// A text that is equal for two sources if they fetch the same ref from the same address.
+std::string FollowedKey(const document::Node& source);
 bool FollowSameRef(const document::Node& source, const document::Node& other);
+
+// For messages: `tag "v1" of oci://example.com/fleet`. It never shows a password.
+std::string DescribeFollowed(const document::Node& source);
 
 // The host and the path of an address, which a repository's HTTPS and SSH addresses have in common.
 std::string RepositoryKey(std::string_view address);

@@ -42,6 +42,10 @@ Result<Repository> Repository::Open(const GitSettings& settings, OpenRemote open
 }
 
 Result<Branch> Repository::ReadBranch(const Context& context) const {
+  if (!is_configured()) {
+    const auto no_files = std::make_shared<MemoryFiles>(FileMap());
+    return Branch{.tip = {no_files, no_files}, .exists = true};
+  }
   Log(LogLevel::kInfo, "reading branch {} of {}", settings_->branch, SyncUrl(settings_->push));
   const git::BranchTip tip =
       TRY(WithSummary(kCannotReadGit, remote_->ReadBranch(context, settings_->branch)));
@@ -55,6 +59,7 @@ Result<Branch> Repository::ReadBranchAt(const Context& context, std::string_view
 }
 
 bool Repository::IsFollowedBy(const Node& source) const {
+  if (!is_configured()) return false;
   const std::string key = RepositoryKey(source["spec"]["url"].AsString());
   return (key == RepositoryKey(SyncUrl(settings_->push)) ||
           key == RepositoryKey(SyncUrl(settings_->cluster_access()))) &&
@@ -75,6 +80,7 @@ Result<std::string> Repository::KnownHosts(const Context& context,
 
 Result<std::string> Repository::HostKeysToRecord(const Context& context,
                                                  bool manages_secret) const {
+  if (!is_configured()) return "";
   const git::Access& push = settings_->push;
   if (!LacksPin(push) || (manages_secret && IsSameSshServer(push, settings_->cluster_access())))
     return "";

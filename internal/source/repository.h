@@ -42,6 +42,10 @@ class Repository {
   static Result<Repository> Open(const GitSettings& settings, OpenRemote open_remote,
                                  StoredHostKeys host_keys = {});
 
+  // A default Repository stands for none, as a resource that writes nothing to Git has. Its branch
+  // has no files, no source follows it, and it has no host keys to record. Call nothing else on it.
+  bool is_configured() const { return settings_ != nullptr; }
+
   const GitSettings& settings() const { return *settings_; }
   const std::shared_ptr<git::Remote>& remote() const { return remote_; }
   const std::optional<document::Node>& live_secret() const { return host_keys_.live_secret; }

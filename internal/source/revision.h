@@ -16,7 +16,8 @@ struct Revision {
   std::shared_ptr<const FileView> with_links;  // with symbolic links followed
   // Returns the commit of the submodule at or above a path, or "" if there is none. May be empty.
   std::function<Result<std::string>(std::string_view path)> submodule_at;
-  // For Git, the commit. It is empty for a repository that has no commit yet.
+  // For Git, the commit. It is empty for a repository that has no commit yet. For an OCI artifact,
+  // the revision as Flux spells it.
   std::string id;
 
   // The same revision with `changes` laid over its files. This one must outlive the result.
@@ -40,6 +41,9 @@ struct Followed {
   // It is the branch that the provider delivers to, so it will hold exactly what is delivered.
   bool is_our_branch = false;
   std::optional<Revision> revision;  // absent if this machine cannot read the source
+  // Why `revision` is absent. kNotFound means that the server has no such ref, and kInvalid that
+  // what it has is corrupt or too large.
+  std::optional<Error> failure;
 };
 
 }  // namespace flux::source

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "internal/manifests/options.h"
 #include "internal/source/git_source.h"
+#include "internal/source/oci_source.h"
+#include "internal/source/ref_choice.h"
 
 namespace flux::source {
 namespace {
@@ -18,7 +21,8 @@ struct SourceKind {
 };
 
 constexpr std::array kKinds{
-    SourceKind{"GitRepository", OpenGitSource, ReadGitRevision, ReadLiveGitRevision}};
+    SourceKind{manifests::kGitRepository, OpenGitSource, ReadGitRevision, ReadLiveGitRevision},
+    SourceKind{manifests::kOciRepository, OpenOciSource, ReadOciRevision, ReadLiveOciRevision}};
 
 Result<const SourceKind*> KindOf(const Node& source) {
   const std::string& name = source["kind"].AsString();
@@ -29,8 +33,8 @@ Result<const SourceKind*> KindOf(const Node& source) {
 
 class UnreadableSource final : public RootSource {
  public:
-  UnreadableSource(std::string description, std::string accepted)
-      : followed_{std::move(description)}, accepted_(std::move(accepted)) {}
+  UnreadableSource(Followed followed, std::string accepted)
+      : followed_(std::move(followed)), accepted_(std::move(accepted)) {}
 
   const Followed& followed() const override { return followed_; }
   bool is_reachable_from_here() const override { return false; }
@@ -53,24 +57,28 @@ class UnreadableSource final : public RootSource {
 Result<std::shared_ptr<const RootSource>> OpenRootSource(const Context& context,
                                                          const RootSourceRequest& request,
                                                          WarningLog& warnings) {
-  return TRY(KindOf(request.object))->open(context, request, warnings);
+  const Result<const SourceKind*> kind = KindOf(request.object);
+  Result<std::shared_ptr<const RootSource>> opened =
+      kind ? (*kind)->open(context, request, warnings) : std::unexpected(kind.error());
+  if (opened || request.reader.repository.is_configured()) return opened;
+  TRY(context.Check());
+  const std::string description = DescribeFollowed(request.object);
+  return NewUnreadableSource({.description = description, .failure = opened.error()}, description);
 }
 
-std::shared_ptr<const RootSource> NewUnreadableSource(std::string description,
-                                                      std::string accepted) {
-  return std::make_shared<UnreadableSource>(std::move(description), std::move(accepted));
+std::shared_ptr<const RootSource> NewUnreadableSource(Followed followed, std::string accepted) {
+  return std::make_shared<UnreadableSource>(std::move(followed), std::move(accepted));
 }
 
 bool IsReadableKind(const Node& source) { return KindOf(source).has_value(); }
 
-Result<Revision> ReadRevision(const Context& context, const Repository& repository,
-                              const Node& source) {
-  return TRY(KindOf(source))->read(context, repository, source);
+Result<Revision> ReadRevision(const Context& context, const Reader& reader, const Node& source) {
+  return TRY(KindOf(source))->read(context, reader, source);
 }
 
-Result<Revision> ReadLiveRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadLiveRevision(const Context& context, const Reader& reader,
                                   const Node& source) {
-  return TRY(KindOf(source))->read_live(context, repository, source);
+  return TRY(KindOf(source))->read_live(context, reader, source);
 }
 
 }  // namespace flux::source

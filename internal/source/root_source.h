@@ -10,7 +10,7 @@
 #include "internal/base/context.h"
 #include "internal/base/warning.h"
 #include "internal/document/node.h"
-#include "internal/source/repository.h"
+#include "internal/source/reader.h"
 #include "internal/source/revision.h"
 
 namespace flux::source {
@@ -38,31 +38,32 @@ class RootSource {
 
 struct RootSourceRequest {
   const document::Node& object;  // the source object, as Flux's files build it
-  const Repository& repository;
+  const Reader& reader;
   const Revision& our_branch;  // what the provider's branch holds, or will hold
   std::string flux_directory;
 };
 
-// Refuses a ref that does not exist. A source that this machine cannot read is only a warning.
+// For a resource with a repository: refuses a ref that does not exist, and warns of a source that
+// this machine cannot read. For any other resource, Followed::failure says why the source could not
+// be read, and the caller decides what that means.
 Result<std::shared_ptr<const RootSource>> OpenRootSource(const Context& context,
                                                          const RootSourceRequest& request,
                                                          WarningLog& warnings);
 
 // A source that this machine cannot read, so any revision of it is accepted.
-std::shared_ptr<const RootSource> NewUnreadableSource(std::string description,
-                                                      std::string accepted);
+std::shared_ptr<const RootSource> NewUnreadableSource(Followed followed, std::string accepted);
 
 // Whether the provider can read sources of this object's kind.
 bool IsReadableKind(const document::Node& source);
 
 // The revision that any source object names now.
-Result<Revision> ReadRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadRevision(const Context& context, const Reader& reader,
                               const document::Node& source);
 
 // Like ReadRevision(), for a live source that Flux may be leaving. Its server may be gone, so one
 // that the provider has no settings for is not contacted, and the revision that the source last
 // fetched stands in.
-Result<Revision> ReadLiveRevision(const Context& context, const Repository& repository,
+Result<Revision> ReadLiveRevision(const Context& context, const Reader& reader,
                                   const document::Node& source);
 
 }  // namespace flux::source

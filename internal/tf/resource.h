@@ -64,6 +64,13 @@ class Resource {
     return Fail(ErrorCode::kInvalid, "This kind of resource cannot be imported.");
   }
 
+  // For a `moved` block: this resource's state, made from the stored state of another kind of
+  // resource. It contacts nothing. Null if that kind cannot be moved here.
+  virtual Result<Value> MoveState(Operation& /*operation*/, std::string_view /*source_type*/,
+                                  std::string_view /*source_json*/) const {
+    return Value();
+  }
+
   // Mends state that another version or provider wrote, once it has been fitted to the schema.
   // Runs on every load, so it changes nothing in current state, and it contacts nothing.
   virtual Value UpgradeState(Value state) const { return state; }

@@ -134,13 +134,19 @@ Status MoveResourceState(Call& call, const wire::MoveRequest& request,
                          wire::MoveResponse& response) {
   const tf::Resource& resource = *TRY(Open(call, request));
   // The source may have any provider address, since mirrors and forks rename providers.
-  if (request.source_type_name() != request.type_name()) {
+  if (request.source_type_name() == request.type_name()) {
+    const tf::Value state = TRY(Load(resource, request.source_version(), request.source()));
+    return Answer(call, resource, state, response);
+  }
+  TRY(CheckVersion(request.source_version()));
+  const tf::Value moved =
+      TRY(resource.MoveState(call.operation, request.source_type_name(), request.source().json()));
+  if (moved.is_null()) {
     return Fail(ErrorCode::kInvalid,
                 "The state of a {} cannot be moved to a {}. Import the resource instead.",
                 request.source_type_name(), request.type_name());
   }
-  const tf::Value state = TRY(Load(resource, request.source_version(), request.source()));
-  return Answer(call, resource, state, response);
+  return Answer(call, resource, resource.schema().Stored(moved), response);
 }
 
 }  // namespace flux::tfserver

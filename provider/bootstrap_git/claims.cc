@@ -37,32 +37,22 @@ Result<std::string> LocationOfFiles(const Value& attributes, const std::string& 
   return fmt::format("{} on branch {}", paths.directory, Quote(branch));
 }
 
-Status ClaimForCreateOrUpdate(const Planning& planning) {
-  Services& services = planning.services;
-  const Value& planned = planning.change.planned;
-  const Value& ns = planned[attr::kNamespace];
-  RunClaims::Writer writer{"a cluster that is not known yet", planning.change.creates()};
-  if (services.ClusterIsKnown(planning.kubernetes)) {
-    if (const auto cluster = services.Cluster(planning.kubernetes)) {
-      const std::string& address = (*cluster)->address();
-      writer.cluster = "the cluster at " + address;
-      if (!ns.is_unknown()) TRY(services.claims().ClaimFlux(address, ns.AsString(), kKeep));
-    }
-  }
+Status ClaimFilesForCreateOrUpdate(const Planning& planning, const RunClaims::Writer& writer) {
   if (!planning.change.creates()) TRY(ClaimPriorFilesForUpdate(planning));
-
-  const Value& branch = services.git()["branch"];
-  if (!Value::List({planned[attr::kPath], ns, planned[attr::kGitMode], branch}).IsWhollyKnown() ||
+  const Value& planned = planning.change.planned;
+  const Value& branch = planning.services.git()["branch"];
+  if (!Value::List(
+           {planned[attr::kPath], planned[attr::kNamespace], planned[attr::kGitMode], branch})
+           .IsWhollyKnown() ||
       !WritesFiles(planned)) {
     return {};
   }
-  return services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())), writer);
+  return planning.services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())),
+                                               writer);
 }
 
-Status ClaimForDestroy(const Planning& planning, const lifecycle::PriorState& prior,
-                       const std::string& address) {
-  if (prior.spec.destroy_removes_files()) TRY(ClaimPriorFiles(planning, kRemove));
-  return planning.services.claims().ClaimFlux(address, prior.spec.namespace_name(), kRemove);
+Status ClaimFilesForDestroy(const Planning& planning, const lifecycle::PriorState& prior) {
+  return prior.spec.destroy_removes_files() ? ClaimPriorFiles(planning, kRemove) : Status();
 }
 
 }  // namespace flux::provider

@@ -1,11 +1,11 @@
-// What the plan of flux_bootstrap_git claims, so that two resources of one run cannot conflict.
-// See RunClaims.
+// Which files the plan of flux_bootstrap_git claims, so that two resources of one run cannot
+// conflict. See RunClaims.
 #pragma once
 
 #include <string>
 
 #include "internal/lifecycle/spec.h"
-#include "provider/bootstrap_git/planning.h"
+#include "provider/common/planning.h"
 
 namespace flux::provider {
 
@@ -13,10 +13,9 @@ namespace flux::provider {
 Result<std::string> LocationOfFiles(const tf::Value& attributes, const std::string& branch);
 
 // Needs no connection, since a fleet's new cluster is often created by the same apply.
-Status ClaimForCreateOrUpdate(const Planning& planning);
+Status ClaimFilesForCreateOrUpdate(const Planning& planning, const RunClaims::Writer& writer);
 
-// For a destroy that will uninstall the Flux of `prior` from the cluster at `address`.
-Status ClaimForDestroy(const Planning& planning, const lifecycle::PriorState& prior,
-                       const std::string& address);
+// For a destroy that will uninstall the Flux of `prior`.
+Status ClaimFilesForDestroy(const Planning& planning, const lifecycle::PriorState& prior);
 
 }  // namespace flux::provider

@@ -58,27 +58,10 @@ AttributeTable BootstrapGitAttributes(lifecycle::Spec& spec) {
 }
 
 tf::Schema BootstrapGitSchema() {
-  tf::Attributes attributes = SchemaAttributes(BootstrapGitAttributes);
-  // The data source shares `namespace`, but only a resource can be replaced or imported.
-  for (tf::Attribute& attribute : attributes) {
-    if (attribute.name == attr::kNamespace)
-      attribute = std::move(attribute).RequiresReplace().Identifies();
-  }
   return {
       "Commits Flux's manifests to Git, installs them in a cluster, and waits until Flux syncs "
       "itself from the repository.",
-      std::move(attributes)};
-}
-
-bool IsSaveOnly(const tf::Change& change) {
-  lifecycle::Spec unused;
-  return DifferOnlyInSaveOnlyAttributes(BootstrapGitAttributes(unused), change.prior,
-                                        change.planned);
-}
-
-bool IsSaveOnlyIgnoringDrift(const tf::Change& change) {
-  return IsSaveOnly({.prior = change.prior,
-                     .planned = change.planned.With(attr::kDrift, change.prior[attr::kDrift])});
+      InstallingSchemaAttributes(BootstrapGitAttributes)};
 }
 
 bool WritesFiles(const tf::Value& attributes) {

@@ -13,12 +13,6 @@ AttributeTable BootstrapGitAttributes(lifecycle::Spec& spec);
 
 tf::Schema BootstrapGitSchema();
 
-// Whether the update changes only attributes that matter to later operations, such as `timeouts`,
-// and has no drift to repair. Such an update needs neither Git nor the cluster.
-bool IsSaveOnly(const tf::Change& change);
-// The same, whether or not there is drift.
-bool IsSaveOnlyIgnoringDrift(const tf::Change& change);
-
 // Whether the delivery that `attributes` choose ever changes the repository.
 bool WritesFiles(const tf::Value& attributes);
 

@@ -1,6 +1,7 @@
 #include "provider/common/installation_attributes.h"
 
 #include "provider/common/attribute_names.h"
+#include "provider/common/setup_attributes.h"
 #include "provider/common/timeouts.h"
 #include "provider/config/kubernetes_settings.h"
 
@@ -29,7 +30,7 @@ Field WaitForField(lifecycle::WaitFor* wait_for) {
 }  // namespace
 
 AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
-  return {
+  AttributeTable table{
       {ResourceKubernetesAttribute()},
       {TimeoutsAttribute({"create", "read", "update", "delete"}), Field(), kLeaveUnset, kSaveOnly},
       {String(attr::kRegistryCredentials,
@@ -47,7 +48,7 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
                   "Change this number to write `registry_credentials_wo` to the cluster again.")
            .Needs(attr::kRegistryCredentialsWo)},
       {String("wait_for",
-              "What an apply waits for. `sync` waits for the controllers, the root GitRepository "
+              "What an apply waits for. `sync` waits for the controllers, the root source "
               "and the root Kustomization. `tree` also waits for what the root Kustomization "
               "applies, at any depth, with its dependencies and sources.")
            .Fallback("sync")
@@ -62,7 +63,7 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
             "has stored."),
        &spec.allow_downgrade, kLeaveUnset, kSaveOnly},
       {Bool(attr::kAllowUnreachableDestroy,
-            "If the cluster no longer answers, a refresh only warns, and a destroy removes the "
+            "If the cluster no longer answers, a refresh only warns, and a destroy removes any "
             "files from Git and succeeds. Apply this setting before the destroy."),
        &spec.allow_unreachable_destroy, kLeaveUnset, kSaveOnly},
       {Bool("keep_namespace",
@@ -84,9 +85,21 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
            "What the last refresh found changed in Git or the cluster. An apply repairs it.")
            .Computed()},
   };
+  return Concatenate(std::move(table), SetupAttributes(spec));
+}
+
+tf::Attributes InstallingSchemaAttributes(AttributeTable (*make_table)(lifecycle::Spec&)) {
+  tf::Attributes attributes = SchemaAttributes(make_table);
+  // The data source shares `namespace`, but only a resource can be replaced or imported.
+  for (tf::Attribute& attribute : attributes) {
+    if (attribute.name == attr::kNamespace)
+      attribute = std::move(attribute).RequiresReplace().Identifies();
+  }
+  return attributes;
 }
 
 void ValidateInstallation(const tf::Value& config, tf::Diagnostics& diagnostics) {
+  ValidateSetup(config, diagnostics);
   for (const char* name : {attr::kRegistryCredentials, attr::kRegistryCredentialsWo}) {
     if (!config[name].AsString().empty() && config[attr::kImagePullSecret].is_null()) {
       diagnostics.AddError(

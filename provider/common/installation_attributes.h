@@ -1,5 +1,6 @@
 // The attributes of a resource that installs Flux, other than those about files or Git: the
-// cluster, the registry login, waiting, pruning, destroying, and what the resource reports.
+// cluster, the setup, the registry login, waiting, pruning, destroying, and what the resource
+// reports.
 #pragma once
 
 #include "internal/lifecycle/spec.h"
@@ -10,7 +11,11 @@ namespace flux::provider {
 
 AttributeTable InstallationAttributes(lifecycle::Spec& spec);
 
-// Refuses a registry login that has no `image_pull_secret` to be written to.
+// The schema of a resource that installs Flux, whose `namespace` identifies it.
+tf::Attributes InstallingSchemaAttributes(AttributeTable (*make_table)(lifecycle::Spec&));
+
+// Refuses a registry login that has no `image_pull_secret` to be written to, and a setup that is
+// not valid.
 void ValidateInstallation(const tf::Value& config, tf::Diagnostics& diagnostics);
 
 }  // namespace flux::provider

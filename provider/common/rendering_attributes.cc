@@ -9,6 +9,7 @@
 #include "internal/tf/validators.h"
 #include "provider/common/attribute_names.h"
 #include "provider/common/controller_attributes.h"
+#include "provider/common/validators.h"
 
 namespace flux::provider {
 namespace {
@@ -21,38 +22,7 @@ using tf::StringMap;
 using tf::StringSet;
 using tf::Value;
 
-tf::Validator DnsLabel() {
-  return tf::Matches("an RFC 1123 label: at most 63 lower-case letters, digits and inner hyphens",
-                     "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
-}
-
-tf::Attribute KubernetesName(std::string name, std::string description) {
-  return String(std::move(name), std::move(description))
-      .Validate(tf::Matches("an RFC 1123 subdomain: lower-case letters, digits, hyphens and dots",
-                            R"([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)"))
-      .Validate(tf::Satisfies("at most 253 characters long",
-                              [](const std::string& text) { return text.size() <= 253; }));
-}
-
 tf::Validator OneWord() { return tf::Matches("free of white space", R"([^\s\x00-\x1f]*)"); }
-
-tf::Validator AnObject() {
-  return {"an object", [](const Value& value) -> Status {
-            if (value.kind() == Value::Kind::kMap) return {};
-            return Fail(ErrorCode::kInvalid, "write it in HCL, or use yamldecode() on YAML text");
-          }};
-}
-
-Status CheckPath(const std::string& path) {
-  if (path.contains("-----BEGIN"))
-    return Fail(ErrorCode::kInvalid, "it looks like a key, so it is not shown");
-  const std::string clean = TRY(CleanPath(path));
-  const auto is_git = [](std::string_view name) { return EqualsIgnoringCase(name, ".git"); };
-  if (HasControlCharacter(path) || std::ranges::any_of(Split(clean, '/'), is_git)) {
-    return Fail(ErrorCode::kInvalid, "Git cannot hold the path {}", Quote(path));
-  }
-  return {};
-}
 
 Status CheckOverride(const std::string& text) {
   if (text.empty()) return {};
@@ -109,7 +79,7 @@ AttributeTable ComponentAttributes(manifests::FilesSpec& spec) {
   const std::vector<std::string> standard(defaults.components.begin(), defaults.components.end());
   return {
       {String(attr::kNamespace,
-              "The namespace that Flux runs in. It is also the name of the root GitRepository and "
+              "The namespace that Flux runs in. It is also the name of the root source and "
               "Kustomization.")
            .Default(defaults.namespace_name)
            .Validate(DnsLabel()),
@@ -169,7 +139,7 @@ AttributeTable SyncAttributes(manifests::FilesSpec& spec) {
   return {
       {String(attr::kPath,
               "The directory that Flux syncs. Flux's own files go in `<path>/<namespace>`.")
-           .Validate(tf::Parses("a path inside the repository", CheckPath)),
+           .Validate(RepositoryPath()),
        &sync.path, kStoreUnlessEmpty},
       {KubernetesName("secret_name", "The Secret that holds the cluster's Git credential.")
            .Default(defaults.secret_name),
@@ -184,7 +154,7 @@ AttributeTable SyncAttributes(manifests::FilesSpec& spec) {
                    "A merge patch (RFC 7386) for the root GitRepository's `spec`. A `ref` in the "
                    "patch replaces the whole `ref`.")
            .Validate(AnObject()),
-       &sync.git_repository_spec, kStore},
+       &sync.source_spec, kStore},
       {tf::Dynamic("kustomization_spec",
                    "A merge patch (RFC 7386) for the root Kustomization's `spec`.")
            .Validate(AnObject()),
@@ -207,9 +177,12 @@ AttributeTable SyncAttributes(manifests::FilesSpec& spec) {
 
 }  // namespace
 
+AttributeTable ReleaseAndComponentAttributes(manifests::FilesSpec& spec) {
+  return Concatenate(ReleaseAttributes(spec.components), ComponentAttributes(spec));
+}
+
 AttributeTable RenderingAttributes(manifests::FilesSpec& spec) {
-  return Concatenate(Concatenate(ReleaseAttributes(spec.components), ComponentAttributes(spec)),
-                     SyncAttributes(spec));
+  return Concatenate(ReleaseAndComponentAttributes(spec), SyncAttributes(spec));
 }
 
 void ValidateRendering(const Value& config, tf::Diagnostics& diagnostics) {

@@ -8,6 +8,9 @@
 
 namespace flux::provider {
 
+// The release, and which controllers run and how. flux_install has these too.
+AttributeTable ReleaseAndComponentAttributes(manifests::FilesSpec& spec);
+
 // The repository's URL and branch are not among them: the caller sets those fields.
 AttributeTable RenderingAttributes(manifests::FilesSpec& spec);
 

@@ -5,9 +5,7 @@ namespace flux::provider {
 Status RunClaims::ClaimWrite(const std::string& location, const Writer& writer) {
   const std::scoped_lock lock(mutex_);
   for (const Writer& other : writers_[location]) {
-    // Terraform does not say which resource it is planning, and it plans a replacement twice: as an
-    // update, and then as a create.
-    if (other.cluster == writer.cluster && !other.creates && writer.creates) continue;
+    if (writer.MayReplace(other)) continue;
     return Refuse(
         "Two resources claim the same path",
         fmt::format("Two flux_bootstrap_git resources, for {} and {}, both write {}. "
@@ -23,6 +21,16 @@ bool RunClaims::HasWriter(const std::string& location) {
   return writers_.contains(location);
 }
 
+Status RunClaims::ClaimInstall(const std::string& namespace_name, const Writer& writer) {
+  const std::scoped_lock lock(mutex_);
+  const auto [other, is_first] = installers_.try_emplace({writer.cluster, namespace_name}, writer);
+  if (is_first || writer.MayReplace(other->second)) return {};
+  return Refuse("Two resources claim the same Flux",
+                fmt::format("Two flux_install resources both install Flux in namespace {} of {}. "
+                            "Check the `kubernetes` attribute of each.",
+                            namespace_name, writer.cluster));
+}
+
 Status RunClaims::ClaimFlux(const std::string& address, const std::string& namespace_name,
                             Intent intent) {
   const std::scoped_lock lock(mutex_);
@@ -31,10 +39,10 @@ Status RunClaims::ClaimFlux(const std::string& address, const std::string& names
   return Refuse(
       "A renamed resource would uninstall its own Flux",
       fmt::format(
-          "This plan destroys one flux_bootstrap_git resource and has another for the same Flux, "
-          "in namespace {} of the cluster at {}. If the resource or its key was renamed, add a "
-          "moved block:\n\n"
-          "  moved {{\n    from = flux_bootstrap_git.OLD\n    to   = flux_bootstrap_git.NEW\n  }}",
+          "This plan destroys one resource and has another for the same Flux, in namespace {} of "
+          "the cluster at {}. If the resource or its key was renamed, or a flux_install takes over "
+          "from a flux_bootstrap_git, add a moved block:\n\n"
+          "  moved {{\n    from = OLD_ADDRESS\n    to   = NEW_ADDRESS\n  }}",
           namespace_name, address));
 }
 
@@ -53,6 +61,7 @@ Status RunClaims::ClaimSyncedFiles(const std::string& location, Intent intent) {
 void RunClaims::Clear() {
   const std::scoped_lock lock(mutex_);
   writers_.clear();
+  installers_.clear();
   installations_.clear();
   synced_files_.clear();
 }

@@ -21,12 +21,21 @@ class RunClaims {
   struct Writer {
     std::string cluster;
     bool creates = false;
+
+    // Terraform does not say which resource it is planning, and it plans a replacement twice: as an
+    // update, and then as a create.
+    bool MayReplace(const Writer& other) const {
+      return other.cluster == cluster && !other.creates && creates;
+    }
   };
   enum class Intent : uint8_t { kKeep, kRemove };
 
   // Refuses a second resource that writes `location`, since each would overwrite the other.
   Status ClaimWrite(const std::string& location, const Writer& writer);
   bool HasWriter(const std::string& location);
+
+  // Refuses a second flux_install for the same namespace of the writer's cluster.
+  Status ClaimInstall(const std::string& namespace_name, const Writer& writer);
 
   // Refuses a plan in which one resource keeps a Flux that another removes. That is what renaming a
   // resource without a `moved` block does.
@@ -42,7 +51,8 @@ class RunClaims {
  private:
   std::mutex mutex_;
   std::map<std::string, std::vector<Writer>> writers_;
-  // By the cluster's address and the namespace.
+  // These two are by the cluster and the namespace.
+  std::map<std::pair<std::string, std::string>, Writer> installers_;
   std::map<std::pair<std::string, std::string>, Intent> installations_;
   std::map<std::string, Intent> synced_files_;
 };

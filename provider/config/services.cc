@@ -38,6 +38,10 @@ bool Services::ClusterIsKnown(const tf::Value& resource_kubernetes) const {
   return Kubernetes(resource_kubernetes).IsWhollyKnown();
 }
 
+bool Services::CanConnect(const tf::Value& resource_kubernetes, UsesGit uses_git) const {
+  return ClusterIsKnown(resource_kubernetes) && (uses_git == UsesGit::kNo || git().IsWhollyKnown());
+}
+
 Status Services::RequireGit() const {
   if (!git().is_null()) return {};
   return NotConfigured(
@@ -97,21 +101,28 @@ Result<manifests::BuildInputs> Services::BuildInputs() {
   return manifests::BuildInputs{releases_, source::NewRemoteLoader(access, RemoteOpener())};
 }
 
-Result<lifecycle::Environment> Services::Environment(const tf::Value& resource_kubernetes) {
-  TRY(RequireGit());
-  return EnvironmentWith(TRY(Cluster(resource_kubernetes)));
+Result<lifecycle::Environment> Services::Environment(const tf::Value& resource_kubernetes,
+                                                     UsesGit uses_git) {
+  if (uses_git == UsesGit::kYes) TRY(RequireGit());
+  return EnvironmentWith(TRY(Cluster(resource_kubernetes)), uses_git);
 }
 
-Result<lifecycle::Environment> Services::EnvironmentWithoutCluster() {
-  TRY(RequireGit());
-  return EnvironmentWith(kube::NewAbsentClient());
+Result<lifecycle::Environment> Services::EnvironmentWithoutCluster(UsesGit uses_git) {
+  if (uses_git == UsesGit::kYes) TRY(RequireGit());
+  return EnvironmentWith(kube::NewAbsentClient(), uses_git);
 }
 
-Result<lifecycle::Environment> Services::EnvironmentWith(std::shared_ptr<kube::Client> cluster) {
+Result<lifecycle::Environment> Services::EnvironmentWith(std::shared_ptr<kube::Client> cluster,
+                                                         UsesGit uses_git) {
   lifecycle::Environment environment{.polling = polling(), .open_remote = RemoteOpener()};
   environment.cluster = std::move(cluster);
-  environment.git = TRY(ToGitSettings(git()));
-  TRY(WithSummary("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
+  environment.open_registry = [this](const oci::Access& access) {
+    return registries_.Open(access);
+  };
+  if (uses_git == UsesGit::kYes) {
+    environment.git = TRY(ToGitSettings(git()));
+    TRY(WithSummary("Cannot read the signing key", LoadKeyRing(git(), environment.git.committer)));
+  }
   environment.build_inputs = TRY(BuildInputs());
   return environment;
 }

@@ -23,7 +23,7 @@ MAY_INCLUDE = {
     "manifests": PLUMBING | {"release", "kustomize"},
     "readiness": {"base", "document", "kube"},
     "cluster": {"base", "document", "crypto", "kube", "manifests", "readiness"},
-    "source": PLUMBING | {"git", "kube", "kustomize", "manifests"},
+    "source": PLUMBING | {"git", "oci", "kube", "kustomize", "manifests"},
     "forecast": FLUX_VALUES | {"cluster", "source"},
     "checks": FLUX_VALUES | {"cluster", "source", "forecast"},
     "delivery": FLUX_VALUES | {"git", "cluster", "source", "forecast", "checks"},

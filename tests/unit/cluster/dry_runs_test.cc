@@ -54,7 +54,10 @@ TEST(CheckMayWrite, RefusesWhatTheClusterOrTheUserCannotWrite) {
     PendingWrites writes;
     writes.objects.push_back({Stub(each.written)});
     EXPECT_TRUE(
-        Says(ErrorText(CheckMayWrite(fake.connection, "ns", writes, each.migrated)), each.refusal));
+        Says(ErrorText(CheckMayWrite(fake.connection,
+                                     std::array{SourceRef("ns"), RootRef("ns"), NamespaceRef("ns")},
+                                     writes, each.migrated)),
+             each.refusal));
   }
 }
 

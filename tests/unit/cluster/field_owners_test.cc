@@ -127,7 +127,9 @@ TEST(AsControllerApplies, KeepsTheLabelsThatNameTheKustomization) {
   const Node live = FromYaml(
       "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: ns, "
       "kustomize.toolkit.fluxcd.io/namespace: ns}}");
-  EXPECT_EQ(AppliedBy(AsControllerApplies(Deployment(""), live, Node())), RootRef("ns"));
+  EXPECT_EQ(AppliedBy(AsControllerApplies(Deployment(""), live, StubOf(RootRef("ns")))),
+            RootRef("ns"));
+  EXPECT_EQ(AsControllerApplies(Deployment(""), live, Node()), Deployment(""));
 }
 
 }  // namespace

@@ -88,8 +88,8 @@ TEST(ForecastTree, SaysWhyAForecastIsUnknown) {
   } cases[] = {
       {"a missing path", "path: nowhere", "there is no directory \"nowhere\""},
       {"a missing source", "sourceRef: {kind: Bucket}", "its source, Bucket ns/ns, does not exist"},
-      {"an OCIRepository", "sourceRef: {kind: OCIRepository, name: oci}",
-       "it reads OCIRepository ns/oci, and the provider reads only Git"},
+      {"an unreachable registry", "sourceRef: {kind: OCIRepository, name: oci}",
+       "it reads OCIRepository ns/oci: no route"},
       {"an unreachable repository", "sourceRef: {name: far}",
        "it reads GitRepository ns/far: no route"},
       {"a submodule", "path: vendor/apps", "comes from a submodule"},

@@ -41,7 +41,7 @@ void ExpectSpecs(std::string_view version, const std::vector<SpecCase>& cases) {
     objects.resize(installed);
     for (Node& object : Parse(Must(RenderSync({.url = "https://example.com/a",
                                                .path = "clusters/prod",
-                                               .git_repository_spec = Yaml(spec.repository),
+                                               .source_spec = Yaml(spec.repository),
                                                .kustomization_spec = Yaml(spec.kustomization)})))) {
       objects.push_back(std::move(object));
     }

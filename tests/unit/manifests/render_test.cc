@@ -110,6 +110,28 @@ TEST(Components, TheMoreSpecificControllerSettingWins) {
       Find(objects, "ServiceAccount", "source-controller")["metadata"]["annotations"].is_null());
 }
 
+TEST(Components, AnImageIsATagADigestOrBoth) {
+  for (const auto& [version, ending] : {std::pair("v9-fips", ":5000/flux/helm-controller:v9-fips"),
+                                        {"v9@sha256:ab", "/helm-controller:v9@sha256:ab"},
+                                        {"sha256:ab", "@sha256:ab"}}) {
+    ComponentsOptions options{.registry = "registry.test:5000/flux"};
+    options.controllers["helm-controller"].image = version;
+    std::vector<Node> objects = Installed(options);
+    const std::string& image =
+        Manager(Find(objects, "Deployment", "helm-controller"))["image"].text();
+    EXPECT_TRUE(image.starts_with("registry.test:5000/flux/helm-controller:v")) << image;
+    EXPECT_TRUE(image.ends_with(ending)) << image;
+  }
+}
+
+TEST(Components, RefusesOneDigestForAllAndTheSelectorsLabel) {
+  const auto render = [](ControllerSettings settings) {
+    return RenderComponents(ReleaseOf("v2.8.8"), {.controllers = {{"all", std::move(settings)}}});
+  };
+  EXPECT_TRUE(Fails(render({.image = "sha256:ab"}), ErrorCode::kInvalid, "cannot have a digest"));
+  EXPECT_TRUE(Fails(render({.pod_labels = {{"app", "a"}}}), ErrorCode::kInvalid, "selects its"));
+}
+
 TEST(Components, EmptySettingsChangeNoByte) {
   const release::Release release = ReleaseOf("v2.8.8");
   EXPECT_EQ(Must(RenderComponents(release, {.controllers = {{"all", {}}}})),
@@ -190,9 +212,9 @@ TEST(Sync, SpecsAreMergedAndARefReplacesTheWholeRef) {
   const std::vector<Node> objects =
       Parse(Must(RenderSync({.url = "u",
                              .secret_name = "",
-                             .github_app = true,
+                             .provider = "github",
                              .multitenant = true,
-                             .git_repository_spec = Yaml("ref: {tag: v1, commit: null}"),
+                             .source_spec = Yaml("ref: {tag: v1, commit: null}"),
                              .kustomization_spec = Yaml("{path: null, sourceRef: {name: m}}")})));
   EXPECT_EQ(objects[0]["spec"], Yaml("{interval: 1m0s, url: u, provider: github, ref: {tag: v1}}"));
   EXPECT_EQ(objects[1]["spec"],
@@ -279,9 +301,9 @@ TEST(Recover, GivesBackTheSyncOptionsWithoutServerDefaults) {
                          .secret_name = "",
                          .interval = std::chrono::seconds(90),
                          .recurse_submodules = true,
-                         .github_app = true,
+                         .provider = "github",
                          .multitenant = true,
-                         .git_repository_spec = Yaml("{ref: {semver: 1.x}, ignore: x}"),
+                         .source_spec = Yaml("{ref: {semver: 1.x}, ignore: x}"),
                          .kustomization_spec = Yaml("{prune: false, sourceRef: {namespace: o}}")};
   for (const SyncOptions& options : {plain, rich}) {
     const std::string text = Must(RenderSync(options));

@@ -79,9 +79,11 @@ TEST(AttributeTable, NullControllerEntriesAndGatesAreSkipped) {
 TEST(AttributeTable, OnlySettingsForLaterOperationsAreSaveOnly) {
   const tf::Schema schema = BootstrapGitSchema();
   const Value prior = schema.Stored(Value::Map());
+  lifecycle::Spec spec;
   std::set<std::string> save_only;
   for (const tf::Attribute& attribute : schema.attributes()) {
-    if (IsSaveOnly({.prior = prior, .planned = prior.With(attribute.name, "changed")}))
+    if (DifferOnlyInSaveOnlyAttributes(BootstrapGitAttributes(spec), prior,
+                                       prior.With(attribute.name, "changed")))
       save_only.insert(attribute.name);
   }
   EXPECT_THAT(save_only, ElementsAre("allow_downgrade", "allow_prune", "allow_unreachable_destroy",

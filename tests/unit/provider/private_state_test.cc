@@ -1,10 +1,10 @@
-#include "provider/bootstrap_git/private_state.h"
+#include "provider/common/private_state.h"
 
 #include <gtest/gtest.h>
 
 #include "internal/git/address.h"
 #include "internal/source/git_settings.h"
-#include "provider/bootstrap_git/go_state.h"
+#include "provider/common/go_state.h"
 #include "tests/support/result_matchers.h"
 
 namespace flux::provider {

@@ -4,7 +4,6 @@
 
 #include "internal/source/git_settings.h"
 #include "internal/tf/lifecycle.h"
-#include "provider/bootstrap_git/schema.h"
 #include "provider/config/git_settings.h"
 #include "tests/support/result_matchers.h"
 
@@ -49,12 +48,6 @@ TEST_F(BootstrapGitTest, OnlyTheNamespaceForcesReplacement) {
   EXPECT_THAT(Plan(Value::Map({{"secret_name", "a"}, {"path", "b"}}), prior).requires_replace,
               testing::IsEmpty());
   EXPECT_EQ(Plan(Value::Map({{"namespace", "a"}}), prior).requires_replace.size(), 1U);
-}
-
-TEST_F(BootstrapGitTest, DestroySettingsAloneAreSaveOnly) {
-  const Value prior = Open("{}");
-  EXPECT_TRUE(IsSaveOnly({.prior = prior, .planned = prior.With("keep_namespace", true)}));
-  EXPECT_FALSE(IsSaveOnly({.prior = prior, .planned = prior.With("log_level", "debug")}));
 }
 
 TEST(GitSettings, ClusterGetsTheServersAuthorityButNotThePushPassword) {

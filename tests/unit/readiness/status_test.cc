@@ -139,6 +139,25 @@ TEST(CauseOf, KnowsWhatSourceControllerSays) {
   }
 }
 
+TEST(CauseOf, KnowsTheFailuresOfOciRepositoriesAndBuckets) {
+  const struct {
+    const char* reason;
+    const char* message;
+    Cause cause;
+  } cases[] = {
+      {"OCIArtifactPullFailed", "GET https://r.test/v2/a/manifests/no: MANIFEST_UNKNOWN",
+       Cause::kMissingRef},
+      {"OCIArtifactPullFailed", "unexpected status code 401 Unauthorized", Cause::kCredentials},
+      {"OCIArtifactPullFailed", "TOOMANYREQUESTS: retry later", Cause::kNetwork},
+      {"ReadOperationFailed", "no match found for semver: 2.x", Cause::kMissingRef},
+      {"VerificationError", "no matching signatures were found for 'r.test/a'", Cause::kSignature},
+      {"VerificationError", "secrets \"cosign\" not found", Cause::kMissingInput},
+      {"BucketOperationFailed", "bucket 'fleet' not found", Cause::kMissingRef},
+  };
+  for (const auto& each : cases)
+    EXPECT_EQ(CauseOf(each.reason, each.message), each.cause) << each.message;
+}
+
 TEST(Poll, BacksOffAndStartsAgainOnProgress) {
   test::FakeClock clock;
   std::vector<Duration> times;

@@ -36,7 +36,7 @@ class RootSourceTest : public testing::Test {
     const Repository repository = fake.Open();
     const Revision tip = Must(repository.ReadBranchAt(Context(), ours)).tip;
     return OpenRootSource(
-        Context(), {SourceObject("spec: {" + spec + "}"), repository, tip, "flux"}, warnings);
+        Context(), {SourceObject("spec: {" + spec + "}"), {repository}, tip, "flux"}, warnings);
   }
 
   static bool Accepts(const RootSource& source, const std::string& commit) {
@@ -160,38 +160,38 @@ TEST_F(RootSourceTest, SendsCredentialsOnlyToTheirOwnServer) {
     fake.At(fmt::format("https://{}{}", access.url.host, access.url.path))
         .Push("main", {{"a", ""}});
     EXPECT_TRUE(
-        ReadRevision(Context(), repository, SourceObject("spec: {url: '" + each.url + "'}")));
+        ReadRevision(Context(), {repository}, SourceObject("spec: {url: '" + each.url + "'}")));
     EXPECT_EQ(fake.opened.back().url.path, access.url.path);
     EXPECT_EQ(fake.opened.back().http.password.Reveal(), each.password);
   }
-  EXPECT_TRUE(
-      Fails(ReadRevision(Context(), repository, SourceObject("spec: {url: 'ssh://other.test/a'}")),
-            ErrorCode::kUnauthenticated, "no key for other.test"));
+  EXPECT_TRUE(Fails(
+      ReadRevision(Context(), {repository}, SourceObject("spec: {url: 'ssh://other.test/a'}")),
+      ErrorCode::kUnauthenticated, "no key for other.test"));
 }
 
 TEST_F(RootSourceTest, ReadsTheLastFetchedCommitOfASourceThatFluxIsLeaving) {
   const Repository repository = fake.Open();
   const Node live = SourceObject("status: {artifact: {revision: 'old@sha1:" + earlier + "'}}");
-  EXPECT_EQ(Must(ReadLiveRevision(Context(), repository, live)).id, ours);
+  EXPECT_EQ(Must(ReadLiveRevision(Context(), {repository}, live)).id, ours);
   for (const char* left :
        {"spec: {ref: {branch: deleted}}", "spec: {url: 'https://gone.test/a'}"}) {
-    EXPECT_EQ(Must(ReadLiveRevision(Context(), repository, Patched(live, left))).id, earlier);
+    EXPECT_EQ(Must(ReadLiveRevision(Context(), {repository}, Patched(live, left))).id, earlier);
   }
   EXPECT_EQ(fake.opened.size(), 1U);
 }
 
-TEST_F(RootSourceTest, ReadsOnlyGitRepositories) {
+TEST_F(RootSourceTest, CannotReadABucket) {
   const Node bucket = SourceObject("kind: Bucket");
   EXPECT_TRUE(IsReadableKind(SourceObject()));
   EXPECT_FALSE(IsReadableKind(bucket));
-  EXPECT_TRUE(
-      Fails(ReadRevision(Context(), fake.Open(), bucket), ErrorCode::kUnavailable, "kind Bucket"));
+  EXPECT_TRUE(Fails(ReadRevision(Context(), {fake.Open()}, bucket), ErrorCode::kUnavailable,
+                    "kind Bucket"));
 }
 
 TEST_F(RootSourceTest, ReadsThePullAddressThroughThePushAddress) {
   fake.settings.pull = AccessTo("http://inside.test/fleet.git");
   const Node source = SourceObject("spec: {url: 'http://inside.test/fleet.git'}");
-  EXPECT_EQ(Must(ReadLiveRevision(Context(), fake.Open(), source)).id, ours);
+  EXPECT_EQ(Must(ReadLiveRevision(Context(), {fake.Open()}, source)).id, ours);
   EXPECT_EQ(fake.opened.size(), 1U);
 }
 
@@ -199,7 +199,28 @@ TEST_F(RootSourceTest, NeedsNoKeyForTheSshServerThatItPushesTo) {
   fake.settings.push = AccessTo("ssh://git.test/fleet.git");
   const std::string apps = fake.At("ssh://git.test/apps.git").Push("main", {{"a", ""}});
   const Node source = SourceObject("spec: {url: 'ssh://git.test/apps.git'}");
-  EXPECT_EQ(Must(ReadRevision(Context(), fake.Open(), source)).id, apps);
+  EXPECT_EQ(Must(ReadRevision(Context(), {fake.Open()}, source)).id, apps);
+}
+
+TEST_F(RootSourceTest, WithoutARepositoryASourceIsReadWithItsOwnSecret) {
+  const Reader reader{
+      .open_remote = [&](const git::Access& access,
+                         const git::Committer&) { return fake.Open().OpenForReading(access); },
+      .read_secret = [](const std::string&, const std::string& name) -> Result<Node> {
+        return name == "login" ? test::FromYaml("data: {username: bWU=, password: b3du}") : Node();
+      }};
+  const auto open = [&](const std::string& spec) {
+    return Must(OpenRootSource(Context(), {SourceObject("spec: {" + spec + "}"), reader, {}},
+                               warnings))
+        ->followed();
+  };
+
+  EXPECT_EQ(open("secretRef: {name: login}").revision->id, ours);
+  EXPECT_EQ(fake.opened.back().http.password.Reveal(), "own");
+  EXPECT_EQ(open("ref: {branch: absent}").failure->code, ErrorCode::kNotFound);
+  EXPECT_EQ(open("secretRef: {name: other}").failure->message, "Secret ns/other does not exist");
+  EXPECT_EQ(open("url: 'ssh://git.test/a'").failure->code, ErrorCode::kUnauthenticated);
+  EXPECT_TRUE(warnings.all().empty());
 }
 
 }  // namespace

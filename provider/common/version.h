@@ -6,7 +6,7 @@
 #include "internal/lifecycle/operation.h"
 #include "internal/manifests/files_spec.h"
 #include "internal/tf/value.h"
-#include "provider/bootstrap_git/private_state.h"
+#include "provider/common/private_state.h"
 
 namespace flux::provider {
 

@@ -1,7 +1,7 @@
-#include "provider/bootstrap_git/version.h"
+#include "provider/common/version.h"
 
-#include "provider/bootstrap_git/go_state.h"
 #include "provider/common/attribute_names.h"
+#include "provider/common/go_state.h"
 #include "provider/common/rendering_attributes.h"
 
 namespace flux::provider {
@@ -39,7 +39,9 @@ Status ResolveLatest(const Operation& operation, manifests::ComponentsSpec& comp
 
 Status RememberLatest(const Operation& operation, const Value& state, PrivateState& private_state) {
   if (!FollowsLatest(state)) return {};
-  manifests::FilesSpec spec = TRY(ToStruct(RenderingAttributes, state));
+  manifests::FilesSpec spec = TRY(ToStruct(
+      state[attr::kRepositoryFiles].is_null() ? ReleaseAndComponentAttributes : RenderingAttributes,
+      state));
   if (const Status resolved = ResolveLatest(operation, spec.components); !resolved) {
     operation.warnings.Add(resolved.error().summary, resolved.error().message);
     return operation.context.Check();

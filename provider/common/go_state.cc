@@ -1,4 +1,4 @@
-#include "provider/bootstrap_git/go_state.h"
+#include "provider/common/go_state.h"
 
 #include "internal/base/strings.h"
 #include "internal/manifests/file_record.h"

@@ -1,4 +1,4 @@
-#include "provider/bootstrap_git/private_state.h"
+#include "provider/common/private_state.h"
 
 #include "internal/base/strings.h"
 

@@ -9,8 +9,8 @@
 
 namespace flux::provider {
 
-// What flux_bootstrap_git keeps in Terraform's private data. Any entry may be absent, and then
-// reads as "" or false. This is a view: its setters change the data that it was made from.
+// What a resource that installs Flux keeps in Terraform's private data. Any entry may be absent,
+// and then reads as "" or false. This is a view: its setters change the data that it was made from.
 class PrivateState {
  public:
   explicit PrivateState(tf::PrivateData& data) : data_(data) {}
