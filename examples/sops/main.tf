@@ -1,5 +1,5 @@
 # Flux decrypts SOPS files from its first sync, with an age key that reaches neither Git nor
-# Terraform's state. The namespace and the key's Secret are created before Flux.
+# Terraform's state. To rotate the key, change the variable and apply.
 
 terraform {
   required_version = ">= 1.11"
@@ -7,10 +7,6 @@ terraform {
   required_providers {
     flux = {
       source = "terraform.local/local/flux"
-    }
-    kubernetes = {
-      source  = "hashicorp/kubernetes"
-      version = ">= 2.36"
     }
   }
 }
@@ -38,10 +34,6 @@ variable "age_key" {
   ephemeral   = true
 }
 
-provider "kubernetes" {
-  config_path = var.kubeconfig
-}
-
 provider "flux" {
   kubernetes = {
     config_path = var.kubeconfig
@@ -54,35 +46,16 @@ provider "flux" {
   }
 }
 
-resource "kubernetes_namespace_v1" "flux" {
-  metadata {
-    name = "flux-system"
-  }
-
-  lifecycle {
-    ignore_changes = [metadata[0].labels] # Flux adds its own labels
-  }
-}
-
-resource "kubernetes_secret_v1" "age" {
-  metadata {
-    name      = "sops-age"
-    namespace = kubernetes_namespace_v1.flux.id
-  }
-
-  data_wo          = { "age.agekey" = var.age_key }
-  data_wo_revision = 1 # raise this number to write a new key
-}
-
 resource "flux_bootstrap_git" "this" {
-  path           = "clusters/production"
-  namespace      = kubernetes_namespace_v1.flux.id
-  keep_namespace = true
+  path = "clusters/production"
+
+  secrets = {
+    sops-age = {
+      data_wo = { "age.agekey" = var.age_key }
+    }
+  }
 
   kustomization_spec = {
-    decryption = {
-      provider  = "sops"
-      secretRef = { name = kubernetes_secret_v1.age.metadata[0].name }
-    }
+    decryption = { provider = "sops", secretRef = { name = "sops-age" } }
   }
 }

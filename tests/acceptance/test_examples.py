@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from lab import hcl
+from lab.install_site import CNI
+from lab.layouts import namespace
 from lab.processes import LOOPBACK, loopback_only
 from lab.programs import ROOT, built, run, tools_bin
 from lab.site import config_map
@@ -25,7 +27,7 @@ def cli_settings(tmp_path_factory):
     """A mirror of this provider and of the others that examples use, and no other source."""
     mirror = tmp_path_factory.mktemp("providers")
     others = tools_bin().parents[1] / "providers/plugins/registry.terraform.io/hashicorp"
-    for source in "hashicorp/kubernetes", "hashicorp/tls", "integrations/github":
+    for source in "hashicorp/tls", "integrations/github":
         shutil.copytree(
             others / Path(source).name,
             mirror / "registry.terraform.io" / source,
@@ -85,8 +87,8 @@ def get(cluster, kind, name="flux-system"):
     return cluster.api.get(kind, name, "flux-system")
 
 
-def secret(cluster, name="flux-system"):
-    data = get(cluster, "Secret", name)["data"]
+def secret(cluster, name="flux-system", namespace_name="flux-system"):
+    data = cluster.api.get("Secret", name, namespace_name)["data"]
     return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
 
@@ -240,17 +242,68 @@ def test_patched_branch(example, cluster, flux, repository, git):
     assert repository.files("main") == files
 
 
-@pytest.mark.stand_in_only  # the real controller would refuse this key
-def test_sops(example, cluster, flux, repository, git):
-    key = "AGE-SECRET-KEY-FOR-THE-TEST"
-    terraform = example("sops", kubeconfig=cluster.kubeconfig, age_key=key, **git)
+def test_sops(example, lab, cluster, flux, repository, git):
+    key = lab.age_key()
+    repository.commit({f"{PATH}/db.yaml": key.encrypted_secret("db", {"password": "s3cret"})})
+    terraform = example("sops", kubeconfig=cluster.kubeconfig, age_key=key.private, **git)
 
     apply_and_settle(terraform)
 
     assert_synced(cluster, repository)
-    name = get(cluster, "Kustomization")["spec"]["decryption"]["secretRef"]["name"]
-    assert secret(cluster, name) == {"age.agekey": key}
-    assert key not in terraform.state_path.read_text()
+    assert secret(cluster, "db", "default") == {"password": "s3cret"}
+    assert "AGE-SECRET-KEY" not in terraform.state_path.read_text()
+
+
+def test_oci_sops(example, lab, cluster, flux):
+    key, registry = lab.age_key(), lab.registry(authenticated=True)
+    files = {
+        f"{PATH}/db.yaml": key.encrypted_secret("db", {"password": "s3cret"}),
+        f"{PATH}/cache.yaml": config_map("cache-${region}"),
+    }
+    registry.push("fleet", "production", files)
+    terraform = example(
+        "oci-sops",
+        kubeconfig=cluster.kubeconfig,
+        artifact_url=registry.url_of("fleet"),
+        registry_login={"username": registry.username, "password": registry.password},
+        age_key=key.private,
+    )
+
+    apply_and_settle(terraform)
+
+    assert secret(cluster, "db", "default") == {"password": "s3cret"}
+    assert cluster.api.get("ConfigMap", "cache-eu-west-1", "default")
+    state = terraform.state_path.read_text()
+    assert "AGE-SECRET-KEY" not in state
+    assert registry.password not in state
+
+
+def test_install_only(example, cluster, flux):
+    apply_and_settle(example("install-only", kubeconfig=cluster.kubeconfig))
+
+    controller = get(cluster, "Deployment", "helm-controller")
+    assert controller["status"]["readyReplicas"] == 1
+    assert controller["spec"]["template"]["spec"]["tolerations"][0]["key"] == "CriticalAddonsOnly"
+    assert cluster.api.names("Kustomization") == []
+
+
+def test_cni_first(example, cluster, flux, registry):
+    flux.kubelet.needs_network("cni", "network")
+    cni = f"{namespace('network')}---\n{CNI}"
+    digest = registry.push("fleet", "production", {f"{PATH}/cni.yaml": cni})
+    terraform = example(
+        "cni-first",
+        kubeconfig=cluster.kubeconfig,
+        artifact_url=registry.url_of("fleet"),
+        cni_manifests="cni.yaml",
+    )
+    terraform.write(cni, "cni.yaml")
+
+    apply_and_settle(terraform)
+
+    assert get(cluster, "Kustomization")["status"]["lastAppliedRevision"] == f"production@{digest}"
+    labels = cluster.api.get("DaemonSet", "cni", "network")["metadata"]["labels"]
+    assert labels["kustomize.toolkit.fluxcd.io/name"] == "flux-system"
 
 
 def test_air_gapped(example, cluster, flux, repository, git_https, https):

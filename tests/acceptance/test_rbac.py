@@ -4,10 +4,29 @@ import re
 
 import pytest
 
+from lab.install_site import CNI, FLEET
+from lab.layouts import namespace
 from lab.programs import ROOT
 from lab.site import ADDRESS, PATH, config_map
 
 USER = "nobody"
+
+# What the guide's table adds to the roles for `secrets`, `config_maps` and a CNI.
+SETUP_RIGHTS = f"""\
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{name: flux-setup}}
+rules:
+  - {{apiGroups: [""], resources: [secrets], resourceNames: [key], verbs: [get]}}
+  - {{apiGroups: [""], resources: [configmaps], verbs: [get, create, patch, delete]}}
+  - {{apiGroups: [apps], resources: [daemonsets], verbs: [get, list, create, patch]}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{name: flux-setup}}
+roleRef: {{kind: ClusterRole, name: flux-setup}}
+subjects: [{{kind: User, name: {USER}}}]
+"""
 
 
 @pytest.fixture
@@ -69,6 +88,28 @@ def test_each_step_needs_only_its_roles(site, hold):
     site.terraform.destroy()
     site.assert_flux_is_gone()
     assert forbidden(site) == []
+
+
+def test_secrets_and_prerequisites_need_only_the_listed_additions(site, install, hold):
+    install.kubernetes = site.kubernetes
+    install.cluster.api.apply_yaml(SETUP_RIGHTS)
+    install.flux.kubelet.needs_network("cni", "network")
+    revision = install.push("v1", FLEET)
+    hold("flux-plan", "flux-apply")
+
+    result = install.apply(
+        sync=install.sync(),
+        secrets={"key": {"data_wo": {"key": "value"}}},
+        config_maps={"vars": {"data": {"region": "eu"}}},
+        prerequisites=[f"{namespace('network')}---\n{CNI}"],
+    )
+
+    assert result.warnings == []
+    install.assert_applied(revision)
+    hold("flux-plan", "flux-destroy")
+    install.terraform.destroy()
+    install.assert_flux_is_gone()
+    assert forbidden(install) == []
 
 
 @pytest.mark.stand_in_only

@@ -7,22 +7,10 @@ import zipfile
 import pytest
 
 from lab import hcl
-from lab.install_site import INSTALL
+from lab.install_site import CNI, INSTALL
 from lab.layouts import LEAN, namespace
 from lab.site import PATH, config_map
 
-CNI = """\
-apiVersion: apps/v1
-kind: DaemonSet
-metadata: {name: cni, namespace: network}
-spec:
-  selector: {matchLabels: {app: cni}}
-  template:
-    metadata: {labels: {app: cni}}
-    spec:
-      hostNetwork: true
-      containers: [{name: cni, image: "example.invalid/cni:1"}]
-"""
 POOL = "{apiVersion: example.com/v1, kind: Pool, metadata: {name: pods, namespace: ignored}}"
 POOL_CRD = """\
 apiVersion: apiextensions.k8s.io/v1

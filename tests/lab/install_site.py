@@ -21,6 +21,19 @@ FLEET = {
     "apps/db.yaml": config_map("db"),
 }
 
+CNI = """\
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: cni, namespace: network}
+spec:
+  selector: {matchLabels: {app: cni}}
+  template:
+    metadata: {labels: {app: cni}}
+    spec:
+      hostNetwork: true
+      containers: [{name: cni, image: "example.invalid/cni:1"}]
+"""
+
 
 def without(files: Mapping[str, str], *paths: str) -> dict[str, str]:
     return {path: text for path, text in files.items() if path not in paths}
