@@ -22,7 +22,7 @@ CONDA_PACKAGES=(
 )
 
 # The other providers that examples/ use, so that no test needs a Terraform registry.
-EXAMPLE_PROVIDERS=(terraform-provider-github terraform-provider-kubernetes terraform-provider-tls)
+EXAMPLE_PROVIDERS=(terraform-provider-github terraform-provider-tls)
 
 # These are large, and only tests that run with Flux's real controllers use them.
 REAL_CONTROLLER_TOOLS=(cosign=3 minio-server)
