@@ -15,14 +15,11 @@ namespace {
 using tf::Value;
 
 // State from before the URL and the branch were recorded has them in its gotk-sync.yaml.
-Result<std::pair<std::string, std::string>> FindUrlAndBranch(const Value& former,
+Result<std::pair<std::string, std::string>> FindUrlAndBranch(const Value& sync_file,
                                                              const PrivateState& private_state) {
   const lifecycle::InstallationRecord record = private_state.GetInstallationRecord();
   if (!record.url.empty()) return std::pair(record.url, record.branch);
-  const manifests::FilePaths paths =
-      TRY(manifests::PathsFor(former[attr::kPath].AsString(), former[attr::kNamespace].AsString()));
-  if (const auto sync =
-          manifests::RecoverSync(former[attr::kRepositoryFiles][paths.sync].AsString()))
+  if (const auto sync = manifests::RecoverSync(sync_file.AsString()))
     return std::pair(sync->url, sync->branch);
   return Refuse("The resource cannot be moved yet",
                 "The state of the flux_bootstrap_git does not say which repository Flux follows. "
@@ -35,7 +32,10 @@ Result<Value> MoveFromBootstrapGit(tf::Operation& operation, std::string_view so
   const tf::Schema source_schema = BootstrapGitSchema();
   const Value former =
       UpgradeGoState(source_schema.Stored(TRY(tf::DecodeJson(source_json, source_schema.type()))));
-  const auto [url, branch] = TRY(FindUrlAndBranch(former, PrivateState(operation.private_data)));
+  const manifests::FilePaths paths =
+      TRY(manifests::PathsFor(former[attr::kPath].AsString(), former[attr::kNamespace].AsString()));
+  const auto [url, branch] = TRY(FindUrlAndBranch(former[attr::kRepositoryFiles][paths.sync],
+                                                  PrivateState(operation.private_data)));
 
   Value state;
   const tf::Schema schema = InstallSchema();
@@ -51,12 +51,13 @@ Result<Value> MoveFromBootstrapGit(tf::Operation& operation, std::string_view so
                                      {"source_spec", former["git_repository_spec"]},
                                      {"kustomization_spec", former["kustomization_spec"]}}));
 
-  if (!former[attr::kKustomizationOverride].is_null() || former["keep_kustomization"].AsBool()) {
+  // A kustomization.yaml that the user maintains in Git is not among the resource's files.
+  if (!former[attr::kKustomizationOverride].is_null() ||
+      former[attr::kRepositoryFiles][paths.kustomization].is_null()) {
     operation.diagnostics.AddWarning(
         "The patches in Git are not moved",
         "flux_install does not read the kustomization.yaml in Flux's directory. Put its patches in "
-        "`patches`, and the other objects that it lists in the source. Those objects stay in the "
-        "cluster in any case.");
+        "`patches`, and the other objects that it lists in the source.");
   }
   return state;
 }

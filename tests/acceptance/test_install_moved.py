@@ -3,7 +3,7 @@
 from lab.fleet import flux_kustomization
 from lab.install_site import OCI_SOURCE
 from lab.layouts import DB, deploy, live_objects, settle, usual_layout, with_files
-from lab.site import PATH, config_map
+from lab.site import KUSTOMIZATION, PATH, PLAIN_OVERRIDE, config_map
 
 MOVED = "moved {\n  from = flux_bootstrap_git.this\n  to = flux_install.this\n}\n"
 KINDS = ("ConfigMap", "CustomResourceDefinition", "Deployment", "Kustomization", "Namespace")
@@ -72,10 +72,12 @@ def test_former_source_stays_while_a_kustomization_reads_it(site, install):
 
 
 def test_move_with_no_sync_keeps_the_workloads(site, install):
-    deploy(site, usual_layout() | {f"{PATH}/team.yaml": config_map("team")})
+    own = {KUSTOMIZATION: PLAIN_OVERRIDE + "commonAnnotations: {owner: platform}\n"}
+    deploy(site, usual_layout() | own | {f"{PATH}/team.yaml": config_map("team")})
 
-    install.apply(MOVED, log_level="debug")
+    result = install.apply(MOVED, log_level="debug")
 
+    assert "The patches in Git are not moved" in result.warning_text
     assert install.cluster.api.names("Kustomization", "flux-system") == ["apps"]
     assert install.workloads == ["db", "team", "web"]
     assert install.flux.pruned == []
