@@ -263,7 +263,6 @@ def test_a_secret_is_decrypted_only_with_its_key(lab, cluster, flux, registry):
         "failed to decrypt and format 'default/db' Secret data: cannot get sops data key"
     )
     cases = [
-        (None, "ReconciliationFailed", "Secret/default/db is SOPS encrypted, configuring"),
         ("absent", "BuildFailed", 'secrets "absent" not found'),
         ("wrong", "BuildFailed", undecrypted),
         ("right", "ReconciliationSucceeded", "Applied revision"),
@@ -272,8 +271,7 @@ def test_a_secret_is_decrypted_only_with_its_key(lab, cluster, flux, registry):
         assert not cluster.api.get("Secret", "db", "default")
         root = follower("app", "fleet")
         root["spec"]["postBuild"] = {"substitute": {"word": "sesame"}}
-        if secret:
-            root["spec"]["decryption"] = {"provider": "sops", "secretRef": {"name": secret}}
+        root["spec"]["decryption"] = {"provider": "sops", "secretRef": {"name": secret}}
         cluster.api.apply(root)
         ready = condition(flux.wait_for("Kustomization", "app", ready=secret == "right"), "Ready")
         assert (ready["reason"], ready["message"][: len(text)]) == (reason, text)

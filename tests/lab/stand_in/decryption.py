@@ -9,7 +9,6 @@ import yaml
 from lab.kube_api import Api, Object
 from lab.processes import loopback_only
 from lab.programs import ProgramError, run
-from lab.stand_in.inventory import Entry
 from lab.stand_in.status import Failure
 
 _MARK = "kustomize.toolkit.fluxcd.io/decrypt"
@@ -17,13 +16,6 @@ _MARK = "kustomize.toolkit.fluxcd.io/decrypt"
 
 def _is_exempt(obj: Object) -> bool:
     return bool((obj["metadata"].get("annotations") or {}).get(_MARK, "").lower() == "disabled")
-
-
-def refuse_encrypted_secrets(objects: list[Object]) -> None:
-    for obj in objects:
-        if obj["kind"] == "Secret" and "sops" in obj and not _is_exempt(obj):
-            why = "configuring decryption is required for this secret to be reconciled"
-            raise Failure("ReconciliationFailed", f"{Entry.of(obj)} is SOPS encrypted, {why}")
 
 
 class Decryptor:

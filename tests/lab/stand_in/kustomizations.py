@@ -8,7 +8,7 @@ from lab.kube_api import Api, ApiError, Object, condition, timestamp
 from lab.stand_in.applier import Applier, History
 from lab.stand_in.build import build
 from lab.stand_in.controller import FluxController, StandIn
-from lab.stand_in.decryption import Decryptor, refuse_encrypted_secrets
+from lab.stand_in.decryption import Decryptor
 from lab.stand_in.durations import duration, seconds
 from lab.stand_in.health import health
 from lab.stand_in.inventory import Entry, inventory_of
@@ -182,7 +182,6 @@ class KustomizeController(FluxController):
 
     def _apply(self, obj: Object, objects: list[Object], status: Status) -> list[Entry]:
         """Applies, then prunes. Returns what was not skipped."""
-        refuse_encrypted_secrets(objects)
         applier = self._applier(obj)
         outcomes = applier.apply(objects)
         if changes := [
