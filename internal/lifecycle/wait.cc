@@ -143,9 +143,17 @@ Status WaitForSource(const Operation& operation, const DeliveredChange& delivere
   TRY(Report(operation, readiness::WaitUntilReady(operation.context, operation.cluster(),
                                                   {&controller, 1}, DirectOnly(operation))));
   const ObjectRef ref = ObjectRef::Of(awaited.object);
+  readiness::WaitOptions options = DirectOnly(operation);
+  options.reachable_from_here = awaited.revisions->is_reachable_from_here();
+  Status first_fetch;
+  bool is_first = true;
   const auto look = [&]() -> Result<readiness::Round> {
-    TRY(Report(operation, readiness::Reconcile(operation.context, operation.cluster(), {&ref, 1},
-                                               /*with_source=*/false, DirectOnly(operation))));
+    const Status fetched =
+        Report(operation, readiness::Reconcile(operation.context, operation.cluster(), {&ref, 1},
+                                               /*with_source=*/false, options));
+    if (is_first) first_fetch = fetched;
+    TRY(fetched);
+    is_first = false;
     const Node source = TRY(operation.cluster().Get(operation.context, ref));
     const std::string& revision = source["status"]["artifact"]["revision"].AsString();
     if (!revision.empty() && TRY(awaited.revisions->Accepts(operation.context, revision))) {
@@ -160,7 +168,10 @@ Status WaitForSource(const Operation& operation, const DeliveredChange& delivere
   };
   // Each poll makes Flux fetch, so the longest interval is used from the start.
   const Duration pause = operation.environment.polling.max_interval;
-  return WithSummary(kNotReady, readiness::Poll(operation.context, {pause, pause}, look));
+  const Status polled = readiness::Poll(operation.context, {pause, pause}, look);
+  // If the source has never fetched, that wait's own error says why.
+  TRY(first_fetch);
+  return WithSummary(kNotReady, polled);
 }
 
 }  // namespace flux::lifecycle

@@ -12,11 +12,13 @@ namespace {
 using kube::ObjectRef;
 
 Goal GoalFor(std::span<const ObjectRef> targets, const WaitOptions& options) {
-  return {.targets = {targets.begin(), targets.end()},
-          .reach = options.transitive ? Reach::kTree : Reach::kAwaited,
-          .headline = "Objects did not become ready",
-          .polling = options.polling,
-          .progress = options.progress};
+  Goal goal{.targets = {targets.begin(), targets.end()},
+            .reach = options.transitive ? Reach::kTree : Reach::kAwaited,
+            .headline = "Objects did not become ready",
+            .polling = options.polling,
+            .progress = options.progress};
+  goal.reachable_from_here = options.reachable_from_here;
+  return goal;
 }
 
 // The targets, and with `with_source` their sources, in groups that each read only from earlier

@@ -20,7 +20,8 @@ struct WaitOptions {
   PollSettings polling;
   // Also wait for inventories, health checks, dependencies and sources, to any depth.
   bool transitive = true;
-  ProgressCallback progress;  // may be empty
+  ProgressCallback progress;         // may be empty
+  bool reachable_from_here = false;  // as in Sync, for a target that is a source
 };
 
 // Returns once every target is ready or suspended. An object or a kind that does not exist yet is

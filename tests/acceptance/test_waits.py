@@ -268,9 +268,11 @@ def test_a_cluster_that_cannot_reach_git_is_named_as_the_side_that_fails(site, t
         "Terraform can read this repository; it is the cluster that gets no answer",
         "- event at ",
     ]
-    assert_timeout_says(
-        terraform, lambda limit: site.configure(timeouts={"create": limit}), lines, 8
-    )
+    for _ in "a new Flux", "the Flux that the first apply left":
+        error = assert_timeout_says(
+            terraform, lambda limit: site.configure(timeouts={"create": limit}), lines, 8
+        )
+        assert "Kubernetes API to answer" not in error
 
 
 def test_a_wrong_password_in_a_secret_made_beforehand_ends_the_wait(site, terraform, cluster):
