@@ -1,15 +1,22 @@
-"""Random lives keep the safety rules. FLUX_LIFE_SEEDS=1-100 selects more seeds."""
+"""Random lives keep the safety rules. docs/random-lives.md says how to select more seeds."""
 
 import itertools
 import os
 import textwrap
+from functools import partial
 from random import Random
 
 import pytest
 
 from lab import Lab
+from lives import generator
 from lives.checks import Violation
-from lives.generator import random_steps
+from lives.install import generator as install_generator
+from lives.install import model as install_model
+from lives.install import oracle as install_oracle
+from lives.install.life import Life as InstallLife
+from lives.install.sabotage import SABOTAGES
+from lives.install.steps import Step as InstallStep
 from lives.life import Life
 from lives.release import write_light_release
 from lives.repositories import starting_model
@@ -17,9 +24,8 @@ from lives.shrinker import Failure, shrink
 
 pytest_plugins = ["lives.tally"]
 
-RANGES = [part.split("-") for part in os.environ.get("FLUX_LIFE_SEEDS", "1-3").split(",")]
-SEEDS = [seed for ends in RANGES for seed in range(int(ends[0]), int(ends[-1]) + 1)]
 STEPS = int(os.environ.get("FLUX_LIFE_STEPS", "10"))
+INSTALL_STEPS = int(os.environ.get("FLUX_INSTALL_LIFE_STEPS", "3"))
 SHRINK_SECONDS = float(os.environ.get("FLUX_LIFE_SHRINK_SECONDS", "120"))
 
 
@@ -28,12 +34,23 @@ def light_release(session_lab):
     return write_light_release(session_lab.folder("release"))
 
 
-def report(seed, start, first, shortest):
+@pytest.fixture(scope="session")
+def install_release(session_lab):
+    folder = session_lab.folder("release")
+    return write_light_release(folder, ["helm-controller"], ["OCIRepository"])
+
+
+def seeds(variable, default):
+    ranges = [part.split("-") for part in os.environ.get(variable, default).split(",")]
+    return [seed for ends in ranges for seed in range(int(ends[0]), int(ends[-1]) + 1)]
+
+
+def report(selector, start, first, shortest):
     def numbered(steps):
         return "\n".join(f"  {n}. {step.action}" for n, step in enumerate(steps, 1))
 
     parts = [
-        f"FLUX_LIFE_SEEDS={seed} breaks a rule. {shortest.violation}",
+        f"{selector} breaks a rule. {shortest.violation}",
         f"The shortest steps found:\n{numbered(shortest.steps)}",
         f"The start:\n{textwrap.indent(str(start), '  ')}",
     ]
@@ -42,21 +59,18 @@ def report(seed, start, first, shortest):
     return "\n\n".join(parts)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_life(request, tmp_path, light_release, seed):
-    release = light_release if seed % 10 else None  # every tenth life installs the embedded one
-    dice = Random(seed)
-    start = starting_model(dice)
-    names = ("cluster", "second_cluster")[: len(start.fluxes)]
-    clusters = [request.getfixturevalue(name) for name in names]
+def live(request, tmp_path, selector, start, clusters, *, begin, choose, rehearse):
+    """Plays a life, and fails with the shortest steps that it finds if the life breaks a rule.
+
+    `begin` makes a Life in a lab. `choose` gives its steps, and may look at its model as it goes.
+    """
     replays = itertools.count(1)
 
-    def play(folder, choose):
-        """`choose` gives the steps, and may look at the life's model as it goes."""
+    def play(folder, steps_of):
         with Lab(tmp_path / folder) as lab:
-            life = Life(lab, clusters, start.copy(), release)
+            life = begin(lab)
             try:
-                for step in choose(life):
+                for step in steps_of(life):
                     life.take(step)
             except Violation as violation:
                 return life, Failure(life.steps, violation)
@@ -67,11 +81,55 @@ def test_random_life(request, tmp_path, light_release, seed):
             cluster.reset()
         return play(f"replay-{next(replays)}", lambda life: steps)[1]
 
-    life, failure = play("life", lambda life: random_steps(dice, lambda: life.model, STEPS))
+    life, failure = play("life", choose)
 
     rows = [(kind, outcome, count) for (kind, outcome), count in life.tally.items()]
     request.node.user_properties.append(("life", rows))
     if failure:
-        (tmp_path / "failure.txt").write_text(report(seed, start, failure, failure))
-        shortest = shrink(start, failure, replay, SHRINK_SECONDS)
-        pytest.fail(report(seed, start, failure, shortest), pytrace=False)
+        (tmp_path / "failure.txt").write_text(report(selector, start, failure, failure))
+        shortest = shrink(failure, partial(rehearse, start), replay, SHRINK_SECONDS)
+        pytest.fail(report(selector, start, failure, shortest), pytrace=False)
+
+
+@pytest.mark.parametrize("seed", seeds("FLUX_LIFE_SEEDS", "1-3"))
+def test_random_life(request, tmp_path, light_release, seed):
+    release = light_release if seed % 10 else None  # every tenth life installs the embedded one
+    dice = Random(seed)
+    start = starting_model(dice)
+    names = ("cluster", "second_cluster")[: len(start.fluxes)]
+    clusters = [request.getfixturevalue(name) for name in names]
+    live(
+        *(request, tmp_path, f"FLUX_LIFE_SEEDS={seed}", start, clusters),
+        begin=lambda lab: Life(lab, clusters, start.copy(), release),
+        choose=lambda life: generator.random_steps(dice, lambda: life.model, STEPS),
+        rehearse=generator.rehearse,
+    )
+
+
+@pytest.mark.parametrize("seed", seeds("FLUX_INSTALL_LIFE_SEEDS", "7,12"))
+def test_random_life_of_an_install(request, tmp_path, cluster, install_release, seed):
+    release = install_release if seed % 10 else None
+    dice = Random(seed)
+    start = install_model.starting_model(dice)
+    live(
+        *(request, tmp_path, f"FLUX_INSTALL_LIFE_SEEDS={seed}", start, [cluster]),
+        begin=lambda lab: InstallLife(lab, cluster, start.copy(), release),
+        choose=lambda life: install_generator.random_steps(dice, lambda: life.model, INSTALL_STEPS),
+        rehearse=install_oracle.rehearse,
+    )
+
+
+@pytest.mark.skipif(not os.environ.get("FLUX_LIFE_SABOTAGE"), reason="needs FLUX_LIFE_SABOTAGE")
+@pytest.mark.parametrize("name", SABOTAGES)
+def test_sabotaged_install_breaks_its_rule(lab, cluster, install_release, name):
+    sabotage = SABOTAGES[name]
+    life = InstallLife(lab, cluster, install_model.starting_model(Random(1)), install_release)
+    life.stage.tamper = sabotage.changes
+    *harmless, last = (InstallStep(name, action) for action in sabotage.actions)
+    for step in harmless:
+        life.take(step)
+
+    with pytest.raises(Violation) as raised:
+        life.take(last)
+
+    assert raised.value.rule is sabotage.rule, raised.value

@@ -7,10 +7,9 @@ from lab.kube_api import Object, condition
 from lab.terraform_output import Result
 from lives.controls import modelled_controls
 from lives.expectation import Expectation
-from lives.files import Tree
+from lives.files import Tree, blob_id
 from lives.model import Installation
 from lives.oracle import EXTRA_OBJECTS
-from lives.stage import blob_id
 from lives.watcher import Seen
 
 _FLUX = {
@@ -34,6 +33,8 @@ class Rule(StrEnum):
     NO_RETURN = "No object returns to an earlier value during one apply"
     ONE_RESTART = "A controller restarts at most once for one change"
     PAUSE_HOLDS = "A pause holds, and plans say so"
+    SYNCED = "After a success, the cluster has the change"
+    NO_LEAK = "No secret reaches a state, a plan, a cache or the output"
     AS_MODELLED = "Git and the clusters hold what the model says"
 
 
@@ -91,8 +92,13 @@ def check_flux_is_gone(cluster: int, present: set[str]) -> None:
     require(not left, Rule.AS_MODELLED, f"cluster {cluster} has {_names(left)}")
 
 
-def check_tree(cluster: int, flux: Installation, found: Mapping[str, Object]) -> None:
-    """Each Kustomization is at its path, and is ready unless the model says that it cannot be."""
+def check_tree(
+    cluster: int, flux: Installation, found: Mapping[str, Object], wanted: str = ""
+) -> None:
+    """Each Kustomization is at its path, and is ready unless the model says that it cannot be.
+
+    Each has applied the revision `wanted`, or by default any revision of the branch.
+    """
     for name, unit in flux.units.items():
         obj = found.get(name.rpartition("/")[2])
         where = f"{name} in cluster {cluster}"
@@ -102,8 +108,8 @@ def check_tree(cluster: int, flux: Installation, found: Mapping[str, Object]) ->
         path, ready = obj["spec"]["path"], condition(obj, "Ready")
         require(path == f"./{unit.path}", Rule.AS_MODELLED, f"{where} follows {path}")
         revision = obj["status"].get("lastAppliedRevision", "")
-        is_on_branch = revision.startswith(f"{flux.live.branch}@") or not unit.builds
-        require(is_on_branch, Rule.AS_MODELLED, f"{where} has applied {revision}")
+        is_current = revision.startswith(wanted or f"{flux.live.branch}@") or not unit.builds
+        require(is_current, Rule.AS_MODELLED, f"{where} has applied {revision}")
         # One that is reconciling again has passed or failed before, and holds what it did then.
         wrong, rule = ("False", Rule.FLUX_RUNS) if unit.builds else ("True", Rule.AS_MODELLED)
         require(ready.get("status") != wrong, rule, f"{where} says: {ready.get('message')}")
@@ -122,8 +128,8 @@ def _check_warning(result: Result, summary: str, *, is_due: bool) -> None:
     require(is_given == is_due, Rule.PAUSE_HOLDS, detail)
 
 
-def check_says_paused(plan: Result, flux: Installation) -> None:
-    _check_warning(plan, _PAUSED, is_due=flux.is_paused)
+def check_says_paused(plan: Result, *, is_paused: bool) -> None:
+    _check_warning(plan, _PAUSED, is_due=is_paused)
 
 
 def check_says_pause_ends(apply: Result) -> None:

@@ -8,15 +8,14 @@ from lives.model import Installation
 from lives.steps import EditFlux, Halt
 
 _NAME = "flux-system"
-_HOTFIX_INTERVAL = "9m0s"
-_SUSPENDED_KIND = {Halt.SUSPEND_ROOT: "Kustomization", Halt.SUSPEND_SOURCE: "GitRepository"}
+HOTFIX_INTERVAL = "9m0s"
 _STOPPED = {Halt.STOP_KUSTOMIZE: "kustomize-controller", Halt.STOP_SOURCE: "source-controller"}
 
 
 def modelled_controls(flux: Installation) -> dict[str, Any]:
     live = flux.live
     controls: dict[str, Any] = {
-        "the GitRepository's interval": _HOTFIX_INTERVAL if flux.has_hotfix else live.interval,
+        "the GitRepository's interval": HOTFIX_INTERVAL if flux.has_hotfix else live.interval,
         "the GitRepository's suspend": flux.halt is Halt.SUSPEND_SOURCE,
         "the root's suspend": flux.halt is Halt.SUSPEND_ROOT or live.suspend,
         "the root's timeout": live.timeout,
@@ -56,9 +55,9 @@ def read_controls(api: Api) -> dict[str, Any]:
     return controls
 
 
-def set_halt(api: Api, halt: Halt, *, is_halted: bool) -> None:
+def set_halt(api: Api, halt: Halt, source_kind: str = "GitRepository", *, is_halted: bool) -> None:
     """As `flux suspend`, `flux resume` and `kubectl scale` do, with their field managers."""
-    if kind := _SUSPENDED_KIND.get(halt):
+    if kind := {Halt.SUSPEND_ROOT: "Kustomization", Halt.SUSPEND_SOURCE: source_kind}.get(halt):
         api.patch(kind, _NAME, _NAME, {"spec": {"suspend": is_halted or None}}, manager="flux")
         return
     scale = f"/apis/apps/v1/namespaces/{_NAME}/deployments/{_STOPPED[halt]}/scale"
@@ -66,9 +65,9 @@ def set_halt(api: Api, halt: Halt, *, is_halted: bool) -> None:
     api.call("PATCH", f"{scale}?fieldManager=kubectl", replicas, "application/merge-patch+json")
 
 
-def make_hotfix(api: Api) -> None:
-    changes = {"spec": {"interval": _HOTFIX_INTERVAL}}
-    api.patch("GitRepository", _NAME, _NAME, changes, manager="kubectl-patch")
+def make_hotfix(api: Api, source_kind: str = "GitRepository") -> None:
+    changes = {"spec": {"interval": HOTFIX_INTERVAL}}
+    api.patch(source_kind, _NAME, _NAME, changes, manager="kubectl-patch")
 
 
 def edited_text(text: str, edit: EditFlux) -> str:

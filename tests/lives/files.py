@@ -1,5 +1,6 @@
 """A repository's files as data, so that the model never parses what it is asked about."""
 
+import hashlib
 import json
 import posixpath
 import re
@@ -109,6 +110,11 @@ Tree = dict[str, File]  # one branch, by path
 
 class Unbuildable(Exception):
     """A path, or something that a kustomization.yaml lists, is not in the artifact."""
+
+
+def blob_id(file: File) -> str:
+    data = file.text().encode()
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
 def below(tree: Tree, directory: str) -> Tree:

@@ -150,7 +150,7 @@ class Life:
         require(result.exit_code != 0, Rule.REFUSED, f"it passed with {action.mistake}")
         if stage.refs() != refs:
             return "failed"
-        writes = self._writes(refs)
+        writes = self._stage.writes(refs)
         require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{result}")
         return "refused"
 
@@ -189,15 +189,15 @@ class Life:
             checks.check_update(old, new, self._present[cluster])
         # An apply that found nothing to do has itself shown the next plan.
         is_idle = outcome == "passed" and not result.changes and before == self.model
-        plan = result if is_idle else self._plan(action.state)
-        checks.check_says_paused(plan, new)
+        plan = result if is_idle else stage.empty_plan(action.state)
+        checks.check_says_paused(plan, is_paused=new.is_paused)
         return outcome
 
     def _check_success(
         self, action: Apply | Destroy, result: Result, expectation: Expectation, refs: str
     ) -> None:
         if expectation.writes_nothing:
-            writes = self._writes(refs)
+            writes = self._stage.writes(refs)
             require(not writes, Rule.NO_LOSS, f"{expectation.why}, but it wrote {writes}")
         if expectation.verdict is Verdict.REFUSE:
             with contextlib.suppress(Restless):
@@ -210,30 +210,13 @@ class Life:
         if expectation.ends_pause:
             checks.check_says_pause_ends(result)
 
-    def _plan(self, state: str) -> Result:
-        """The plan must be empty."""
-        workspace = self._stage.workspaces[state]
-        plan = workspace.plan(check=False)
-        if plan.exit_code != 0 or plan.changes:
-            drift = workspace.run("show", "-no-color", "tfplan").stdout if plan.changes else ""
-            raise Violation(Rule.EMPTY_PLAN, f"{plan}\n{drift[-3000:]}")
-        return plan
-
-    def _writes(self, refs: str) -> list[str]:
-        """What the provider has written since Git had those refs."""
-        return ["to Git"] * (self._stage.refs() != refs) + [
-            f"{request.verb} {request.resource}/{request.name} in cluster {number}"
-            for number, cluster in enumerate(self._stage.clusters)
-            for request in cluster.audit.writes()
-        ]
-
     def _check_refusal(self, result: Result, expectation: Expectation, refs: str) -> None:
         """A step that wrote nothing gives Flux nothing to sync."""
         error = result.error_text or str(result)
         self._look()
         is_refusable = expectation.verdict is not Verdict.PASS
         require(is_refusable, Rule.NOT_REFUSED, f"{expectation.why}, but it failed with:\n{error}")
-        writes = self._writes(refs)
+        writes = self._stage.writes(refs)
         require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{error}")
         self._expectation = self._nothing_happens()
 

@@ -1,6 +1,7 @@
 """What is in Git, in each cluster and in each state, and what Flux makes of it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from lives.files import Generated, Manifest, Object, Tree, Unbuildable, artifact, built_files
 from lives.settings import GENERATED, Place, Settings
@@ -66,6 +67,15 @@ class Installation:
                     pruned |= self._reconcile(name, files)
         return pruned - self.applied.extra_objects
 
+    def sync_children(self, branches: dict[str, Tree]) -> set[str]:
+        """Reconciles each child before its parent can update it, and returns what that deletes."""
+        files = artifact(branches[self.live.branch], self.live.ignore)
+        pruned: set[str] = set()
+        for name in reversed(list(self.units)):
+            if name != ROOT and name in self.units:
+                pruned |= self._reconcile(name, files)
+        return pruned
+
     def _define(self, name: str, path: str, env: str) -> None:
         self.units[name] = replace(self.units.get(name, Unit(path, env)), path=path, env=env)
 
@@ -126,7 +136,7 @@ class Model:
         file = self.branches[place.branch].get(f"{place.flux_directory}/{GENERATED[0]}")
         return Settings(**file.settings) if isinstance(file, Generated) else None
 
-    def copy(self) -> "Model":
+    def copy(self) -> Self:
         return replace(
             self,
             branches={name: dict(tree) for name, tree in self.branches.items()},

@@ -88,7 +88,7 @@ def _vary_path(dice: Random, tree: Tree, path: str, env: str) -> None:
             tree[f"{path}/child.yaml"] = _child("web", "apps/blue", env)
 
 
-def _branches(dice: Random, variables: bool, git_owned: bool) -> dict[str, Tree]:
+def random_branches(dice: Random, variables: bool, git_owned: bool) -> dict[str, Tree]:
     def env() -> str:
         return dice.choice(("${env}", "${env}", "eu")) if variables else ""
 
@@ -137,5 +137,5 @@ def starting_model(dice: Random) -> Model:
         )
     )
     states = {"A": State(first)} | ({"B": State(second)} if second else {})
-    branches = _branches(dice, variables, listing == "Git's")
+    branches = random_branches(dice, variables, listing == "Git's")
     return Model(branches, [None] * clusters, states, has_webhook=dice.random() < 0.3)

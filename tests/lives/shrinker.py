@@ -3,22 +3,26 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from lives.checks import Violation
-from lives.generator import rehearse
-from lives.model import Model
-from lives.steps import Step
+from lives.expectation import Expectation
+
+Step = TypeVar("Step")  # of either resource's lives
 
 
 @dataclass(frozen=True)
-class Failure:
+class Failure(Generic[Step]):
     steps: list[Step]  # the last one broke the rule
     violation: Violation
 
 
 def shrink(
-    start: Model, failure: Failure, replay: Callable[[list[Step]], Failure | None], seconds: float
-) -> Failure:
+    failure: Failure[Step],
+    rehearse: Callable[[list[Step]], Expectation | None],
+    replay: Callable[[list[Step]], Failure[Step] | None],
+    seconds: float,
+) -> Failure[Step]:
     """Begins no replay after `seconds`.
 
     A replay is slow and the model is quick, so the model picks the candidates: those in which
@@ -29,7 +33,7 @@ def shrink(
     tried = [failure.steps]
 
     def verdict(steps: list[Step]) -> object:
-        expectation = rehearse(start, steps)
+        expectation = rehearse(steps)
         return expectation and (expectation.verdict, expectation.why)
 
     def candidates(steps: list[Step]) -> list[list[Step]]:

@@ -1,7 +1,6 @@
 """The real clusters, repository and working directories that one life is played on."""
 
 import contextlib
-import hashlib
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -18,8 +17,9 @@ from lab.terraform_output import Result
 from lab.waiting import wait_until
 from lab.web import Response
 from lab.webhook import Webhook, add_sidecar, mirror_images, reset_pod_security
+from lives.checks import Rule, Violation
 from lives.controls import edited_text
-from lives.files import File, Tree
+from lives.files import Tree
 from lives.model import Model
 from lives.settings import GENERATED, Settings
 from lives.slow_git import SlowGitServer
@@ -30,19 +30,15 @@ from lives.watcher import Watcher
 _KILL_AT_KIND = {
     "Kustomization": Kill.ROOT,
     "GitRepository": Kill.SOURCE,
+    "OCIRepository": Kill.SOURCE,
     "Deployment": Kill.CONTROLLER,
 }
 
 
-_INVALID_PATCH = {
+INVALID_PATCH = {
     "target": {"kind": "ConfigMap", "name": "root-base"},
     "patch": '[{"op": "add", "path": "/data", "value": {"not a key": "x"}}]',
 }
-
-
-def blob_id(file: File) -> str:
-    data = file.text().encode()
-    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
 def _root_spec(settings: Settings, mistake: Mistake | None) -> dict[str, object]:
@@ -52,7 +48,7 @@ def _root_spec(settings: Settings, mistake: Mistake | None) -> dict[str, object]
     spec = {
         "timeout": settings.timeout,
         "postBuild": post_build,
-        "patches": [_INVALID_PATCH] * (mistake is Mistake.INVALID_PATCH),
+        "patches": [INVALID_PATCH] * (mistake is Mistake.INVALID_PATCH),
     }
     return {name: value for name, value in spec.items() if value}
 
@@ -107,6 +103,7 @@ class Stage:
         self._release = release
         self._alarm = alarm
         self._doomed: tuple[Command, Kill, int] | None = None
+        self._is_ctrl_c = False
         self.server.before = lambda request: self._at_git(request, Kill.BEFORE_PUSH)
         self.server.after = lambda request: self._at_git(request, Kill.AFTER_PUSH)
         for number, cluster in enumerate(clusters):
@@ -131,6 +128,23 @@ class Stage:
 
     def refs(self) -> str:
         return self.repository.git("for-each-ref")
+
+    def writes(self, refs: str) -> list[str]:
+        """What the provider has written since Git had those refs."""
+        return ["to Git"] * (self.refs() != refs) + [
+            f"{request.verb} {request.resource}/{request.name} in cluster {number}"
+            for number, cluster in enumerate(self.clusters)
+            for request in cluster.audit.writes()
+        ]
+
+    def empty_plan(self, state: str) -> Result:
+        """Raises a Violation unless the plan is empty."""
+        workspace = self.workspaces[state]
+        plan = workspace.plan(check=False)
+        if plan.exit_code != 0 or plan.changes:
+            drift = workspace.run("show", "-no-color", "tfplan").stdout if plan.changes else ""
+            raise Violation(Rule.EMPTY_PLAN, f"{plan}\n{drift[-3000:]}")
+        return plan
 
     def blobs(self, branch: str) -> dict[str, str]:
         """Each file's ID, by path."""
@@ -160,10 +174,20 @@ class Stage:
         return [f"-replace={address}"] * (manner in (Manner.REPLACE, Manner.CREATE_FIRST))
 
     def apply(
-        self, state: str, arguments: Sequence[str], cluster: int, kill: Kill | None = None
+        self,
+        state: str,
+        arguments: Sequence[str],
+        cluster: int,
+        kill: Kill | None = None,
+        *,
+        is_ctrl_c: bool = False,
     ) -> Result | None:
-        """None if it came to the point `kill`, where Terraform and the provider get SIGKILL."""
+        """None if it came to the point `kill`, where Terraform and the provider get SIGKILL.
+
+        With `is_ctrl_c`, Terraform is interrupted there instead, and may still succeed.
+        """
         command = self.workspaces[state].start_apply(*arguments)
+        self._is_ctrl_c = is_ctrl_c
         self._doomed = (command, kill, cluster) if kill else None
 
         def has_ended() -> bool:
@@ -173,8 +197,11 @@ class Stage:
         try:
             wait_until(has_ended, "Terraform to finish", timeout=600)
         finally:
+            was_interrupted = is_ctrl_c and not self._doomed
             self._doomed = None
         result = command.wait(check=False)
+        if was_interrupted and result.exit_code != 0:
+            return None
         return None if kill and result.exit_code == -signal.SIGKILL else result
 
     def apply_until_root_fails(self, state: str, cluster: int) -> Result:
@@ -217,5 +244,9 @@ class Stage:
         if not (doomed := self._doomed) or doomed[1] is not point:
             return False
         with contextlib.suppress(ProcessLookupError):  # it has just finished
-            os.killpg(doomed[0].process.pid, signal.SIGKILL)
+            if self._is_ctrl_c:
+                self._doomed = None  # a second Ctrl-C would end Terraform at once
+                doomed[0].interrupt()
+            else:
+                os.killpg(doomed[0].process.pid, signal.SIGKILL)
         return True

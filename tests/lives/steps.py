@@ -21,7 +21,7 @@ class Kill(StrEnum):
     BEFORE_PUSH = "before its push"
     AFTER_PUSH = "after its push"
     ROOT = "when a Kustomization changes"
-    SOURCE = "when the GitRepository changes"
+    SOURCE = "when the root source changes"
     CONTROLLER = "when a Deployment changes"
 
 
@@ -38,7 +38,7 @@ class Halt(StrEnum):
     """How someone pauses Flux in the cluster, with no commit."""
 
     SUSPEND_ROOT = "suspends the root Kustomization"
-    SUSPEND_SOURCE = "suspends the GitRepository"
+    SUSPEND_SOURCE = "suspends the root source"
     STOP_KUSTOMIZE = "scales kustomize-controller to zero"
     STOP_SOURCE = "scales source-controller to zero"
 

@@ -58,6 +58,7 @@ class Syncer:
     """
 
     def __init__(self, api: Api, alarm: Callable[[], None]) -> None:
+        self.source_kind = "GitRepository"  # the root source's
         self._api = api
         self._alarm = alarm
         self._done: dict[str, _Turn] = {}  # by UID
@@ -91,7 +92,7 @@ class Syncer:
             source, found, controllers = rest
             if controllers not in fetchers:
                 fetchers.append(controllers)
-                self._reconcile("GitRepository", _NAME)
+                self._reconcile(self.source_kind, _NAME)
                 continue
             uids = {name: obj["metadata"]["uid"] for name, obj in found.items()}
             if not self._source or self._source["metadata"]["uid"] != source["metadata"]["uid"]:
@@ -133,7 +134,7 @@ class Syncer:
         return wait_until(check, what)
 
     def _at_rest(self) -> _Rest | None:
-        source = self._api.get("GitRepository", _NAME, _NAME)
+        source = self._api.get(self.source_kind, _NAME, _NAME)
         found = self._api.items("Kustomization", _NAME)
         if not source or reconcile_outcome(source) is None:
             return None
@@ -166,7 +167,7 @@ class Syncer:
             has_it = is_ready and obj["status"].get("lastAppliedRevision") == revision
             if has_it:
                 return (True,)
-            has_moved_on = _revision(self._api.get("GitRepository", _NAME, _NAME)) != revision
+            has_moved_on = _revision(self._api.get(self.source_kind, _NAME, _NAME)) != revision
             return (False,) if has_moved_on else None
 
         return self._wait(outcome, f"Kustomization {name} to apply {revision}")[0]

@@ -25,6 +25,7 @@ _BUILT_IN = {
 # Each is watched only while its CRD exists, since a watch polls for a kind that is missing.
 _CUSTOM = {
     "gitrepositories.source.toolkit.fluxcd.io": "GitRepository",
+    "ocirepositories.source.toolkit.fluxcd.io": "OCIRepository",
     "kustomizations.kustomize.toolkit.fluxcd.io": "Kustomization",
 }
 _PATHS = _BUILT_IN | {
