@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import inputs
+from bench.install_programs import FluxInstallCli, TerraformInstall
 from bench.live_tree import Tree
 from bench.measure import Report, timed
 from bench.programs import OURS, FluxCli, Scene, Terraform
 from lab import Lab, hcl
 from lab.cluster import Cluster
+from lab.layers import tar_gz
 from lab.programs import built, folder_named_by
+from lab.registry import Registry
 from lab.site import FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE
 
 # In each run. A plan is so short that one sample is mostly noise.
@@ -30,11 +33,13 @@ class Benchmark:
                 self._programs["Go provider"] = lambda scene: Terraform(scene, Path(go_provider))
 
     @contextlib.contextmanager
-    def _scene(self, files: int = 1, commits: int = 1) -> Iterator[Scene]:
+    def _scene(
+        self, files: int = 1, commits: int = 1, registry: Registry | None = None
+    ) -> Iterator[Scene]:
         self._cluster.reset()
         with Lab() as lab:
             flux = lab.flux(self._cluster)
-            scene = Scene(lab, self._cluster, flux, lab.git_http(), lab.repository())
+            scene = Scene(lab, self._cluster, flux, lab.git_http(), lab.repository(), registry)
             inputs.fill(scene.repository, files, commits)
             yield scene
 
@@ -199,9 +204,50 @@ class Benchmark:
                 )
                 self.report.add("20 paths on one branch, no wait", OURS, sample)
 
+    def install(self) -> None:
+        self._install_from_artifact(10, synced=10)
+
+    def artifact(self) -> None:
+        self._install_from_artifact(5000 * self._scale, synced=100)
+
+    def _install_from_artifact(self, files: int, synced: int) -> None:
+        size = f"Artifact of {files:,} files"
+        programs: dict[str, type[TerraformInstall | FluxInstallCli]] = {OURS: TerraformInstall}
+        if self._with_peers:
+            programs["flux install and create"] = FluxInstallCli
+        with Lab() as lab:
+            registry = lab.registry()
+            url = registry.url_of("fleet")
+            for tag in "v1", "v2":
+                registry.push_layer("fleet", tag, tar_gz(inputs.artifact(files, synced, tag)))
+            for _ in range(self._runs):
+                for name, start in programs.items():
+                    with self._scene(registry=registry) as scene:
+                        program = start(scene, url)
+                        self.report.add(f"{size}: first install", name, program.install("v1"))
+                        self._check_synced(scene, name, "v1")
+                        if isinstance(program, Terraform):
+                            for _ in range(PLANS):
+                                self.report.add(f"{size}: no change", name, program.plan())
+                        self.report.add(f"{size}: new tag", name, program.change_tag("v2"))
+                        self._check_synced(scene, name, "v2")
+            with self._scene(registry=registry) as scene:
+                ours, size = TerraformInstall(scene, url), size.lower()
+                ours.follow("v1")
+                self._note_usage(f"first install, {size}", ours, "apply", "-auto-approve")
+                self._note_usage(f"plan with no change, {size}", ours, "plan")
+                ours.follow("v2")
+                self._note_usage(f"new tag, {size}", ours, "apply", "-auto-approve")
+
+    def _check_synced(self, scene: Scene, program: str, tag: str) -> None:
+        """A time counts only if the program waited for the cluster to apply the tag."""
+        root = scene.cluster.api.get("Kustomization", "flux-system", "flux-system") or {}
+        if not root.get("status", {}).get("lastAppliedRevision", "").startswith(f"{tag}@"):
+            raise SystemExit(f"{program} ended before the cluster had applied {tag}.")
+
 
 def main() -> None:
-    cases = ["small", "floor", "repository", "crds", "tree", "move", "fleet"]
+    cases = ["small", "floor", "repository", "crds", "tree", "move", "fleet", "install", "artifact"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--runs", type=int, default=5)

@@ -33,6 +33,20 @@ def fill(repository: Repository, files: int, commits: int) -> None:
     repository.git("repack", "-adq")
 
 
+def artifact(files: int, synced: int, tag: str) -> dict[str, str]:
+    """ConfigMaps of 1 kB, of which `synced` are in the cluster's path. One of those holds `tag`."""
+    chance = random.Random(1)
+
+    def path(number: int) -> str:
+        return f"{PATH if number < synced else f'apps/{number // 100}'}/{number}.yaml"
+
+    def text(number: int) -> str:
+        value = chance.randbytes(450).hex() if number else tag
+        return f'{config_map(f"settings-{number}")}data:\n  value: "{value}"\n'
+
+    return {path(number): text(number) for number in range(files)}
+
+
 def large_crds(test_data: Path, copies: int) -> dict[str, str]:
     """File name to content. Each copy is in an API group of its own."""
     with tarfile.open(test_data / "large-crds/prometheus-operator-crds.tar.gz") as archive:

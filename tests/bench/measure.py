@@ -7,7 +7,9 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 from lab.programs import clean_environment, tool
@@ -21,6 +23,13 @@ class Sample:
     requests: int = 0
     pushes: int = 0
     kilobytes_fetched: float = 0
+    registry_requests: int = 0
+
+
+def in_sequence(*samples: Sample) -> Sample:
+    """Commands that ran one after another, as if they were one."""
+    names = [field.name for field in fields(Sample)]
+    return Sample(*(reduce(add, (getattr(sample, name) for sample in samples)) for name in names))
 
 
 @dataclass
@@ -65,8 +74,8 @@ class Report:
     def __str__(self) -> str:
         lines = [
             "| Work | Program | Runs | Median s | Range s | Ratio | CPU s | Requests | Pushes "
-            "| Git kB |",
-            "|---" * 10 + "|",
+            "| Git kB | Registry requests |",
+            "|---" * 11 + "|",
         ]
         for work, programs in self._samples.items():
             ours = statistics.median(sample.seconds for sample in next(iter(programs.values())))
@@ -83,5 +92,5 @@ def _row(work: str, program: str, samples: list[Sample], baseline: float) -> str
         f"| {work} | {program} | {len(samples)} | {median('seconds'):.2f} "
         f"| {min(times):.2f}-{max(times):.2f} | {median('seconds') / baseline:.1f} "
         f"| {median('cpu_seconds'):.2f} | {median('requests'):.0f} | {median('pushes'):.0f} "
-        f"| {median('kilobytes_fetched'):.1f} |"
+        f"| {median('kilobytes_fetched'):.1f} | {median('registry_requests'):.0f} |"
     )

@@ -13,6 +13,7 @@ from lab.flux import Flux
 from lab.git_http import GitHttpServer
 from lab.processes import loopback_only
 from lab.programs import built
+from lab.registry import Registry
 from lab.repository import Repository
 from lab.site import PATH, http_access
 
@@ -34,14 +35,18 @@ class Scene:
     flux: Flux
     git: GitHttpServer
     repository: Repository
+    registry: Registry | None = None
 
     def measure(self, command: Sequence[str | Path], cwd: Path, env: dict[str, str]) -> Sample:
         self.cluster.audit.clear()
         self.git.requests.clear()
+        if self.registry:
+            self.registry.requests.clear()
         sample = timed(command, cwd, loopback_only() | env)
         sample.requests = len(self.cluster.audit.requests())
         sample.pushes = self.git.counts["pushes"]
         sample.kilobytes_fetched = self.git.counts["bytes_out"] / 1000
+        sample.registry_requests = self.registry.counts["requests"] if self.registry else 0
         return sample
 
 
