@@ -76,6 +76,7 @@ Result<Comparison> Compare(const Connection& cluster, const Node& built, const N
   const Paths dropped = kube::FindDroppedFields(desired, ApplyEntryOf(live, kKustomizeController));
   Paths suspects = kube::FindDrift(desired, live, IsAnotherOwner);
   AddNew(dropped, suspects);
+  AddNew(kube::FindLongerLists(desired, live, IsAnotherOwner), suspects);
   Comparison comparison;
   if (!suspects.empty() || dry_run == DryRun::kAlways) {
     kube::Rejection rejection;

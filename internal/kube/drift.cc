@@ -214,6 +214,35 @@ void CollectDropped(const Node& value, const Node& owned, const std::string& pat
   }
 }
 
+void CollectLongerLists(const Node& desired, const Node& live, const Place& place,
+                        std::vector<std::string>& longer) {
+  if (place.owners.empty()) return;
+  for (const auto& [key, value] : desired.members())
+    CollectLongerLists(value, live[key], place.Member(key), longer);
+  if (!desired.is_list()) return;
+  if (place.IsOwnedWhole()) {
+    if (live.items().size() > desired.items().size()) longer.push_back(place.path);
+    return;
+  }
+  const std::string_view key = KeyOfList(desired);
+  for (const Node& entry : desired.items()) {
+    for (const Node& candidate : live.items()) {
+      if (!key.empty() && candidate[key] == entry[key])
+        CollectLongerLists(entry, candidate, place.Entry(entry, entry[key].text()), longer);
+    }
+  }
+}
+
+// The top of `live`, with the fields of the managers that `is_chosen` accepts.
+Place TopOf(const Node& live, const std::function<bool(const Node& entry)>& is_chosen) {
+  Place top;
+  for (const Node& entry : live["metadata"]["managedFields"].items()) {
+    if (is_chosen && is_chosen(entry) && !entry["fieldsV1"].members().empty())
+      top.owners.push_back(&entry["fieldsV1"]);
+  }
+  return top;
+}
+
 std::string WithoutListEntries(std::string_view path) {
   std::string bare;
   for (const std::string_view part : Split(path, '[')) bare += part.substr(part.find(']') + 1);
@@ -236,14 +265,16 @@ bool PathsOverlap(std::string_view a, std::string_view b) {
 
 std::vector<std::string> FindDrift(const Node& desired, const Node& live,
                                    const std::function<bool(const Node& entry)>& is_trusted) {
-  Place root;
-  for (const Node& entry : live["metadata"]["managedFields"].items()) {
-    if (is_trusted && is_trusted(entry) && !entry["fieldsV1"].members().empty())
-      root.owners.push_back(&entry["fieldsV1"]);
-  }
   std::vector<std::string> drift;
-  Compare(Expected(desired), live, root, drift);
+  Compare(Expected(desired), live, TopOf(live, is_trusted), drift);
   return drift;
+}
+
+std::vector<std::string> FindLongerLists(const Node& desired, const Node& live,
+                                         const std::function<bool(const Node& entry)>& is_trusted) {
+  std::vector<std::string> longer;
+  CollectLongerLists(Expected(desired), live, TopOf(live, std::not_fn(is_trusted)), longer);
+  return longer;
 }
 
 }  // namespace flux::kube

@@ -26,6 +26,11 @@ std::vector<std::string> FindDrift(const Node& desired, const Node& live,
 // paths of the same form. The manager's next apply of `desired` would give them up.
 std::vector<std::string> FindDroppedFields(const Node& desired, const Node& entry);
 
+// The lists that `desired` sets, that have more entries in `live`, and that a manager which is not
+// trusted owns as a whole. An apply replaces such a list, though admission may extend it again.
+std::vector<std::string> FindLongerLists(const Node& desired, const Node& live,
+                                         const std::function<bool(const Node& entry)>& is_trusted);
+
 // Whether one of two such paths lies within the other, whichever list entries they name.
 bool PathsOverlap(std::string_view a, std::string_view b);
 

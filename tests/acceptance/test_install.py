@@ -153,6 +153,25 @@ def test_drift_is_named_and_repaired_unless_flux_is_paused(install):
     install.assert_plan_is_empty()
 
 
+def test_entry_that_was_added_to_a_list_is_drift(install):
+    def root_spec(*names):
+        sources = [{"kind": "ConfigMap", "name": name, "optional": True} for name in names]
+        return {"postBuild": {"substituteFrom": sources}}
+
+    install.push("v1", FLEET)
+    install.apply(sync=install.sync(kustomization_spec=root_spec("a")))
+    install.cluster.api.patch(
+        "Kustomization", "flux-system", "flux-system", {"spec": root_spec("a", "b")}
+    )
+
+    assert install.planned_drift() == [
+        "Kustomization flux-system/flux-system differs in spec.postBuild.substituteFrom"
+    ]
+    install.terraform.apply("tfplan")
+    assert len(install.get("Kustomization")["spec"]["postBuild"]["substituteFrom"]) == 1
+    install.assert_plan_is_empty()
+
+
 def test_import_recovers_the_settings_and_the_sync(install):
     install.push("v1", FLEET)
     settings = {"sync": install.sync(), "log_level": "debug", "timeouts": None}
