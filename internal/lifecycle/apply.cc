@@ -90,8 +90,8 @@ class Applier {
 
  private:
   Status ApplyWithoutFlux() {
-    if (is_suspended_) {
-      TRY(DisableRootPathIfRefChanges());
+    if (is_suspended_ || WouldCreateRootOverOldArtifact()) {
+      if (is_suspended_) TRY(DisableRootPathIfRefChanges());
       TRY(ApplyIf([&](const cluster::PendingObject& object) { return object.ref() != root_; }));
       TRY(RemoveRefsSetByHand());
       TRY(WaitForSource(operation_, delivered_));
@@ -202,6 +202,12 @@ class Applier {
     const cluster::PendingObject* controller =
         Find(cluster::ControllerRef(root_.ns, cluster::kKustomizeController));
     return ShowsChange(source_) || (controller != nullptr && MayBehaveDifferently(*controller));
+  }
+
+  // A source that was kept for other Kustomizations serves its former revision until it fetches.
+  bool WouldCreateRootOverOldArtifact() const {
+    return !build_.is_self_managed && installation_.root.is_null() && HasLiveSource() &&
+           !installation_.source["status"]["artifact"].is_null();
   }
 
   // The installation's source may be of another kind than the one that is wanted.

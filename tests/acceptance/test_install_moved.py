@@ -82,3 +82,16 @@ def test_move_with_no_sync_keeps_the_workloads(site, install):
     assert install.workloads == ["db", "team", "web"]
     assert install.flux.pruned == []
     install.assert_plan_is_empty()
+
+
+def test_sync_that_is_added_over_a_kept_source_does_not_apply_its_old_artifact(site, install):
+    site.repository.commit(usual_layout())
+    site.repository.tag("1.0.0")
+    deploy(site, {f"{PATH}/team.yaml": config_map("team")})
+    install.apply(MOVED)
+
+    install.apply(MOVED, sync=git_sync(site, ref={"tag": "1.0.0"}))
+
+    assert install.get("GitRepository")["spec"]["ref"] == {"tag": "1.0.0"}
+    assert install.flux.pruned == []
+    install.assert_plan_is_empty()
