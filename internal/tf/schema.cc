@@ -1,5 +1,7 @@
 #include "internal/tf/schema.h"
 
+#include <algorithm>
+
 #include "internal/tf/walk.h"
 
 namespace flux::tf {
@@ -9,6 +11,20 @@ Value StoredValue(const Site& site) {
   if (site.attribute.write_only) return {};
   const bool defaulted = site.value().is_null() && site.attribute.computed;
   return defaulted ? site.attribute.default_value : site.value();
+}
+
+// Terraform refuses a plan in which an unknown entry of a map could hold a write-only value. Such
+// an entry becomes an object of unknown attributes, whose write-only ones can then be null.
+Value ExpandUnknownEntries(const Attribute& attribute, Value map) {
+  if (attribute.type.kind() != Type::Kind::kMap ||
+      std::ranges::none_of(attribute.nested, &Attribute::write_only))
+    return map;
+  Value expanded;
+  for (const Attribute& nested : attribute.nested) expanded.Put(nested.name, Value::Unknown());
+  for (const auto& [key, entry] : Value::Members(map.members())) {
+    if (entry.is_unknown()) map.Put(key, expanded);
+  }
+  return map;
 }
 
 }  // namespace
@@ -30,7 +46,7 @@ Value Schema::Effective(const Value& value) const {
 
 Value Schema::Planned(const Value& config, const Value& prior) const {
   return Rewrite(attributes_, config, prior, [](const Site& site) {
-    Value stored = StoredValue(site);
+    Value stored = ExpandUnknownEntries(site.attribute, StoredValue(site));
     if (!stored.is_null() || !site.attribute.computed) return stored;
     return site.other_object.is_null() ? Value::Unknown() : site.other_value();
   });
