@@ -1,7 +1,10 @@
 #include "internal/checks/supplied.h"
 
+#include <algorithm>
+
 #include "internal/base/strings.h"
 #include "internal/cluster/field_owners.h"
+#include "internal/cluster/references.h"
 #include "internal/cluster/secret_change.h"
 
 namespace flux::checks {
@@ -28,7 +31,9 @@ Status CheckMaySupply(std::span<const cluster::SuppliedObject> wanted,
   for (const cluster::SuppliedObject& object : wanted) {
     const ObjectRef ref = object.ref();
     const Node& found = cluster::FindObject(live, ref);
-    if (found.is_null() || cluster::IsSuppliedTo(found, namespace_name)) continue;
+    if (found.is_null() || cluster::IsSuppliedTo(found, namespace_name) ||
+        cluster::IsAppliedByFlux(found))
+      continue;
     // The provider wrote it as the Git credential or the image pull Secret, or has lost its label.
     if (ref.ns == namespace_name &&
         found["metadata"]["labels"][cluster::kSuppliedToLabel].is_null() &&
@@ -66,6 +71,46 @@ std::vector<cluster::SuppliedChange> FindSuppliedChanges(
                              change->Describe(), cluster::AppliedBy(found).ToString()));
   }
   return changes;
+}
+
+bool WillBeAppliedByFlux(const ObjectRef& ref, const forecast::Forecast& after) {
+  return std::ranges::any_of(after.kustomizations, [&](const auto& entry) {
+    return cluster::ContainsObject(entry.second.objects, ref);
+  });
+}
+
+Status CheckIsNoLongerNeeded(const ObjectRef& removed, std::span<const Node> built,
+                             std::span<const Node> live, const forecast::Forecast& after) {
+  // Each later version of an object replaces the earlier one.
+  std::map<std::string, const Node*> objects;
+  const auto add = [&](const Node& object) { objects[ObjectRef::Of(object).ToString()] = &object; };
+  const auto is_pruned = [&](const Node& object) {
+    const forecast::KustomizationForecast* applier = after.Find(cluster::AppliedBy(object));
+    return applier != nullptr && !applier->unknown &&
+           !WillBeAppliedByFlux(ObjectRef::Of(object), after);
+  };
+  for (const auto& [ref, predicted] : after.kustomizations) {
+    if (!is_pruned(predicted.kustomization)) add(predicted.kustomization);
+  }
+  for (const Node& object : live) {
+    if (!cluster::IsKustomization(object) && !is_pruned(object)) add(object);
+  }
+  for (const auto& [ref, object] : after.declared) add(object);
+  for (const Node& object : built) add(object);
+
+  std::vector<std::string> users;
+  for (const auto& [name, object] : objects) {
+    if (cluster::Needs(*object, removed)) users.push_back(name);
+  }
+  if (users.empty()) return {};
+  return Refuse(
+      "An object is still in use",
+      fmt::format(
+          "{} would be deleted, because secrets or config_maps no longer has its entry. "
+          "These objects still need it:{}\n\nKeep the entry until they no longer name it. "
+          "To keep the object without an entry, first run:\n  kubectl label -n {} {} {} {}-",
+          removed.ToString(), Bullets(users), removed.ns, ToLower(removed.kind), removed.name,
+          cluster::kSuppliedToLabel));
 }
 
 }  // namespace flux::checks

@@ -7,6 +7,7 @@
 #include "internal/base/result.h"
 #include "internal/base/warning.h"
 #include "internal/cluster/supplied.h"
+#include "internal/forecast/forecast.h"
 
 namespace flux::checks {
 
@@ -15,7 +16,8 @@ namespace flux::checks {
 Status CheckIsNotWrittenTwice(std::string_view attribute, const cluster::ObjectRefs& wanted,
                               const cluster::ObjectRefs& reserved);
 
-// Refuses to take over a live object that someone else made.
+// Refuses to take over a live object that someone else made. One that a Kustomization applies is
+// not refused, since it is left to Flux.
 Status CheckMaySupply(std::span<const cluster::SuppliedObject> wanted,
                       const cluster::LiveObjects& live, const std::string& namespace_name);
 
@@ -24,5 +26,13 @@ Status CheckMaySupply(std::span<const cluster::SuppliedObject> wanted,
 std::vector<cluster::SuppliedChange> FindSuppliedChanges(
     std::span<const cluster::SuppliedObject> wanted, const cluster::LiveObjects& live,
     WarningLog& warnings);
+
+// Whether a Kustomization will apply `ref`, and so take the object over from the provider.
+bool WillBeAppliedByFlux(const kube::ObjectRef& ref, const forecast::Forecast& after);
+
+// Refuses to delete `removed` if something will still need it after the change: one of the `built`
+// objects, or of the `live` objects of Flux's kinds in the form that the forecast gives them.
+Status CheckIsNoLongerNeeded(const kube::ObjectRef& removed, std::span<const document::Node> built,
+                             std::span<const document::Node> live, const forecast::Forecast& after);
 
 }  // namespace flux::checks

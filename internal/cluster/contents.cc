@@ -59,6 +59,19 @@ Result<std::vector<Node>> ListContents(const Connection& cluster,
   return contents;
 }
 
+Result<std::vector<Node>> ListFluxObjects(const Connection& cluster,
+                                          const std::string& namespace_name) {
+  std::vector<Node> objects;
+  for (const kube::Resource& kind : TRY(cluster.client.NamespacedKinds(cluster.context))) {
+    if (!IsFluxGroup(kind.group)) continue;
+    Result<std::vector<Node>> listed = ListOrEmpty(
+        cluster, {.api_version = kind.ApiVersion(), .kind = kind.kind, .ns = namespace_name});
+    if (FailedWith(listed, ErrorCode::kForbidden)) continue;
+    for (Node& object : TRY(std::move(listed))) objects.push_back(std::move(object));
+  }
+  return objects;
+}
+
 Result<std::vector<Node>> ListDeletedWith(const Connection& cluster, const ObjectRef& ref) {
   if (ref == NamespaceRef(ref.name)) return ListContents(cluster, ref.name);
   if (ref.kind != kCrdKind) return {};

@@ -14,6 +14,10 @@ namespace flux::cluster {
 Result<std::vector<Node>> ListContents(const Connection& cluster,
                                        const std::string& namespace_name);
 
+// Returns the objects of Flux's own kinds in a namespace, whole, as far as the user may list them.
+Result<std::vector<Node>> ListFluxObjects(const Connection& cluster,
+                                          const std::string& namespace_name);
+
 // Returns ListContents() if `ref` is a Namespace, the custom resources if it is a CRD, and nothing
 // for any other kind.
 Result<std::vector<Node>> ListDeletedWith(const Connection& cluster, const ObjectRef& ref);

@@ -103,6 +103,9 @@ Status CheckObjects(const Operation& operation, const Spec& spec,
 Result<CheckedChange> Check(const Operation& operation, const Request& request,
                             AdmittedChange admitted, PendingSetup setup, SharedForecast forecast) {
   Log(LogLevel::kInfo, "checking the change against {}", operation.cluster().address());
+  setup.no_longer_supplied = TRY(WithSummary(
+      cluster::kCannotReadCluster,
+      CheckRemovedEntries(operation, setup.no_longer_supplied, *admitted.change, *forecast)));
   std::vector<Node> crds = TRY(WithSummary(
       cluster::kCannotReadCluster, CheckCluster(operation, request, admitted.reading.installation,
                                                 *admitted.change, *forecast)));

@@ -90,11 +90,12 @@ std::string_view DescribeWhatRemains(const Request& request,
                                      const forecast::PlannedCommit& commit) {
   if (!request.spec.is_self_managed()) {
     return request.prior == nullptr
-               ? "What was applied stays in the cluster, but none of it is in the state. Apply "
-                 "again to finish. To remove it instead, apply with wait_for = \"none\", and then "
-                 "destroy."
+               ? "What was applied stays in the cluster, but none of it is in the state. Remove "
+                 "the cause, and apply again. To remove Flux instead, apply with wait_for = "
+                 "\"none\" and no prerequisites, and then destroy."
                : "The cluster may have part of the change, and the state has none of it. Apply "
-                 "again to finish it, or revert it and apply.";
+                 "again to finish it, or change the attributes back and apply. If this apply had a "
+                 "moved block, the state already has the flux_install, so keep that resource.";
   }
   if (request.prior == nullptr) {
     return "Flux's files are in Git, and what was applied of Flux stays in the cluster, but none "
@@ -114,7 +115,7 @@ Status RemoveLeftovers(const Operation& operation, const Request& request,
   if (!applied.installation.NamespaceLabel(cluster::kFailedUpdateLabel).empty())
     TRY(cluster::SetNamespaceLabel(operation, request.spec.namespace_name(),
                                    cluster::kFailedUpdateLabel, ""));
-  TRY(cluster::DeleteAll(operation, delivered.checked.setup.no_longer_supplied));
+  TRY(FinishSetup(operation, request.spec, delivered.checked.setup));
   // Flux would put back what is deleted now. A refresh finds the leftovers once Flux has caught up.
   if (applied.is_deferred) return {};
   TRY(ProtectWhatFluxApplied(operation, *delivered.checked.change));

@@ -4,7 +4,10 @@
 
 #include "internal/checks/prerequisites.h"
 #include "internal/checks/supplied.h"
+#include "internal/cluster/contents.h"
+#include "internal/cluster/deletion.h"
 #include "internal/cluster/dry_runs.h"
+#include "internal/cluster/secret_change.h"
 #include "internal/cluster/supplying.h"
 #include "internal/kube/permissions.h"
 #include "internal/lifecycle/secrets.h"
@@ -24,6 +27,8 @@ Status FindSuppliedChanges(const Operation& operation, const Spec& spec, const S
   const LiveObjects live = TRY(cluster::ReadSupplied(operation, spec.supplied));
   TRY(checks::CheckMaySupply(spec.supplied, live, spec.namespace_name()));
   setup.supplied = checks::FindSuppliedChanges(spec.supplied, live, operation.warnings);
+  setup.shares_supplied_with_flux = std::ranges::any_of(
+      live, [](const auto& entry) { return cluster::IsAppliedByFlux(entry.second); });
   if (prior == nullptr) return {};
   std::vector<cluster::SuppliedObject> removed = prior->supplied;
   std::erase_if(removed, [&](const cluster::SuppliedObject& object) {
@@ -86,6 +91,25 @@ Status FindAbsentPrerequisites(const Operation& operation, const Spec& spec, con
   return {};
 }
 
+// `helm template` prints no Namespace for the objects of a chart.
+Status AddMissingNamespaces(const Operation& operation, const Spec& spec, PendingSetup& setup) {
+  ObjectRefs needed;
+  for (const cluster::PrerequisiteStage& stage : setup.prerequisites) {
+    for (const ObjectRef& ref : cluster::RefsOf(stage.absent)) {
+      if (!ref.ns.empty() && ref.ns != spec.namespace_name())
+        needed.insert(cluster::NamespaceRef(ref.ns));
+    }
+  }
+  for (const ObjectRef& ref : cluster::RefsOf(setup.definitions.absent)) needed.erase(ref);
+  for (const ObjectRef& ref : needed) {
+    const Result<Node> live = cluster::GetOrNull(operation, ref, /*metadata_only=*/true);
+    if (FailedWith(live, ErrorCode::kForbidden) || !TRY(live).is_null()) continue;
+    setup.definitions.absent.push_back(cluster::StubOf(ref));
+    setup.definitions.awaited.push_back(ref);
+  }
+  return {};
+}
+
 std::vector<Node> ListWrittenObjects(const PendingSetup& setup) {
   std::vector<Node> objects = setup.definitions.absent;
   for (const cluster::PrerequisiteStage& stage : setup.prerequisites)
@@ -120,8 +144,30 @@ Result<PendingSetup> CheckSetup(const Operation& operation, const Request& reque
   TRY(FindSuppliedChanges(operation, request.spec, prior, setup));
   TRY(FindAbsentPrerequisites(operation, request.spec, prior, admitted.reading.installation,
                               setup));
+  TRY(AddMissingNamespaces(operation, request.spec, setup));
   TRY(cluster::CheckAreValid(operation, ListWrittenObjects(setup)));
   return setup;
+}
+
+Result<std::vector<ObjectRef>> CheckRemovedEntries(const Operation& operation,
+                                                   std::vector<ObjectRef> removed,
+                                                   const forecast::PlannedChange& change,
+                                                   const forecast::ChangeForecast& forecast) {
+  const forecast::Forecast& after = forecast.next_sync.after;
+  std::erase_if(removed,
+                [&](const ObjectRef& ref) { return checks::WillBeAppliedByFlux(ref, after); });
+  std::map<std::string, std::vector<Node>> live;
+  for (const ObjectRef& ref : removed) {
+    if (!live.contains(ref.ns)) {
+      std::vector<Node> objects = TRY(cluster::ListFluxObjects(operation, ref.ns));
+      std::erase_if(objects, [&](const Node& object) {
+        return forecast.former_objects.dropped.contains(ObjectRef::Of(object));
+      });
+      live.emplace(ref.ns, std::move(objects));
+    }
+    TRY(checks::CheckIsNoLongerNeeded(ref, change.desired.build.objects, live.at(ref.ns), after));
+  }
+  return removed;
 }
 
 Status CheckMayApplySetup(const Operation& operation, const PendingSetup& setup) {
@@ -144,6 +190,18 @@ Status ApplySetup(const Operation& operation, const PendingSetup& setup) {
   for (const cluster::PrerequisiteStage& stage : setup.prerequisites)
     TRY(cluster::ApplyPrerequisites(operation, stage));
   return {};
+}
+
+Status FinishSetup(const Operation& operation, const Spec& spec, const PendingSetup& setup) {
+  std::vector<cluster::SuppliedObject> removed;
+  removed.reserve(setup.no_longer_supplied.size());
+  for (const ObjectRef& ref : setup.no_longer_supplied) removed.push_back({cluster::StubOf(ref)});
+  TRY(cluster::DeleteAll(
+      operation, TRY(cluster::FindSuppliedToDelete(operation, spec.namespace_name(), removed))));
+  if (!setup.shares_supplied_with_flux) return {};
+  const LiveObjects live = TRY(cluster::ReadSupplied(operation, spec.supplied));
+  return cluster::ApplySupplied(
+      operation, checks::FindSuppliedChanges(spec.supplied, live, operation.warnings));
 }
 
 Result<std::vector<std::string>> DescribeSuppliedDrift(

@@ -3,7 +3,6 @@
 #include "internal/checks/cluster_obstacles.h"
 #include "internal/cluster/apply.h"
 #include "internal/cluster/comparison.h"
-#include "internal/cluster/deletion.h"
 #include "internal/cluster/dry_runs.h"
 #include "internal/cluster/field_owners.h"
 #include "internal/cluster/installation_reader.h"
@@ -150,7 +149,7 @@ Result<Outcome> ApplySecretsOnly(const Operation& operation, const Request& requ
   TRY(CheckMayApplySetup(operation, checked.setup));
   TRY(ApplySetup(operation, checked.setup));
   TRY(cluster::ApplyDirectly(operation, change.desired.build.applier(), {}, {}, secrets.changes));
-  TRY(cluster::DeleteAll(operation, checked.setup.no_longer_supplied));
+  TRY(FinishSetup(operation, request.spec, checked.setup));
   InstallationRecord record = request.prior->record;
   record.secret_is_foreign = secrets.keeps_found_login;
   return Outcome{change.commit.files, change.desired.digests, std::move(record),

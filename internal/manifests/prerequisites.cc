@@ -12,6 +12,12 @@ namespace {
 
 using document::Node;
 
+// `helm template` also prints the hooks that Helm runs only for a test, an upgrade or a deletion.
+bool IsLeftOutOfHelmInstall(const Node& object) {
+  const std::string& hooks = object["metadata"]["annotations"]["helm.sh/hook"].AsString();
+  return !hooks.empty() && !hooks.contains("install");
+}
+
 Status AddObject(Node object, const std::string& stream, std::set<std::string>& seen,
                  std::vector<Node>& objects) {
   if (KindOf(object).ends_with("List") && object["items"].is_list()) {
@@ -29,6 +35,7 @@ Status AddObject(Node object, const std::string& stream, std::set<std::string>& 
   if (object["apiVersion"].AsString().empty()) return refuse("the object has no apiVersion");
   if (KindOf(object).empty()) return refuse("the object has no kind");
   if (NameOf(object).empty()) return refuse(KindOf(object) + " has no metadata.name");
+  if (IsLeftOutOfHelmInstall(object)) return {};
   if (IsSopsEncrypted(object))
     return refuse(Describe(object) + " is encrypted with SOPS, and only Flux can decrypt it");
   if (!seen.insert(fmt::format("{} {}", GroupOf(object), Describe(object))).second)

@@ -1,6 +1,7 @@
 """`secrets`, `config_maps` and `prerequisites`, which both installing resources have."""
 
 import base64
+import json
 import textwrap
 import zipfile
 
@@ -141,6 +142,61 @@ def test_object_that_someone_else_made_is_taken_over_only_when_handed_over(insta
     install.cluster.kubectl(*command)
     install.apply(**settings, wait_for="none")
     assert install.get("ConfigMap", "vars", "default")["data"] == {"ours": "2"}
+
+
+def test_entry_that_flux_still_needs_is_not_removed(deploying):
+    site, publish = deploying
+    settings = publish({f"{PATH}/web.yaml": config_map("web") + "data: {a: '${a}'}\n"})
+    key, variables = {"data": {"age.agekey": ""}}, {"data": {"a": "1"}}
+    settings |= {"secrets": {"sops-age": key}, "config_maps": {"vars": variables}}
+    site.apply(**settings, wait_for="none")
+
+    for renamed in ({"secrets": {"age": key}}, {"config_maps": {"variables": variables}}):
+        error = site.refusal(**settings | renamed, wait_for="none")
+        assert "An object is still in use" in error
+        assert "- Kustomization flux-system/flux-system" in error
+
+    site.cluster.kubectl(*error.split("kubectl ")[1].splitlines()[0].split())
+    site.apply(**settings | renamed, wait_for="none")
+    assert {"vars", "variables"} <= set(site.cluster.api.names("ConfigMap", "flux-system"))
+
+
+def test_object_moves_from_an_entry_to_the_source_and_back(install):
+    files = {f"{PATH}/web.yaml": config_map("web")}
+    install.push("v1", files)
+    install.push("v2", files | {f"{PATH}/vars.yaml": config_map("vars")})
+    entry = {"vars": {"namespace": "default", "data": {"a": "1"}}}
+    install.apply(sync=install.sync("v1"), config_maps=entry)
+    uid = install.get("ConfigMap", "vars", "default")["metadata"]["uid"]
+
+    install.apply(sync=install.sync("v2"))
+    assert install.get("ConfigMap", "vars", "default")["metadata"]["uid"] == uid
+
+    install.apply(sync=install.sync("v1"), config_maps=entry, allow_prune=True)
+    assert install.get("ConfigMap", "vars", "default")["data"] == {"a": "1"}
+    install.assert_plan_is_empty()
+
+
+def test_entry_may_be_unknown_at_plan(either_install):
+    entry = hcl.Expression('terraform_data.a.id == "" ? {data = {a = "1"}} : {data = {a = "2"}}')
+
+    either_install.apply(
+        'resource "terraform_data" "a" {}\n', secrets={"a": entry}, wait_for="none"
+    )
+
+    assert either_install.secret_data("a") == {"a": "2"}
+
+
+def test_rendered_chart_gets_its_namespace_and_only_its_install_hooks(install):
+    def hook(name, events):
+        metadata = {"name": name, "namespace": "chart", "annotations": {"helm.sh/hook": events}}
+        return json.dumps({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+
+    hooks = hook("setup", "post-install,post-upgrade"), hook("uninstall", "pre-delete")
+
+    install.apply(prerequisites=["\n---\n".join(hooks)], wait_for="none")
+
+    assert install.cluster.api.names("ConfigMap", "chart") == ["setup"]
 
 
 def test_cni_is_ready_before_the_controllers_and_is_then_left_to_others(install):
