@@ -91,7 +91,7 @@ Warnings CheckKindsHaveControllers(const forecast::Forecast& forecast, std::span
     warnings.push_back(
         {"The repository uses a controller that is not installed",
          fmt::format("These objects need {0}, which this configuration does not install:{1}\n\nAdd "
-                     "\"{0}\" to {2}, or remove the objects from Git.",
+                     "\"{0}\" to {2}, or remove the objects from the source.",
                      controller, Bullets(objects), AttributeFor(controller))});
   }
   return warnings;

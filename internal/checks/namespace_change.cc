@@ -39,7 +39,7 @@ Status CheckMayLeaveNamespace(const FormerFlux& former, const forecast::Forecast
       fmt::format("Changing the namespace uninstalls the Flux in {}, and the repository depends on "
                   "that namespace:{}\n\n"
                   "To move anyway, destroy the resource, which leaves the workloads running. Then "
-                  "update these in Git for the new namespace, and apply.",
+                  "update these in the source for the new namespace, and apply.",
                   former.namespace_name, Bullets(dependencies)));
 }
 

@@ -64,7 +64,7 @@ bool StopsRepairs(std::span<const Pause> pauses) {
 }
 
 Warning DescribePauses(std::span<const Pause> pauses, const std::vector<std::string>& left_alone) {
-  std::string detail = "Changes in Git do not reach the cluster:" + Describe(pauses);
+  std::string detail = "Changes in the source do not reach the cluster:" + Describe(pauses);
   if (StopsRepairs(pauses)) {
     detail +=
         "\n\nThe provider leaves the pause in place and repairs only its Secrets, unless the "

@@ -33,10 +33,13 @@ std::string DescribeChange(const KustomizationForecast* before,
                            const KustomizationForecast& after) {
   std::vector<std::string> changes;
   if (before != nullptr) {
-    AddChangedFields(before->kustomization, after.kustomization,
-                     {"path", "components", "namePrefix", "nameSuffix", "patches", "postBuild",
-                      "targetNamespace"},
-                     "its", changes);
+    // A default that only the live object has is not a change.
+    if (!HaveSameSettings(*before, after)) {
+      AddChangedFields(before->kustomization, after.kustomization,
+                       {"path", "components", "namePrefix", "nameSuffix", "patches", "postBuild",
+                        "targetNamespace"},
+                       "its", changes);
+    }
     if (before->source->ref != after.source->ref) {
       changes.emplace_back("its sourceRef");
     } else {
@@ -228,8 +231,9 @@ Result<Warnings> CheckRisks(const Risks& risks, bool allow_prune) {
   if (!risks.losses.empty()) {
     const std::string losses = DescribeLosses(risks.losses);
     if (!allow_prune) {
-      return Refuse("The change would delete objects",
-                    losses + "\n\nKeep them in Git, or set allow_prune = true to let them go.");
+      return Refuse(
+          "The change would delete objects",
+          losses + "\n\nKeep them in the source, or set allow_prune = true to let them go.");
     }
     warnings.push_back({"Flux will delete objects", losses});
   }

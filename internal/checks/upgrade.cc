@@ -105,8 +105,9 @@ Warnings WarnOfUnservedVersions(const forecast::Forecast& forecast,
                                    paths[index]->AsString(), ref.api_version, served));
   }
   if (unserved.empty()) return {};
-  return {{"The repository uses API versions that this Flux lacks",
-           "Flux will fail to apply these until they are changed in Git:" + Bullets(unserved)}};
+  return {
+      {"The repository uses API versions that this Flux lacks",
+       "Flux will fail to apply these until they are changed in the source:" + Bullets(unserved)}};
 }
 
 }  // namespace flux::checks

@@ -202,6 +202,15 @@ class Pass {
   std::map<ObjectRef, std::shared_ptr<const Source>> sources_;
 };
 
+// With the default that the API server gives to `optional`.
+Node PostBuildOf(const Node& kustomization) {
+  Node post_build = kustomization["spec"]["postBuild"];
+  if (Node* sources = post_build.Find("substituteFrom")) {
+    for (Node& from : sources->items()) from.Ensure("optional") = from["optional"].AsBool();
+  }
+  return post_build;
+}
+
 }  // namespace
 
 const KustomizationForecast* Forecast::Find(const ObjectRef& kustomization) const {
@@ -258,7 +267,7 @@ bool ContainsOrReplaces(const ObjectRefs& built, const ObjectRef& ref) {
 bool HaveSameSettings(const KustomizationForecast& a, const KustomizationForecast& b) {
   return PathOf(a.kustomization).value_or("") == PathOf(b.kustomization).value_or("") &&
          BuildSettingsOf(a.kustomization) == BuildSettingsOf(b.kustomization) &&
-         a.kustomization["spec"]["postBuild"] == b.kustomization["spec"]["postBuild"] &&
+         PostBuildOf(a.kustomization) == PostBuildOf(b.kustomization) &&
          (!a.variables || !b.variables || a.variables == b.variables);
 }
 

@@ -88,7 +88,7 @@ std::string WhichSide(const Vertex& leaf, bool reachable_from_here) {
   const std::string_view here =
       reachable_from_here && leaf.is_target()
           ? "The machine running Terraform can read this repository; it is the cluster that"
-          : "It is the cluster, not the machine running Terraform, that";
+          : "This error comes from the cluster, which";
   if (cause == Cause::kCredentials || cause == Cause::kMissingInput) {
     const Node& spec = (*leaf.object)["spec"];
     const std::string& proxy = spec["proxySecretRef"]["name"].AsString();

@@ -56,8 +56,8 @@ Result<Value> MoveFromBootstrapGit(tf::Operation& operation, std::string_view so
       former[attr::kRepositoryFiles][paths.kustomization].is_null()) {
     operation.diagnostics.AddWarning(
         "The patches in Git are not moved",
-        "flux_install does not read the kustomization.yaml in Flux's directory. Put its patches in "
-        "`patches`, and the other objects that it lists in the source.");
+        "flux_install does not read the kustomization.yaml in Flux's directory. Check that its "
+        "patches are in `patches`, and that the other objects that it lists are in the source.");
   }
   return state;
 }
