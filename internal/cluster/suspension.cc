@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "internal/base/format.h"
 #include "internal/base/strings.h"
 #include "internal/cluster/field_owners.h"
 
