@@ -89,12 +89,19 @@ Ownership OwnershipOf(const Identity& recorded, const FoundFlux& found,
 
 Ownership OwnershipForCreate(const FoundFlux& found, std::span<const SyncLocation> wanted) {
   if (!found.manager.empty()) return Ownership::kOtherFlux;
+  // Another run may have created only one of its two sync objects so far. The other one's fields
+  // would match any location, so only the claim can tell.
+  if (IsBeingInstalled(found) && (!found.follows.repository || !found.follows.path)) {
+    const bool is_same = std::ranges::any_of(wanted, [&](const SyncLocation& location) {
+      return found.claim.location_digest == location.Digest();
+    });
+    return is_same ? Ownership::kSameLocation : Ownership::kOtherFlux;
+  }
   if (SyncsFromAny(found, wanted)) return Ownership::kSameLocation;
   // A failed create releases its claim, and the user may have corrected its settings since. So a
   // Flux with other settings blocks a create only if it is claimed or in use.
-  const bool is_taken = found.follows.empty() ? IsBeingInstalled(found)
-                                              : (found.has_applied && found.has_controllers) ||
-                                                    !found.claim.owner.empty();
+  const bool is_taken = !found.follows.empty() && ((found.has_applied && found.has_controllers) ||
+                                                   !found.claim.owner.empty());
   return is_taken ? Ownership::kOtherFlux : Ownership::kNoFlux;
 }
 

@@ -158,7 +158,7 @@ Result<SharedForecast> ForecastChange(const Operation& operation, const Request&
   const cluster::Installation& installation = reading.installation;
   const forecast::DesiredState& desired = change.desired;
   const forecast::PlannedCommit& commit = change.commit;
-  const auto result = std::make_shared<forecast::ChangeForecast>();
+  auto result = std::make_shared<forecast::ChangeForecast>();
   if (!installation.crds.empty() || !installation.root.is_null())
     result->kustomizations = TRY(cluster::ListKustomizations(operation));
   SyncForecaster forecaster(operation, request, reading, change, result->kustomizations);

@@ -110,6 +110,10 @@ TEST(OwnershipForCreate, TakesOnlyAFluxThatMatchesOrThatNobodyUses) {
   never_synced.has_applied = false;
   FoundFlux claimed_and_never_synced = never_synced;
   claimed_and_never_synced.claim.owner = "them";
+  const auto with_source_only = [](FoundFlux found) {
+    found.follows = {"host/fleet", "branch \"main\""};
+    return found;
+  };
   const struct {
     const char* name;
     FoundFlux found;
@@ -132,6 +136,8 @@ TEST(OwnershipForCreate, TakesOnlyAFluxThatMatchesOrThatNobodyUses) {
       {"claimed, and never synced", claimed_and_never_synced, kOtherFlux},
       {"being installed", Claimed(Production(), 119), kOtherFlux},
       {"being installed from our location", Claimed(Staging(), 10), kSameLocation},
+      {"half installed", with_source_only(Claimed(Production(), 1)), kOtherFlux},
+      {"half installed from our location", with_source_only(Claimed(Staging(), 1)), kSameLocation},
       {"an abandoned install", Claimed(Production(), 120), kNoFlux},
       {"being uninstalled", Claimed(Production(), 10, 2000), kNoFlux},
   };
