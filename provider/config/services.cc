@@ -30,7 +30,7 @@ void Services::Configure(const tf::Value& config) {
 
 readiness::PollSettings Services::polling() const { return ToPollSettings(config_["polling"]); }
 
-const tf::Value& Services::Kubernetes(const tf::Value& resource_kubernetes) const {
+tf::Value Services::Kubernetes(const tf::Value& resource_kubernetes) const {
   return resource_kubernetes.is_null() ? config_[attr::kKubernetes] : resource_kubernetes;
 }
 

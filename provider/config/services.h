@@ -52,7 +52,7 @@ class Services {
   Result<manifests::BuildInputs> BuildInputs();
 
  private:
-  const tf::Value& Kubernetes(const tf::Value& resource_kubernetes) const;
+  tf::Value Kubernetes(const tf::Value& resource_kubernetes) const;
   Result<kube::ConnectionOptions> ConnectionOptions(const tf::Value& resource_kubernetes) const;
   Result<lifecycle::Environment> EnvironmentWith(std::shared_ptr<kube::Client> cluster,
                                                  UsesGit uses_git);
