@@ -8,8 +8,8 @@
 namespace flux::git {
 namespace {
 
-const std::string kOld(40, 'a');
-const RefUpdate kUpdate{"refs/heads/main", kOld, std::string(40, 'b'), "PACK"};
+constexpr const char* kOld = "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
+RefUpdate Update() { return {"refs/heads/main", kOld, std::string(40, 'b'), "PACK"}; }
 
 // Has one branch, and answers every request with the same bytes.
 class ScriptedTransport final : public Transport {
@@ -47,7 +47,7 @@ class ScriptedTransport final : public Transport {
 
 PushOutcome PushRefusedWith(const std::string& reason) {
   ScriptedTransport transport(PacketLine("ng refs/heads/main " + reason).append(kFlush));
-  return SendPush(Context(), transport, kUpdate);
+  return SendPush(Context(), transport, Update());
 }
 
 TEST(SendPush, ClassifiesTheServersReason) {
@@ -67,7 +67,7 @@ TEST(SendPush, ClassifiesTheServersReason) {
 TEST(PushFailures, RetriesOnAnUnmovedBranchOnlyIfTheRefWasLocked) {
   for (const bool locked : {true, false}) {
     PushFailures failures;
-    failures.Record(kUpdate, {}, {Fail(ErrorCode::kForbidden, "cannot lock"), locked});
+    failures.Record(Update(), {}, {Fail(ErrorCode::kForbidden, "cannot lock"), locked});
     EXPECT_EQ(failures.AllowAnother(kOld).has_value(), locked);
   }
 }
@@ -75,7 +75,7 @@ TEST(PushFailures, RetriesOnAnUnmovedBranchOnlyIfTheRefWasLocked) {
 TEST(PushFailures, StopsAfterFourRefusalsByAHookEvenOnABusyBranch) {
   PushFailures failures;
   for (int refusals = 1; refusals <= 4; ++refusals) {
-    failures.Record(kUpdate, {}, PushRefusedWith("hook declined"));
+    failures.Record(Update(), {}, PushRefusedWith("hook declined"));
     EXPECT_EQ(failures.AllowAnother(std::string(40, 'c')).has_value(), refusals < 4);
   }
 }
