@@ -1,5 +1,5 @@
-// The standard headers that nearly every file needs. The build precompiles them and includes them in
-// each file. scripts/lint runs clang-tidy without them, so that is what finds a missing #include.
+// The standard headers that nearly every file needs. The build precompiles them and includes them
+// in each file. scripts/lint runs clang-tidy without them, and so finds a missing #include.
 #pragma once
 
 #include <fmt/core.h>
