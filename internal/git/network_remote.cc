@@ -6,6 +6,7 @@
 #include "internal/git/address.h"
 #include "internal/git/ancestry.h"
 #include "internal/git/push_failures.h"
+#include "internal/git/tree_diff.h"
 #include "internal/git/tree_edit.h"
 #include "internal/git/tree_view.h"
 
@@ -36,6 +37,23 @@ class NetworkRemote final : public Remote {
     return Snapshot{id, ViewTree(links.tree, read, Links::kLeftOut),
                     ViewTree(links.tree, read, Links::kFollowed),
                     SubmoduleFinder(links.tree, read)};
+  }
+
+  Result<CommitDetails> DescribeCommit(const Context& context, std::string_view commit) override {
+    const std::string id = TRY(CommitId(commit));
+    const auto describe = [&]() -> Result<CommitDetails> {
+      CommitLinks links = TRY(repository_->ReadCommit(context, id));
+      const std::string content =
+          TRY(repository_->ReadObject(context, id, id, ObjectType::kCommit));
+      std::string former_tree;
+      if (!links.parents.empty())
+        former_tree = TRY(repository_->ReadCommit(context, links.parents.front())).tree;
+      CommitDetails details{.parents = std::move(links.parents)};
+      if (const auto parts = Cut(content, "\n\n")) details.message = parts->second;
+      details.changed_paths = TRY(DiffTrees(former_tree, links.tree, ReaderOf(context, id)));
+      return details;
+    };
+    return While(fmt::format("fetching commit {} from {}", id, name_), describe());
   }
 
   Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) override {
@@ -85,6 +103,23 @@ class NetworkRemote final : public Remote {
       Log(LogLevel::kInfo, "git: pushed {} to {} of {}", update.new_commit, branch, name_);
       return Pushed(context, update.new_commit);
     });
+  }
+
+  Result<std::string> ResetBranch(const Context& context, const Lease& lease,
+                                  const std::string& parent, const Change& change) override {
+    TRY(CheckBranchName(lease.branch));
+    const std::string pushing =
+        fmt::format("pushing to branch {} of {}", Quote(lease.branch), name_);
+    RefUpdate update{.ref = BranchRef(lease.branch), .old_commit = lease.commit};
+    TRY(While(pushing, Prepare(context, parent, change, update)));
+    TRY(While(pushing, SwapRef(context, update)));
+    return update.new_commit;
+  }
+
+  Status DeleteBranch(const Context& context, const Lease& lease) override {
+    TRY(CheckBranchName(lease.branch));
+    return While(fmt::format("deleting branch {} of {}", Quote(lease.branch), name_),
+                 SwapRef(context, {.ref = BranchRef(lease.branch), .old_commit = lease.commit}));
   }
 
   Status CheckWriteAccess(const Context& context) override {
@@ -139,6 +174,19 @@ class NetworkRemote final : public Remote {
     }
     update.pack = TRY(BuildPack(edited.new_objects));
     return {};
+  }
+
+  // Servers word a lost race in many ways, and a push with no reply may have landed. So after a
+  // failure, the ref itself says what happened.
+  Status SwapRef(const Context& context, const RefUpdate& update) {
+    return Retry(context, {}, [&]() -> Status {
+      Status pushed = repository_->Push(context, update).status;
+      if (pushed || IsContextEnd(pushed.error())) return pushed;
+      const std::string now = TRY(repository_->ListRefs(context, {update.ref}))[update.ref];
+      if (now == update.new_commit) return {};
+      if (now == update.old_commit) return pushed;
+      return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
+    });
   }
 
   Result<CommitOutcome> Pushed(const Context& context, const std::string& commit) {

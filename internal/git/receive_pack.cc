@@ -44,7 +44,7 @@ Status Push(const Context& context, Transport& transport, const RefUpdate& updat
   };
 
   const std::string command =
-      fmt::format("{:0>40} {} {}{}{}", update.old_commit, update.new_commit, update.ref, '\0',
+      fmt::format("{:0>40} {:0>40} {}{}{}", update.old_commit, update.new_commit, update.ref, '\0',
                   server.Agreed("report-status side-band-64k quiet"));
   const Status sent =
       service.conversation->Exchange(context, PacketLine(command).append(kFlush) + update.pack,

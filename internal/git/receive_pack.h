@@ -10,8 +10,8 @@ namespace flux::git {
 struct RefUpdate {
   std::string ref;
   std::string old_commit;  // empty to create the ref
-  std::string new_commit;
-  std::string pack;
+  std::string new_commit;  // empty to delete the ref
+  std::string pack;        // empty for a deletion
 };
 
 // The flags give the reason for a kForbidden, which servers state only as text.

@@ -48,6 +48,18 @@ struct CommitOutcome {
   bool pushed = false;
 };
 
+struct CommitDetails {
+  std::vector<std::string> parents;
+  std::string message;
+  std::vector<std::string> changed_paths;  // the files that differ from the first parent's, sorted
+};
+
+// A branch, and the commit that the caller last saw it at. That is empty if it did not exist.
+struct Lease {
+  std::string branch;
+  std::string commit;
+};
+
 // Safe to share between threads. Calls retry what may clear by itself, and their errors name the
 // repository. kNotFound is only ever about a commit: a missing repository is kFailed.
 // Rejected credentials are kUnauthenticated, and a refused action is kForbidden. A failure to
@@ -63,6 +75,8 @@ class Remote {
   // These fetch no history, and nothing at all for a commit that is in the cache.
   // kNotFound if there is no such commit.
   virtual Result<Snapshot> ReadCommit(const Context& context, std::string_view commit) = 0;
+  // This fetches the first parent too.
+  virtual Result<CommitDetails> DescribeCommit(const Context& context, std::string_view commit) = 0;
   // What Commit() would give its function now.
   virtual Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) = 0;
 
@@ -73,6 +87,14 @@ class Remote {
   // kInvalid. A refusal by the server is kForbidden, and quotes it.
   virtual Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
                                        const ChangeFunction& change) = 0;
+
+  // These two can discard commits, so they are only for a branch that the caller owns. kConflict if
+  // the branch is no longer where the lease says.
+  //
+  // Makes one commit on top of `parent`, points the branch at it, and returns it.
+  virtual Result<std::string> ResetBranch(const Context& context, const Lease& lease,
+                                          const std::string& parent, const Change& change) = 0;
+  virtual Status DeleteBranch(const Context& context, const Lease& lease) = 0;
 
   // Whether the server lets these credentials begin a push. Sends none, so it cannot see a rule
   // that protects one branch.

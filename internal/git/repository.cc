@@ -140,7 +140,7 @@ PushOutcome Repository::Push(const Context& context, const RefUpdate& update) {
   lock->reset();
   const Status& pushed = outcome.status;
   // With no reply, having the commit makes it cheap to learn whether it landed.
-  if (pushed || pushed.error().code == ErrorCode::kUnavailable) {
+  if (!update.pack.empty() && (pushed || pushed.error().code == ErrorCode::kUnavailable)) {
     const Status kept = shared_->store.AddPack(context, pushed ? update.new_commit : "",
                                                [&](const auto& sink) { return sink(update.pack); });
     if (!kept) Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <optional>
 
@@ -46,6 +47,20 @@ class FakeRemote final : public git::Remote {
     return SnapshotOf(std::string(commit));
   }
 
+  Result<git::CommitDetails> DescribeCommit(const Context& context,
+                                            std::string_view commit) override {
+    const std::lock_guard lock(mutex_);
+    TRY(ReadCommit(context, commit));
+    const StoredCommit& stored = commits.find(commit)->second;
+    git::CommitDetails details{.message = stored.message};
+    if (!stored.parent.empty()) details.parents = {stored.parent};
+    FileMap differing;
+    std::ranges::set_symmetric_difference(Changed(stored.parent, {}), stored.files,
+                                          std::inserter(differing, differing.end()));
+    for (const auto& [path, content] : differing) details.changed_paths.push_back(path);
+    return details;
+  }
+
   Result<git::BranchTip> ReadBranch(const Context&, std::string_view branch) override {
     const std::lock_guard lock(mutex_);
     if (read_error) return std::unexpected(*read_error);
@@ -64,6 +79,24 @@ class FakeRemote final : public git::Remote {
     const std::string id = same ? base : Push(branch, change.files, change.message);
     refs[git::BranchRef(branch)] = id;
     return git::CommitOutcome{SnapshotOf(id), true};
+  }
+
+  Result<std::string> ResetBranch(const Context& context, const git::Lease& lease,
+                                  const std::string& parent, const git::Change& change) override {
+    const std::lock_guard lock(mutex_);
+    TRY(DeleteBranch(context, lease));
+    refs[git::BranchRef(lease.branch)] = parent;
+    return Push(lease.branch, change.files, change.message);
+  }
+
+  Status DeleteBranch(const Context&, const git::Lease& lease) override {
+    const std::lock_guard lock(mutex_);
+    if (push_error) return std::unexpected(*push_error);
+    const auto ref = refs.find(git::BranchRef(lease.branch));
+    if ((ref == refs.end() ? "" : ref->second) != lease.commit)
+      return Fail(ErrorCode::kConflict, "someone else pushed first");
+    if (ref != refs.end()) refs.erase(ref);
+    return {};
   }
 
   Status CheckWriteAccess(const Context&) override {
