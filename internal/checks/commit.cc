@@ -84,8 +84,11 @@ Status CheckCommitHasNoSecret(const forecast::PlannedChange& change,
         is_components ? ControllerSettingsText(spec) : *content;
   }
   std::vector<Node> secrets;
-  for (const Node& object : change.desired.build.objects) {
-    if (kube::IsKind(object, "", "Secret") && change.owned.contains(ObjectRef::Of(object)))
+  const forecast::FluxBuild& build = change.desired.build;
+  const ObjectRefs written = forecast::OwnedObjects(build, manifests::PathsIn(change.commit.files));
+  for (const Node& object : build.objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (kube::IsKind(object, "", "Secret") && (change.owned.contains(ref) || written.contains(ref)))
       secrets.push_back(object);
   }
   commit.objects = secrets;

@@ -67,6 +67,20 @@ ObjectDrift FindObjectDrift(const forecast::DesiredState& desired, const LiveObj
   return drift;
 }
 
+std::vector<std::string> DescribeMissingEssentials(const forecast::FluxBuild& build,
+                                                   const LiveObjects& live) {
+  const std::string& ns = build.namespace_name;
+  std::vector<std::string> missing;
+  for (const ObjectRef& ref : {cluster::ControllerRef(ns, cluster::kSourceController),
+                               cluster::ControllerRef(ns, cluster::kKustomizeController),
+                               build.source_ref(), cluster::RootRef(ns)}) {
+    if (cluster::FindObject(live, ref).is_null() &&
+        cluster::MayApplyDirectly(cluster::FindObject(build.objects, ref), Node(), build.applier()))
+      missing.push_back(ref.ToString() + " is missing");
+  }
+  return missing;
+}
+
 PruneLabelDrift FindPruneLabelDrift(const forecast::DesiredState& desired,
                                     const manifests::RecordedFiles& files,
                                     const LiveObjects& live) {

@@ -31,6 +31,11 @@ struct ObjectDrift {
 ObjectDrift FindObjectDrift(const forecast::DesiredState& desired,
                             const cluster::LiveObjects& live);
 
+// For a Flux whose files Git owns: describes only the missing objects without which it cannot sync.
+// It applies any other difference by itself.
+std::vector<std::string> DescribeMissingEssentials(const forecast::FluxBuild& build,
+                                                   const cluster::LiveObjects& live);
+
 struct PruneLabelDrift {
   std::vector<std::string> lost;  // describes the prune labels that have been removed
   // Objects that the root Kustomization lists as owned, and that no longer are. Each is drift if it

@@ -25,11 +25,10 @@ std::unexpected<Error> RefuseJump(const manifests::UpgradePlan& plan, const std:
   if (stops.empty()) {
     return Refuse("Flux cannot go to this version", cause + "\n\nChoose a version that has them.");
   }
-  return Refuse(
-      "The upgrade needs a stop on the way",
-      fmt::format("{}\n\nSet version to {} and apply, then go on to {}. Stored objects are "
-                  "migrated at each step.",
-                  cause, Join(stops, " and apply, then to "), target));
+  return Refuse("The upgrade needs a stop on the way",
+                fmt::format("{}\n\nUpgrade to {} and apply, then go on to {}. Stored objects are "
+                            "migrated at each step.",
+                            cause, Join(stops, " and apply, then to "), target));
 }
 
 }  // namespace
@@ -75,6 +74,35 @@ Result<std::vector<Node>> FindCrdsToMigrate(std::span<const Node> live_crds,
   for (const manifests::Migration& migration : plan.migrations)
     to_migrate.push_back(cluster::FindObject(live_crds, kube::CrdRef(migration.crd)));
   return to_migrate;
+}
+
+std::optional<release::Version> FindHalfInstalledRelease(
+    const cluster::Installation& installation) {
+  const auto newest_label = [](const std::vector<Node>& objects) {
+    std::optional<release::Version> newest;
+    for (const Node& object : objects) {
+      const Result<release::Version> version =
+          release::ParseVersion(cluster::AppLabel(object, "version"));
+      if (version && (!newest || *version > *newest)) newest = *version;
+    }
+    return newest;
+  };
+  const std::optional<release::Version> of_crds = newest_label(installation.crds);
+  const std::optional<release::Version> of_controllers = newest_label(installation.controllers);
+  if (!of_crds || !of_controllers || of_crds->minor <= of_controllers->minor) return std::nullopt;
+  return of_crds;
+}
+
+Warnings WarnOfStops(std::span<const release::Version> stops) {
+  std::vector<std::string> names;
+  for (const release::Version& stop : stops) names.push_back(stop.ToString());
+  if (names.empty()) return {};
+  return {
+      {"The upgrade stops on the way",
+       fmt::format("The cluster stores objects at API versions that the new release lacks, so "
+                   "the apply first installs {}. The cluster must be able to pull the images of "
+                   "each stop, and one timeout covers them all.",
+                   Join(names, ", then "))}};
 }
 
 Warnings WarnOfOldKubernetes(const release::Version& flux, int server_major, int server_minor,

@@ -1,6 +1,7 @@
 // Refusals and warnings about changing the version of an installed Flux.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,12 @@ bool MayNeedMigration(const cluster::Installation& installation, const forecast:
 Result<std::vector<document::Node>> FindCrdsToMigrate(std::span<const document::Node> live_crds,
                                                       const forecast::FluxBuild& target,
                                                       const manifests::ComponentsSpec& spec);
+
+// The release whose CRDs the cluster has, if its controllers are still of an earlier minor version.
+// An interrupted upgrade leaves that.
+std::optional<release::Version> FindHalfInstalledRelease(const cluster::Installation& installation);
+
+Warnings WarnOfStops(std::span<const release::Version> stops);
 
 // Warns if the cluster's Kubernetes, whose version reads as `server_text`, is too old for `flux`.
 Warnings WarnOfOldKubernetes(const release::Version& flux, int server_major, int server_minor,

@@ -1,1 +1,1 @@
-flux_module(delivery PUBLIC flux_forecast flux_source PRIVATE flux_checks)
+flux_module(delivery PUBLIC flux_forecast flux_http flux_source PRIVATE flux_checks flux_readiness)

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "internal/delivery/pull_request.h"
 #include "internal/delivery/push.h"
 #include "internal/delivery/read_only.h"
+#include "internal/delivery/seed.h"
 
 namespace flux::delivery {
 namespace {
@@ -16,7 +18,8 @@ struct Mode {
 
 // The first is the default.
 constexpr std::array kModes{Mode{kDefaultMode, NewPushDelivery},
-                            Mode{"read_only", NewReadOnlyDelivery}};
+                            Mode{"pull_request", NewPullRequestDelivery},
+                            Mode{"read_only", NewReadOnlyDelivery}, Mode{"seed", NewSeedDelivery}};
 
 }  // namespace
 

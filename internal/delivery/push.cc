@@ -19,8 +19,6 @@
 namespace flux::delivery {
 namespace {
 
-constexpr std::string_view kCannotPush = "Cannot push to the Git repository";
-
 Result<Warnings> WarnOfNewBranch(const Context& context, const source::Repository& repository,
                                  const source::Branch& branch) {
   if (branch.exists) return {};
@@ -47,8 +45,7 @@ Result<source::Revision> Push(const Context& context, const source::Repository& 
   const auto change_for = [&](const git::BranchTip& tip) -> Result<git::Change> {
     Commit commit =
         TRY(commit_for({settings.branch, source::RevisionOf(tip.snapshot), tip.exists}));
-    if (!settings.message_appendix.empty()) commit.message += "\n\n" + settings.message_appendix;
-    return git::Change{std::move(commit.changes), std::move(commit.message)};
+    return git::Change{std::move(commit.changes), commit.Message(settings)};
   };
   const git::CommitOutcome outcome = TRY(
       WithSummary(kCannotPush, repository.remote()->Commit(context, settings.branch, change_for)));
@@ -57,50 +54,62 @@ Result<source::Revision> Push(const Context& context, const source::Repository& 
   return source::RevisionOf(outcome.snapshot);
 }
 
-class PushDelivery final : public Delivery {
- public:
-  bool writes_files() const override { return true; }
+}  // namespace
 
-  Status PreviewDestination(const Context& context, const source::Repository& repository,
-                            const source::Branch& branch, const manifests::FilesSpec& spec,
-                            const manifests::FilesSpec* previous,
-                            WarningLog& warnings) const override {
-    for (const Result<Warnings>& found :
-         {WarnOfNewBranch(context, repository, branch), WarnOfNewPath(branch, spec, previous)}) {
-      if (found || IsContextEnd(found.error())) warnings.Add(TRY(found));
-    }
-    return {};
+Status PushDelivery::PreviewDestination(const Context& context,
+                                        const source::Repository& repository,
+                                        const source::Branch& branch,
+                                        const manifests::FilesSpec& spec,
+                                        const manifests::FilesSpec* previous,
+                                        WarningLog& warnings) const {
+  for (const Result<Warnings>& found :
+       {WarnOfNewBranch(context, repository, branch), WarnOfNewPath(branch, spec, previous)}) {
+    if (found || IsContextEnd(found.error())) warnings.Add(TRY(found));
   }
+  return {};
+}
 
-  Result<forecast::PlannedCommit> PlanCommit(const CommitRequest& request,
-                                             WarningLog& warnings) const override {
-    return PlanOwnCommit(request, warnings);
-  }
+Result<forecast::PlannedCommit> PushDelivery::PlanCommit(const CommitRequest& request,
+                                                         WarningLog& warnings) const {
+  return PlanOwnCommit(request, warnings);
+}
 
-  Status CheckCanDeliver(const forecast::PlannedCommit& /*commit*/) const override { return {}; }
+std::string PushDelivery::Describe(std::string_view files, std::string_view branch) const {
+  return fmt::format("Commit {} to branch {}", files, branch);
+}
 
-  Status CheckAccess(const Context& context, const source::Repository& repository) const override {
-    return WithSummary(kCannotPush, repository.remote()->CheckWriteAccess(context));
-  }
+Status PushDelivery::CheckAccess(const Context& context,
+                                 const source::Repository& repository) const {
+  return WithSummary(kCannotPush, repository.remote()->CheckWriteAccess(context));
+}
 
-  Result<source::Revision> Deliver(const Context& context, const source::Repository& repository,
-                                   const CommitFor& commit_for) const override {
-    Result<source::Revision> pushed = Push(context, repository, commit_for);
-    if (!FailedWith(pushed, ErrorCode::kForbidden)) return pushed;
-    return AppendNote(
-        "If the branch is protected, commit the files of the flux_manifests data source by another "
-        "route, and set git_mode = \"read_only\".",
+Result<Delivered> PushDelivery::Deliver(const Destination& destination,
+                                        const CommitFor& commit_for) const {
+  Result<source::Revision> pushed = Push(destination.context, destination.repository, commit_for);
+  if (FailedWith(pushed, ErrorCode::kForbidden)) {
+    pushed = AppendNote(
+        "If the branch is protected, set git_mode = \"pull_request\", and the provider will "
+        "deliver "
+        "each change by a pull request. Or commit the files of the flux_manifests data source by "
+        "another route, and set git_mode = \"read_only\".",
         std::move(pushed));
   }
+  source::Revision revision = TRY(std::move(pushed));
+  return Delivered{std::move(revision)};
+}
 
-  Status DeliverRemoval(const Context& context, const source::Repository& repository,
-                        const CommitFor& commit_for) const override {
-    TRY(Push(context, repository, commit_for));
-    return {};
+Status PushDelivery::DeliverRemoval(const Destination& destination,
+                                    const CommitFor& commit_for) const {
+  Result<source::Revision> pushed = Push(destination.context, destination.repository, commit_for);
+  if (FailedWith(pushed, ErrorCode::kForbidden)) {
+    pushed = AppendNote(
+        "If the branch is protected, git_mode = \"pull_request\" removes the files "
+        "by a pull request.",
+        std::move(pushed));
   }
-};
-
-}  // namespace
+  TRY(std::move(pushed));
+  return {};
+}
 
 std::shared_ptr<const Delivery> NewPushDelivery() { return std::make_shared<PushDelivery>(); }
 

@@ -30,6 +30,10 @@ class ReadOnlyDelivery final : public Delivery {
     return PlanCommitByOthers(request);
   }
 
+  std::string Describe(std::string_view files, std::string_view branch) const override {
+    return fmt::format("Check that someone else has committed {} to branch {}", files, branch);
+  }
+
   Status CheckCanDeliver(const forecast::PlannedCommit& commit) const override {
     if (commit.has_nothing_to_deliver()) return {};
     std::vector<std::string> faults;
@@ -52,13 +56,12 @@ class ReadOnlyDelivery final : public Delivery {
     return {};
   }
 
-  Result<source::Revision> Deliver(const Context& /*context*/,
-                                   const source::Repository& /*repository*/,
-                                   const CommitFor& /*commit_for*/) const override {
+  Result<Delivered> Deliver(const Destination& /*destination*/,
+                            const CommitFor& /*commit_for*/) const override {
     return RefuseToWrite();
   }
 
-  Status DeliverRemoval(const Context& /*context*/, const source::Repository& /*repository*/,
+  Status DeliverRemoval(const Destination& /*destination*/,
                         const CommitFor& /*commit_for*/) const override {
     return RefuseToWrite();
   }

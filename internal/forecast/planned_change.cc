@@ -13,6 +13,21 @@ ObjectRefs FindOwnedObjects(const DesiredState& desired, const FileMap& files,
   return owned;
 }
 
+ObjectRefs FindEssentialObjects(const FluxBuild& build) {
+  ObjectRefs essential = OwnedObjects(build, {});
+  for (const Node& object : build.objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    const std::string& component = cluster::AppLabel(object, "component");
+    const bool is_of_other_controller = !component.empty() &&
+                                        component != cluster::kSourceController &&
+                                        component != cluster::kKustomizeController;
+    // Pruning a CRD would delete its objects.
+    if (ref.kind == "NetworkPolicy" || (is_of_other_controller && ref.kind != cluster::kCrdKind))
+      essential.erase(ref);
+  }
+  return essential;
+}
+
 ObjectRefs FindDelistedObjects(const FluxBuild& before, const FluxBuild& after,
                                const manifests::RecordedFiles& recorded) {
   const std::set<std::string> listed(after.origins.begin(), after.origins.end());

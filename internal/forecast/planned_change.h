@@ -56,6 +56,10 @@ struct PlannedChange {
 ObjectRefs FindOwnedObjects(const DesiredState& desired, const FileMap& files,
                             const ObjectRefs& listed);
 
+// For PlannedChange::owned, if Git owns Flux's files. A commit must then be able to remove a
+// controller or a NetworkPolicy, so this leaves out those that Flux can sync without.
+ObjectRefs FindEssentialObjects(const FluxBuild& build);
+
 // For PlannedChange::delisted: the objects of the user's own files that `after` no longer reads at
 // all. An object that a setting renames or moves is not among them.
 ObjectRefs FindDelistedObjects(const FluxBuild& before, const FluxBuild& after,

@@ -45,6 +45,7 @@ Result<bool> KeepsPause(const PriorState& prior, const Request& request,
                         std::span<const checks::Pause> pauses) {
   if (!checks::StopsRepairs(pauses)) return false;
   if (!request.spec.is_self_managed()) return request.spec.files == prior.spec.files;
+  if (request.spec.git_owns_files()) return commit.changes.empty();
   if (!TRY(manifests::AreAsRecorded(commit.files, prior.file_record()))) return false;
   return commit.changes.empty() ||
          !TRY(HasFailedUpdate(*commit.base.tip.files, request.spec.files, installation));

@@ -38,21 +38,49 @@ Result<checks::Risks> FinishReview(const Operation& operation, checks::LossRevie
   return review.risks();
 }
 
-Result<std::vector<Node>> CheckUpgrade(const Operation& operation, const Spec& spec,
-                                       const cluster::Installation& installation,
-                                       const forecast::DesiredState& desired) {
-  if (!spec.allow_downgrade)
+// What has to come before the new release. At most one of the two has entries.
+struct UpgradeWork {
+  std::vector<Node> crds_to_migrate;
+  std::vector<Stop> stops;
+};
+
+Result<UpgradeWork> CheckUpgrade(const Operation& operation, const Request& request,
+                                 const cluster::Installation& installation,
+                                 const forecast::PlannedChange& change) {
+  const Spec& spec = request.spec;
+  const forecast::DesiredState& desired = change.desired;
+  // If Git owns the files, their version is not the configuration's choice.
+  if (!spec.allow_downgrade && (!spec.git_owns_files() || !change.commit.changes.empty()))
     TRY(checks::CheckIsNoDowngrade(installation, desired, spec.files.components));
   if (!checks::MayNeedMigration(installation, desired.build)) return {};
-  return checks::FindCrdsToMigrate(TRY(cluster::ListFluxCrds(operation, cluster::Detail::kWhole)),
-                                   desired.build, spec.files.components);
+  const std::vector<Node> live = TRY(cluster::ListFluxCrds(operation, cluster::Detail::kWhole));
+  Result<std::vector<Node>> crds =
+      checks::FindCrdsToMigrate(live, desired.build, spec.files.components);
+  if (crds && crds->empty()) return {};
+
+  std::string why_not = ExplainWhyNoStops(spec, change);
+  if (spec.is_self_managed() && installation.source["spec"]["suspend"].AsBool())
+    why_not = "the root source is suspended";
+  if (why_not.empty() && !request.has_chosen_stops) {
+    // Controllers that are older than the CRDs would undo a migration.
+    std::optional<release::Version> unfinished = checks::FindHalfInstalledRelease(installation);
+    if (unfinished >= forecast::FluxVersionOf(desired.build.objects)) unfinished.reset();
+    std::vector<Stop> stops = TRY(FindStops(operation, request, change, live, unfinished));
+    if (!stops.empty()) return UpgradeWork{.stops = std::move(stops)};
+  }
+  if (!why_not.empty()) {
+    crds =
+        AppendNote(fmt::format("The provider cannot make a stop by itself, because {}.", why_not),
+                   std::move(crds));
+  }
+  std::vector<Node> to_migrate = TRY(std::move(crds));
+  return UpgradeWork{.crds_to_migrate = std::move(to_migrate)};
 }
 
-// Returns the CRDs to migrate.
-Result<std::vector<Node>> CheckCluster(const Operation& operation, const Request& request,
-                                       const cluster::Installation& installation,
-                                       const forecast::PlannedChange& change,
-                                       const forecast::ChangeForecast& forecast) {
+Result<UpgradeWork> CheckCluster(const Operation& operation, const Request& request,
+                                 const cluster::Installation& installation,
+                                 const forecast::PlannedChange& change,
+                                 const forecast::ChangeForecast& forecast) {
   const Status effect = CheckEffectOnSync(operation, request, installation, change, forecast);
   // Pending deletions or an impossible upgrade may be the cause of that refusal, so they are
   // reported first.
@@ -61,9 +89,9 @@ Result<std::vector<Node>> CheckCluster(const Operation& operation, const Request
       TRY(cluster::ListPendingDeletions(operation, installation, forecast.former_objects.dropped)));
   // Terraform plans an update before a destroy, and pending deletions must not block that destroy.
   TRY(request.is_plan && request.prior != nullptr ? RefusalAsWarning(operation, settled) : settled);
-  std::vector<Node> crds = TRY(CheckUpgrade(operation, request.spec, installation, change.desired));
+  UpgradeWork upgrade = TRY(CheckUpgrade(operation, request, installation, change));
   TRY(effect);
-  return crds;
+  return upgrade;
 }
 
 Status CheckSyncOfSelfManagedFlux(const Operation& operation,
@@ -106,11 +134,12 @@ Result<CheckedChange> Check(const Operation& operation, const Request& request,
   setup.no_longer_supplied = TRY(WithSummary(
       cluster::kCannotReadCluster,
       CheckRemovedEntries(operation, setup.no_longer_supplied, *admitted.change, *forecast)));
-  std::vector<Node> crds = TRY(WithSummary(
+  UpgradeWork upgrade = TRY(WithSummary(
       cluster::kCannotReadCluster, CheckCluster(operation, request, admitted.reading.installation,
                                                 *admitted.change, *forecast)));
   TRY(CheckCommit(operation, request, *admitted.change));
-  return CheckedChange{std::move(admitted), std::move(setup), std::move(forecast), std::move(crds)};
+  return CheckedChange{std::move(admitted), std::move(setup), std::move(forecast),
+                       std::move(upgrade.crds_to_migrate), std::move(upgrade.stops)};
 }
 
 Result<CheckedChange> CheckWithoutCluster(const Operation& operation, const Request& request,

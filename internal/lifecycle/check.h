@@ -14,6 +14,7 @@
 #include "internal/lifecycle/render.h"
 #include "internal/lifecycle/setup.h"
 #include "internal/lifecycle/spec.h"
+#include "internal/lifecycle/stops.h"
 
 namespace flux::lifecycle {
 
@@ -23,6 +24,8 @@ struct CheckedChange : AdmittedChange {
   // cluster.
   SharedForecast forecast;
   std::vector<Node> crds_to_migrate;  // whole
+  // If there are any, the change can be made only after them, and must then be checked again.
+  std::vector<Stop> stops;
 };
 
 // Refuses what is wrong with the built objects, whichever cluster they are for.

@@ -15,8 +15,8 @@ namespace flux::lifecycle {
 Result<CheckedChange> PrepareChange(const Operation& operation, const Request& request);
 
 // All the stages. This works from any starting point: an empty cluster, an interrupted run, or a
-// running Flux that no state knows of. It makes at most one commit, and after a failure it can
-// simply be run again.
+// running Flux that no state knows of. It makes at most one commit, and one more for each stop
+// of an upgrade. After a failure it can simply be run again.
 Result<Outcome> Converge(const Operation& operation, const Request& request);
 
 }  // namespace flux::lifecycle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "internal/base/encoding.h"
 #include "internal/cluster/apply.h"
 #include "internal/cluster/migration.h"
 #include "internal/cluster/suspending.h"
@@ -10,6 +11,7 @@
 #include "internal/forecast/desired_state.h"
 #include "internal/forecast/flux_build.h"
 #include "internal/forecast/move.h"
+#include "internal/lifecycle/change_list.h"
 #include "internal/lifecycle/forecast.h"
 #include "internal/lifecycle/render.h"
 #include "internal/manifests/file_record.h"
@@ -20,7 +22,7 @@
 namespace flux::lifecycle {
 namespace {
 
-std::string CommitMessage(const Request& request, const forecast::DesiredState& desired) {
+std::string CommitSubject(const Request& request, const forecast::DesiredState& desired) {
   const std::optional<release::Version> version = forecast::FluxVersionOf(desired.build.objects);
   const bool names_version = version && desired.followed.is_our_branch;
   return fmt::format("{} Flux {}manifests", request.prior == nullptr ? "Add" : "Update",
@@ -43,25 +45,54 @@ Result<CheckedChange> CheckAgain(const Operation& operation, const Request& requ
   return checked;
 }
 
+// Gives the commit to put on top of `base`. If someone else has moved the branch, `checked` is
+// first worked out again. `installation` is the cluster as it is now.
+Result<delivery::Commit> CommitOn(const Operation& operation, const Request& request,
+                                  const source::Branch& base,
+                                  const cluster::Installation& installation,
+                                  CheckedChange& checked) {
+  if (base.tip.id != checked.change->commit.base.tip.id) {
+    SharedChange change =
+        TRY(Render(operation, request, {checked.reading.repository, base, installation},
+                   checked.change->is_new_cluster));
+    TRY(CheckCommit(operation, request, *change));
+    checked = TRY(CheckAgain(operation, request, checked, std::move(change)));
+  }
+  std::vector<std::string> description = TRY(ListChanges(operation, request, *checked.change));
+  return delivery::Commit{checked.change->commit.own_changes,
+                          CommitSubject(request, checked.change->desired), std::move(description)};
+}
+
+delivery::Destination DestinationFor(const Operation& operation, const Request& request,
+                                     const Reading& reading) {
+  return DestinationOf(operation, request.spec, request.prior, reading.repository,
+                       reading.installation.cluster_id);
+}
+
+Status LabelOverride(const Operation& operation, const Request& request,
+                     const CheckedChange& checked) {
+  return cluster::SetNamespaceLabel(operation, request.spec.namespace_name(),
+                                    cluster::kUnfinishedOverrideLabel,
+                                    UnfinishedOverrideDigest(request, *checked.change));
+}
+
 Result<DeliveredChange> DeliverCommit(const Operation& operation, const Request& request,
                                       CheckedChange checked, ClusterWork work) {
-  const source::Repository repository = checked.reading.repository;
+  const Reading reading = checked.reading;
   const forecast::ObjectDigests first_digests = checked.change->desired.digests;
   bool has_changed = false;
-  const auto commit_for = [&](const source::Branch& base) -> Result<delivery::Commit> {
-    if (base.tip.id != checked.change->commit.base.tip.id) {
-      SharedChange change = TRY(Render(operation, request, {repository, base, work.installation},
-                                       checked.change->is_new_cluster));
-      TRY(CheckCommit(operation, request, *change));
-      checked = TRY(CheckAgain(operation, request, checked, std::move(change)));
-      has_changed |= checked.change->desired.digests != first_digests;
-    }
-    return delivery::Commit{checked.change->commit.own_changes,
-                            CommitMessage(request, checked.change->desired)};
+  const auto commit_for = [&](const source::Branch& base) {
+    Result<delivery::Commit> commit =
+        CommitOn(operation, request, base, work.installation, checked);
+    has_changed |= checked.change->desired.digests != first_digests;
+    return commit;
   };
   source::Revision delivered = checked.change->commit.base.tip;
-  if (!checked.change->commit.has_nothing_to_deliver())
-    delivered = TRY(request.spec.delivery->Deliver(operation.context, repository, commit_for));
+  if (!checked.change->commit.has_nothing_to_deliver()) {
+    delivered =
+        TRY(request.spec.delivery->Deliver(DestinationFor(operation, request, reading), commit_for))
+            .revision;
+  }
   std::shared_ptr<const source::RootSource> root_source =
       checked.change->root_source->AfterDelivery(delivered);
   return DeliveredChange{std::move(checked), delivered.id, std::move(root_source), std::move(work),
@@ -105,9 +136,7 @@ Result<DeliveredChange> Deliver(const Operation& operation, const Request& reque
   const bool suspends = forecast::NeedsSuspension(installation, *checked.change);
   const bool labels = LabelsOverrideFirst(request, checked);
 
-  if (labels)
-    TRY(cluster::SetNamespaceLabel(operation, ns, cluster::kUnfinishedOverrideLabel,
-                                   UnfinishedOverrideDigest(request, *checked.change)));
+  if (labels) TRY(LabelOverride(operation, request, checked));
   TRY(cluster::HandOverFields(operation, pending.objects));
   ClusterWork work{installation, std::move(pending), is_move};
   Result<DeliveredChange> delivered =
@@ -127,12 +156,47 @@ Result<DeliveredChange> Deliver(const Operation& operation, const Request& reque
   return AppendNote(written_so_far, std::move(delivered));
 }
 
+Result<delivery::Delivered> DeliverForMerge(const Operation& operation, const Request& request,
+                                            const CheckedChange& checked,
+                                            const cluster::PendingWrites& pending) {
+  const cluster::Installation& installation = checked.reading.installation;
+  if (LabelsOverrideFirst(request, checked)) TRY(LabelOverride(operation, request, checked));
+  if (forecast::MovesFlux(installation, *checked.change) && !pending.unprotected.empty())
+    TRY(cluster::ProtectLiveObjects(operation, installation.root, pending));
+  CheckedChange current = checked;
+  return request.spec.delivery->Deliver(
+      DestinationFor(operation, request, checked.reading), [&](const source::Branch& base) {
+        return CommitOn(operation, request, base, installation, current);
+      });
+}
+
+Status WithdrawUnmerged(const Operation& operation, const Request& request,
+                        const CheckedChange& checked) {
+  const Spec& last = request.prior != nullptr && !request.spec.delivery->needs_merge()
+                         ? request.prior->spec
+                         : request.spec;
+  return last.delivery->Withdraw(DestinationFor(operation, request, checked.reading));
+}
+
+delivery::Destination DestinationOf(const Operation& operation, const Spec& spec,
+                                    const PriorState* prior, const source::Repository& repository,
+                                    const std::string& cluster_id) {
+  // A failed create stores no state, and the path may change while a request is open. So a resource
+  // is known by its cluster, and by its path only if it may not read the cluster's ID.
+  std::string key = prior != nullptr ? prior->record.identity.cluster_id : "";
+  if (key.empty()) key = cluster_id;
+  if (key.empty())
+    key = CleanPath((prior != nullptr ? prior->spec : spec).files.sync.path).value_or("");
+  return {operation.context, repository, operation.warnings,
+          fmt::format("{}-{}", spec.namespace_name(), HexEncode(Sha256(key)).substr(0, 12))};
+}
+
 Status LabelOverrideOfNewInstall(const Operation& operation, const Request& request,
                                  const CheckedChange& checked) {
-  const std::string digest = UnfinishedOverrideDigest(request, *checked.change);
-  if (digest.empty() || LabelsOverrideFirst(request, checked)) return {};
-  return cluster::SetNamespaceLabel(operation, request.spec.namespace_name(),
-                                    cluster::kUnfinishedOverrideLabel, digest);
+  if (UnfinishedOverrideDigest(request, *checked.change).empty() ||
+      LabelsOverrideFirst(request, checked))
+    return {};
+  return LabelOverride(operation, request, checked);
 }
 
 Result<cluster::Installation> SuspendRootFor(const Operation& operation,

@@ -8,6 +8,7 @@
 #include "internal/cluster/installation.h"
 #include "internal/cluster/pending_writes.h"
 #include "internal/cluster/suspension.h"
+#include "internal/delivery/delivery.h"
 #include "internal/forecast/planned_change.h"
 #include "internal/lifecycle/check.h"
 #include "internal/lifecycle/operation.h"
@@ -57,6 +58,22 @@ Result<bool> Migrate(const Operation& operation, const CheckedChange& checked);
 Result<DeliveredChange> Deliver(const Operation& operation, const Request& request,
                                 const CheckedChange& checked, cluster::PendingWrites pending,
                                 std::string_view written_so_far);
+
+// For a delivery that needs a merge, in place of Deliver(). It returns once the commit has been
+// merged, and the pipeline must then start again. Flux may sync the merge with no provider running,
+// so the labels that make that safe come first.
+Result<delivery::Delivered> DeliverForMerge(const Operation& operation, const Request& request,
+                                            const CheckedChange& checked,
+                                            const cluster::PendingWrites& pending);
+
+// Takes back a pull request of an earlier run, in this mode or the prior state's.
+Status WithdrawUnmerged(const Operation& operation, const Request& request,
+                        const CheckedChange& checked);
+
+// `prior` is null for a create, and `cluster_id` is that of the cluster that answers.
+delivery::Destination DestinationOf(const Operation& operation, const Spec& spec,
+                                    const PriorState* prior, const source::Repository& repository,
+                                    const std::string& cluster_id);
 
 // Deliver() sets cluster::kUnfinishedOverrideLabel only on an existing Flux. This sets it for a new
 // install, once the claim has created the Namespace.

@@ -1,6 +1,7 @@
 #include "internal/lifecycle/forecast.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "internal/base/clock.h"
 #include "internal/checks/variables.h"
@@ -48,7 +49,7 @@ LiveObjects SuppliedAfter(const Request& request) {
 }
 
 // What the live root source would fetch if nothing were changed.
-Result<source::Revision> ReadPresentRevision(const Operation& operation, const Spec& spec,
+Result<source::Revision> ReadPresentRevision(const Operation& operation, const Request& request,
                                              const Reading& reading,
                                              const forecast::PlannedChange& change,
                                              const LiveObjects& kustomizations) {
@@ -57,10 +58,12 @@ Result<source::Revision> ReadPresentRevision(const Operation& operation, const S
     return Fail(ErrorCode::kNotFound, "there is no source");
   if (source::FollowSameRef(source, change.desired.build.source())) {
     if (!change.desired.followed.is_our_branch) return FollowedRevision(change.desired.followed);
-    if (change.commit.base.exists) return change.commit.base.tip;
+    const source::Branch& base = change.commit.base;
+    if (!request.undo_of_additions.empty()) return base.tip.WithChanges(request.undo_of_additions);
+    if (base.exists) return base.tip;
   }
-  return source::ReadLiveRevision(operation.context, ReaderFor(operation, spec, reading.repository),
-                                  source);
+  return source::ReadLiveRevision(operation.context,
+                                  ReaderFor(operation, request.spec, reading.repository), source);
 }
 
 class SyncForecaster {
@@ -74,7 +77,7 @@ class SyncForecaster {
         kustomizations_(kustomizations),
         forecaster_(operation, ReaderFor(operation, request.spec, reading.repository),
                     kustomizations),
-        present_(ReadPresentRevision(operation, request.spec, reading, change, kustomizations)) {}
+        present_(ReadPresentRevision(operation, request, reading, change, kustomizations)) {}
 
   const Result<source::Revision>& present() const { return present_; }
 
@@ -103,7 +106,7 @@ class SyncForecaster {
     sync.transient_losses = TRY(forecast::ForecastTransientLosses(
         operation_.context,
         {kustomizations_, sync.before, sync.after, cluster::RootRef(change_.namespace_name()),
-         forecast::IsMove(installation, change_.desired.build),
+         forecast::IsMove(installation, change_.desired.build) && !ReachesFluxUnsuspended(),
          /*files_change=*/!commit.base.exists, operation_.build_context().remote}));
     return sync;
   }
@@ -117,6 +120,12 @@ class SyncForecaster {
   }
 
  private:
+  // The provider cannot hold the root suspended until someone merges a pull request.
+  bool ReachesFluxUnsuspended() const {
+    return request_.spec.delivery->needs_merge() && !change_.commit.changes.empty() &&
+           reading_.repository.IsFollowedBy(reading_.installation.source);
+  }
+
   bool FetchAffectedSources(const forecast::ForecastPair& sync) {
     bool fetched = false;
     for (const Node& source :
@@ -176,6 +185,9 @@ Result<SharedForecast> ForecastChange(const Operation& operation, const Request&
   result->former_objects = TRY(FindFormerObjects(operation, change, owned_until_now,
                                                  result->next_sync.after, result->kustomizations));
   result->former_objects.ends_sync = ends_sync;
+  // What Git has dropped is not the provider's to delete.
+  if (request.spec.git_owns_files())
+    result->former_objects.released.merge(std::exchange(result->former_objects.dropped, {}));
 
   if (forecast::MayHaveUnseenFollowers(change, installation))
     result->followers = TRY(forecaster.OfBranch(*change.former.build, commit.base.tip));

@@ -18,11 +18,13 @@
 #include "internal/forecast/forecast.h"
 #include "internal/forecast/planned_change.h"
 #include "internal/kube/client.h"
+#include "internal/lifecycle/change_list.h"
 #include "internal/lifecycle/check.h"
 #include "internal/lifecycle/converge.h"
 #include "internal/lifecycle/pauses.h"
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/render.h"
+#include "internal/lifecycle/stops.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
 #include "internal/manifests/paths.h"
@@ -80,11 +82,14 @@ Status WarnOfPatchedControllers(const Operation& operation,
   return {};
 }
 
-Outcome PlannedOutcome(const forecast::PlannedChange& change) {
-  return {.files = change.commit.files,
-          .objects = change.desired.digests,
-          .commit = change.commit.base.tip.id,
-          .objects_may_change = change.desired.of_our_branch().has_remote_resources()};
+Result<Outcome> PlannedOutcome(const Operation& operation, const Request& request,
+                               const forecast::PlannedChange& change) {
+  std::vector<std::string> changes = TRY(ListChanges(operation, request, change));
+  return Outcome{.files = change.commit.files,
+                 .objects = change.desired.digests,
+                 .commit = change.commit.base.tip.id,
+                 .objects_may_change = change.desired.of_our_branch().has_remote_resources(),
+                 .changes = std::move(changes)};
 }
 
 }  // namespace
@@ -99,8 +104,9 @@ Result<std::optional<Outcome>> Plan(const Operation& operation, Request request)
   }
   const forecast::PlannedChange& change = *checked->change;
   const cluster::Installation& installation = checked->reading.installation;
-  Outcome outcome = PlannedOutcome(change);
+  Outcome outcome = TRY(PlannedOutcome(operation, request, change));
   if (checked->keeps_pause) return outcome;
+  operation.warnings.Add(checks::WarnOfStops(VersionsOf(checked->stops)));
 
   // This is only a warning, since the same apply or a pending pull request may commit the files.
   if (const Status deliverable = request.spec.delivery->CheckCanDeliver(change.commit);
@@ -129,7 +135,7 @@ Result<std::optional<Outcome>> OutcomeAt(const Operation& operation, const Reque
       TRY(WithSummary(cluster::kCannotReadCluster, ReadInstallation(quiet, request.spec)));
   const Result<SharedChange> change = Render(quiet, request, reading);
   if (FailedWith(change, ErrorCode::kInvalid)) return std::nullopt;
-  return PlannedOutcome(*TRY(change));
+  return PlannedOutcome(quiet, request, *TRY(change));
 }
 
 }  // namespace flux::lifecycle

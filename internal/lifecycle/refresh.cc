@@ -19,6 +19,7 @@
 #include "internal/cluster/suspension.h"
 #include "internal/delivery/kustomization_file.h"
 #include "internal/forecast/desired_state.h"
+#include "internal/lifecycle/deliver.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/pauses.h"
 #include "internal/lifecycle/read.h"
@@ -99,6 +100,7 @@ Result<std::vector<std::string>> DescribeObjectDrift(const Operation& operation,
                                                      const GitAndCluster& seen,
                                                      const LiveObjects& live) {
   const forecast::DesiredState& desired = *seen.desired;
+  if (prior.spec.git_owns_files()) return checks::DescribeMissingEssentials(desired.build, live);
   checks::ObjectDrift objects = checks::FindObjectDrift(desired, live);
   std::vector<std::string> drift = std::move(objects.absent);
   const std::vector<cluster::Comparison> compared =
@@ -115,10 +117,6 @@ Result<std::vector<std::string>> DescribeObjectDrift(const Operation& operation,
                                     : checks::DescribeOwnershipDrift(desired.build, seen.parts,
                                                                      prior.record.has_prune_labels);
   drift.insert(drift.end(), ownership.begin(), ownership.end());
-
-  const ObjectRef root = cluster::RootRef(desired.build.namespace_name);
-  if (cluster::IsSuspendedByProvider(cluster::FindObject(live, root)))
-    drift.push_back(root.ToString() + " is suspended for a move that did not finish");
   return drift;
 }
 
@@ -137,6 +135,9 @@ Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorSta
         {"Flux is not installed in the cluster at " + operation.cluster().address()}};
   ClusterDrift drift;
   drift.objects = TRY(DescribeObjectDrift(operation, prior, seen, live));
+  const ObjectRef root = cluster::RootRef(desired.build.namespace_name);
+  if (cluster::IsSuspendedByProvider(cluster::FindObject(live, root)))
+    drift.objects.push_back(root.ToString() + " is suspended for a move that did not finish");
   drift.secrets = TRY(CompareSecrets(operation, prior.spec, seen.repository, desired.build.source(),
                                      seen.installation, prior.record.secret_is_foreign));
   operation.warnings.Add(checks::WarnOfFailures(live, desired.build.namespace_name));
@@ -147,6 +148,7 @@ Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorSta
 Result<Observation> ObserveTakeovers(const PriorState& prior, const GitAndCluster& seen,
                                      bool may_follow_upgrade) {
   Observation observation;
+  if (prior.spec.git_owns_files()) return observation;
   // After a change of branch or URL, the files that were read are not the ones that were applied.
   if (!seen.branch || (!prior.record.url.empty() && !prior.record.IsAt(prior.spec.files.sync)))
     return observation;
@@ -156,6 +158,19 @@ Result<Observation> ObserveTakeovers(const PriorState& prior, const GitAndCluste
   if (may_follow_upgrade && seen.branch->exists)
     observation.upgrade = TRY(manifests::FindCommittedUpgrade(recorded, *seen.tip()));
   return observation;
+}
+
+// An open request is drift, so that there is an apply to close it if its change is reverted.
+Result<std::string> DescribeUnmerged(const Operation& operation, const PriorState& prior,
+                                     const GitAndCluster& seen) {
+  if (!seen.branch) return "";
+  Result<std::string> unmerged = prior.spec.delivery->DescribeUnmerged(
+      DestinationOf(operation.Under(operation.context.WithTimeout(source::kProbeTimeout)),
+                    prior.spec, &prior, seen.repository, seen.installation.cluster_id));
+  if (unmerged) return unmerged;
+  TRY(operation.context.Check());
+  operation.warnings.Add("Cannot tell whether a pull request is open", unmerged.error().message);
+  return "";
 }
 
 Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
@@ -171,8 +186,9 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
     observation.commit = seen.branch->tip.id;
     observation.record.push_host_keys =
         TRY(seen.repository.HostKeysToRecord(operation.context, prior.spec.manage_source_secret));
-    drift = TRY(
-        checks::DescribeEditsInGit(prior.file_record(), *seen.branch, observation.disowned_file));
+    if (!prior.spec.git_owns_files())
+      drift = TRY(
+          checks::DescribeEditsInGit(prior.file_record(), *seen.branch, observation.disowned_file));
   }
   const bool must_revert =
       !drift.empty() && TRY(HasFailedUpdate(*seen.tip(), prior.spec.files, seen.installation));
@@ -180,7 +196,7 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
   ClusterDrift in_cluster;
   if (seen.desired) {
     in_cluster = TRY(FindClusterDrift(operation, prior, seen));
-    observation.objects = seen.desired->digests;
+    if (!prior.spec.git_owns_files()) observation.objects = seen.desired->digests;
   } else if (drift.empty()) {
     operation.warnings.Add("Drift was not checked", seen.desired.error().message);
   }
@@ -199,6 +215,8 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
   }
   for (std::string& entry : TRY(DescribeSuppliedDrift(operation, prior.spec.supplied)))
     observation.drift.push_back(std::move(entry));
+  if (std::string unmerged = TRY(DescribeUnmerged(operation, prior, seen)); !unmerged.empty())
+    observation.drift.push_back(std::move(unmerged));
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());
   return observation;
 }

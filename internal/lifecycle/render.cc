@@ -105,7 +105,9 @@ Result<SharedChange> Render(const Operation& operation, const Request& request,
       TRY(FindDesiredState(operation, reading.repository, spec, change.commit.after));
   change.desired = std::move(desired.state);
   change.root_source = std::move(desired.root_source);
-  change.owned = forecast::FindOwnedObjects(change.desired, change.commit.files, listed);
+  change.owned = request.spec.git_owns_files()
+                     ? forecast::FindEssentialObjects(change.desired.build)
+                     : forecast::FindOwnedObjects(change.desired, change.commit.files, listed);
   if (ours != nullptr && change.former.build && change.commit.wrote_former_kustomization) {
     change.delisted = forecast::FindDelistedObjects(*change.former.build,
                                                     change.desired.of_our_branch(), ours->files);

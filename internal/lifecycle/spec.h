@@ -21,7 +21,8 @@
 
 namespace flux::lifecycle {
 
-enum class WaitFor : uint8_t { kNone, kSync, kTree };
+// Only the stops of an upgrade use kControllers.
+enum class WaitFor : uint8_t { kNone, kControllers, kSync, kTree };
 
 struct Spec {
   manifests::FilesSpec files;
@@ -45,7 +46,8 @@ struct Spec {
   const std::string& namespace_name() const { return files.sync.namespace_name; }
   const std::string& source_kind() const { return files.sync.kind; }
   bool is_self_managed() const { return files.is_self_managed; }
-  bool destroy_removes_files() const { return delete_git_manifests && delivery->writes_files(); }
+  bool destroy_removes_files() const { return delete_git_manifests && delivery->manages_files(); }
+  bool git_owns_files() const { return delivery->leaves_files_to_git(); }
 };
 
 // What a resource knows of its installation, beyond its settings. State from an earlier release or
@@ -93,6 +95,13 @@ struct Request {
   bool may_precede_destroy = false;
   // This plans a create that replaces a resource, whose Flux and files are still there.
   bool is_replacement = false;
+  // The lines of the change list that only the caller can give, such as those for the attributes.
+  std::vector<std::string> stated_changes;
+  // The apply has already chosen its stops, if it needs any, so this request makes none.
+  bool has_chosen_stops = false;
+  // After a merge, the Delivered::undo_of_additions. The prune guard then counts what reviewers
+  // added as part of the change.
+  FileChanges undo_of_additions;
 
   const manifests::FilesSpec* prior_files_spec() const {
     return prior != nullptr ? &prior->spec.files : nullptr;
@@ -108,7 +117,9 @@ struct Outcome {
   std::string commit;
   // The objects also depend on something that may change by itself, such as a remote base.
   bool objects_may_change = false;
-  std::vector<checks::Pause> ended_pauses;  // only a plan fills it in
+  // Only a plan fills these two in.
+  std::vector<checks::Pause> ended_pauses;
+  std::vector<std::string> changes;  // see ListChanges()
 };
 
 }  // namespace flux::lifecycle

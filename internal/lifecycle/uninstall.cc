@@ -22,6 +22,7 @@
 #include "internal/delivery/delivery.h"
 #include "internal/delivery/owned_files.h"
 #include "internal/kube/permissions.h"
+#include "internal/lifecycle/deliver.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/secrets.h"
@@ -44,8 +45,9 @@ struct Target {
 };
 
 struct FileRemoval {
-  std::optional<source::Repository> repository;  // absent if the spec keeps the files
+  std::optional<source::Repository> repository;  // absent if the destroy has no use for Git
   FileChanges changes;
+  std::string cluster_id;
 };
 
 // A destroy that has passed its checks.
@@ -102,15 +104,17 @@ Result<std::optional<Target>> FindTarget(const Operation& operation, const Prior
 // The live root Kustomization may be needed to find the files, so this comes before any write.
 Result<FileRemoval> PrepareFileRemoval(const Operation& operation, const PriorState& prior,
                                        const cluster::Installation& installation) {
-  if (!prior.spec.destroy_removes_files()) return {};
+  const bool removes_files = prior.spec.destroy_removes_files();
+  if (!removes_files && !prior.spec.delivery->needs_merge()) return {};
   const source::Repository repository = TRY(OpenRepository(operation, {prior.spec, &prior}));
+  if (!removes_files) return FileRemoval{repository, {}, installation.cluster_id};
   TRY(prior.spec.delivery->CheckAccess(operation.context, repository));
   const source::Branch branch = TRY(repository.ReadBranch(operation.context));
   const manifests::FileRecord recorded =
       TRY(manifests::WithLastAddress(prior.file_record(), installation.source));
   FileChanges changes = TRY(delivery::PlanFileRemoval(
       operation.build_context(), recorded, installation.root, branch, operation.warnings));
-  return FileRemoval{repository, std::move(changes)};
+  return FileRemoval{repository, std::move(changes), installation.cluster_id};
 }
 
 // Refuses unless the user may remove all the parts.
@@ -172,14 +176,26 @@ void WithdrawAnnouncement(const Operation& operation, const Target& target) {
                                          target.recognition.identity.owner, claim);
 }
 
-Status RemoveFiles(const Operation& operation, const Spec& spec, const FileRemoval& removal,
+Status RemoveFiles(const Operation& operation, const PriorState& prior, const FileRemoval& removal,
                    const UninstallOptions& options) {
-  if (removal.changes.empty()) return {};
-  return spec.delivery->DeliverRemoval(
-      operation.context, *removal.repository,
-      [&](const source::Branch& /*base*/) -> Result<delivery::Commit> {
+  if (!removal.repository) return {};
+  const delivery::Delivery& delivery = *prior.spec.delivery;
+  const delivery::Destination destination =
+      DestinationOf(operation, prior.spec, &prior, *removal.repository, removal.cluster_id);
+  if (removal.changes.empty()) {
+    // A destroy that leaves the files alone must work without Git.
+    if (const Status withdrawn = delivery.Withdraw(destination); !withdrawn)
+      operation.warnings.Add("A pull request may still be open", withdrawn.error().message);
+    return {};
+  }
+  return delivery.DeliverRemoval(
+      destination, [&](const source::Branch& /*base*/) -> Result<delivery::Commit> {
         const bool are_wanted = options.files_are_wanted && options.files_are_wanted();
-        return delivery::Commit{are_wanted ? FileChanges() : removal.changes, "Uninstall Flux"};
+        delivery::Commit commit{are_wanted ? FileChanges() : removal.changes, "Uninstall Flux"};
+        for (const auto& [path, content] : commit.changes)
+          commit.description.push_back("Remove " +
+                                       (HasControlCharacter(path) ? Quote(path) : path));
+        return commit;
       });
 }
 
@@ -210,7 +226,7 @@ Status RemoveAll(const Operation& operation, const PriorState& prior,
   step = Step::kCrds;
   TRY(cluster::RemoveCrds(operation, target.parts.crds, !stranded.empty()));
   step = Step::kFiles;
-  TRY(RemoveFiles(operation, prior.spec, target.files, options));
+  TRY(RemoveFiles(operation, prior, target.files, options));
   step = Step::kNamespace;
   if (target.parts.other_namespace.empty() && TRY(MayRemoveNamespace(operation, prior, flux)) &&
       TRY(cluster::RemoveNamespace(operation, ns, !stranded.empty(), options.is_replaced))) {
@@ -246,7 +262,10 @@ std::string_view DescribeClusterAt(Step step) {
 std::string DescribeGitAt(Step step, const Operation& operation, const Spec& spec,
                           bool removes_files) {
   if (!spec.is_self_managed()) return "";
-  if (step > Step::kFiles && removes_files) return " Its files have left Git.";
+  if (step > Step::kFiles && removes_files) {
+    return spec.delivery->needs_merge() ? " The removal of its files went to a pull request."
+                                        : " Its files have left Git.";
+  }
   const Result<manifests::FilePaths> paths = manifests::PathsOf(spec.files);
   return fmt::format(
       " Its files are still in Git, in {} on branch {}{}.", paths ? paths->directory : "their path",
@@ -292,8 +311,7 @@ Status Uninstall(const Operation& operation, const PriorState& prior,
 Status UninstallFromGitOnly(const Operation& operation, const PriorState& prior,
                             const UninstallOptions& options) {
   const auto remove = [&]() -> Status {
-    return RemoveFiles(operation, prior.spec, TRY(PrepareFileRemoval(operation, prior, {})),
-                       options);
+    return RemoveFiles(operation, prior, TRY(PrepareFileRemoval(operation, prior, {})), options);
   };
   return NoteWhatRemains(remove(), operation, prior.spec, Step::kChecks, /*removes_files=*/true);
 }

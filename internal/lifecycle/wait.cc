@@ -106,7 +106,8 @@ Status Wait(const Operation& operation, const Request& request, const DeliveredC
   const WaitFor wait_for = request.spec.wait_for;
   if (wait_for == WaitFor::kNone || applied.is_deferred) return {};
   const forecast::DesiredState& desired = delivered.checked.change->desired;
-  if (!desired.build.has_sync()) return WaitForControllers(operation, desired);
+  if (wait_for == WaitFor::kControllers || !desired.build.has_sync())
+    return WaitForControllers(operation, desired);
   Log(LogLevel::kInfo, "waiting for Flux to sync {}",
       AwaitedSourceOf(delivered).revisions->DescribeAccepted());
   // In these two cases the root Kustomization has no steady state to wait for, and the render stage

@@ -15,6 +15,7 @@ struct ComponentsSpec {
   bool embedded = false;
   std::string manifests_path;
   ComponentsOptions options;
+  std::string sha256;  // see release::Request
 
   bool operator==(const ComponentsSpec&) const = default;
 };

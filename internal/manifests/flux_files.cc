@@ -46,8 +46,9 @@ Result<std::string> RenderComponentsFile(const Context& context, const BuildInpu
                                          const ComponentsSpec& spec) {
   const release::Release release = TRY(WithSummary(
       "Cannot get the Flux release",
-      spec.embedded ? release::EmbeddedRelease()
-                    : inputs.releases->Get(context, {spec.version, spec.manifests_path})));
+      spec.embedded
+          ? release::EmbeddedRelease()
+          : inputs.releases->Get(context, {spec.version, spec.manifests_path, spec.sha256})));
   Log(LogLevel::kInfo, "rendering Flux {}", release.version.ToString());
   const auto build_overlay = [&](const FileView& files,
                                  std::string_view directory) -> Result<std::vector<Node>> {

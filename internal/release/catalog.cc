@@ -70,6 +70,13 @@ std::string_view FindTag(std::string_view text, std::string_view component) {
 
 Version NewestKnownVersion() { return kReleases.back().version(); }
 
+std::vector<Version> KnownReleases() {
+  std::vector<Version> versions;
+  for (const KnownRelease& release : kReleases) versions.push_back(release.version());
+  std::ranges::reverse(versions);
+  return versions;
+}
+
 Version NewestPatchOf(int minor) {
   Version newest{2, minor, 0};
   for (const KnownRelease& release : kReleases) {

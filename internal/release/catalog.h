@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "internal/release/version.h"
 
@@ -21,6 +22,9 @@ inline constexpr std::array<std::string_view, 7> kComponents = {
 // whole manifests. Where several have, `likely` if it is among them, and otherwise the newest.
 std::optional<Version> IdentifyRelease(std::span<const std::string> texts,
                                        const std::optional<Version>& likely = {});
+
+// Newest first.
+std::vector<Version> KnownReleases();
 
 // The last known release of Flux 2.`minor`.
 Version NewestPatchOf(int minor);

@@ -1,5 +1,7 @@
 #include "internal/release/mirror.h"
 
+#include <algorithm>
+
 #include "internal/base/log.h"
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
@@ -30,11 +32,35 @@ Mirror::Mirror(http::Client& client, Url url) : client_(&client), query_(std::mo
 
 Result<std::string> Mirror::Download(const Context& context,
                                      const std::optional<Version>& version) const {
-  return TRY(Get(context, version, /*follow_redirects=*/true)).body;
+  return TRY(Get(context, version, kArchiveName, /*follow_redirects=*/true)).body;
+}
+
+Result<std::string> Mirror::FindChecksum(const Context& context, const Version& version,
+                                         bool is_under_latest) const {
+  const Result<http::Response> response =
+      Get(context, is_under_latest ? std::nullopt : std::optional(version),
+          fmt::format("/flux_{}_checksums.txt", version.ToString().substr(1)),
+          /*follow_redirects=*/true);
+  // A bucket answers 403 for a file that it lacks, and a signed URL is valid for one file only.
+  if (FailedWith(response, ErrorCode::kNotFound) || FailedWith(response, ErrorCode::kForbidden) ||
+      FailedWith(response, ErrorCode::kUnauthenticated))
+    return "";
+  // Each line is a digest, white space and a name, which sha256sum may mark with "*" or "./".
+  const std::string text = TRY(response).body;
+  for (const std::string_view line : Split(WithoutBom(text), '\n')) {
+    const std::string_view entry = Trim(line);
+    const size_t gap = std::min(entry.find_first_of(" \t"), entry.size());
+    std::string_view name = Trim(entry.substr(gap));
+    ConsumePrefix(name, "*");
+    ConsumePrefix(name, "./");
+    if (name == kArchiveName.substr(1)) return ToLower(entry.substr(0, gap));
+  }
+  return "";
 }
 
 Result<std::optional<Version>> Mirror::FindLatest(const Context& context) const {
-  const http::Response response = TRY(Get(context, std::nullopt, /*follow_redirects=*/false));
+  const http::Response response =
+      TRY(Get(context, std::nullopt, kArchiveName, /*follow_redirects=*/false));
   std::string_view location = Split(response.FindHeader("Location"), '?').front();
   if (!ConsumeSuffix(location, kArchiveName)) return std::nullopt;
   const Result<Version> version = ParseVersion(Split(location, '/').back());
@@ -42,10 +68,10 @@ Result<std::optional<Version>> Mirror::FindLatest(const Context& context) const 
 }
 
 Result<http::Response> Mirror::Get(const Context& context, const std::optional<Version>& version,
-                                   bool follow_redirects) const {
+                                   std::string_view file, bool follow_redirects) const {
   const std::string address =
-      version ? fmt::format("{}/download/{}{}", origin_, version->ToString(), kArchiveName)
-              : fmt::format("{}/latest/download{}", origin_, kArchiveName);
+      version ? fmt::format("{}/download/{}{}", origin_, version->ToString(), file)
+              : fmt::format("{}/latest/download{}", origin_, file);
   const http::Request request{.url = query_.empty() ? address : address + "?" + query_,
                               .authorization = authorization_,
                               .follow_redirects = follow_redirects,

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "internal/base/cancellable_mutex.h"
+#include "internal/base/encoding.h"
 #include "internal/base/strings.h"
 #include "internal/release/archive.h"
 #include "internal/release/catalog.h"
@@ -34,6 +35,33 @@ std::optional<Version> Identify(const FileMap& files, const std::optional<Versio
   return IdentifyRelease(texts, likely);
 }
 
+std::string DigestOf(std::string_view archive) { return HexEncode(Sha256(archive)); }
+
+// `expected` may be empty. `authority` says where it comes from.
+Status CheckDigest(const Mirror& mirror, const Version& version, std::string_view digest,
+                   std::string_view expected, std::string_view authority) {
+  if (expected.empty() || EqualsIgnoringCase(digest, expected)) return {};
+  return Refuse(
+      "The Flux release has the wrong checksum",
+      fmt::format("The manifests.tar.gz of Flux {} from {} has the SHA-256 {}, but {} is "
+                  "{}. The archive was neither used nor cached. Check that the mirror has "
+                  "the release unaltered, and that the checksum is that of this version.",
+                  version.ToString(), mirror.origin(), digest, authority,
+                  Quote(expected.substr(0, 100))));
+}
+
+Status CheckPin(const Mirror& mirror, const Version& version, std::string_view digest,
+                std::string_view pin) {
+  return CheckDigest(mirror, version, digest, pin, "manifests_sha256");
+}
+
+Status CheckAgainstChecksumFile(const Context& context, const Mirror& mirror,
+                                const Version& version, std::string_view digest,
+                                bool is_under_latest) {
+  const std::string listed = TRY(mirror.FindChecksum(context, version, is_under_latest));
+  return CheckDigest(mirror, version, digest, listed, "the one in the release's checksum file");
+}
+
 Release InMemory(Version version, FileMap files) {
   return {.version = std::move(version), .files = std::make_shared<MemoryFiles>(std::move(files))};
 }
@@ -53,12 +81,17 @@ class CachingSource final : public Source {
   }
 
  private:
+  struct Download {
+    Release release;
+    std::string digest;  // of its archive
+  };
+
   // What one mirror has told us. The mutex is held across a download, so that many resources
   // share one; another mirror's users do not wait.
   struct Memory {
     CancellableMutex mutex{"another download from the same mirror"};
     std::optional<Version> latest;
-    std::map<Version, Release> releases;
+    std::map<Version, Download> releases;
   };
 
   Result<Version> Resolve(const Context& context, std::string_view manifests_path) {
@@ -79,34 +112,43 @@ class CachingSource final : public Source {
       return OpenLocalRelease(request.manifests_path, version);
     }
     const Mirror mirror = TRY(OpenMirror(request.manifests_path));
-    if (version == EmbeddedVersion()) {
+    if (version == EmbeddedVersion() && request.sha256.empty()) {
       std::call_once(embedded_once_, [this] { embedded_ = EmbeddedRelease(); });
       return embedded_;
     }
 
     Memory& memory = MemoryOf(mirror);
     const auto lock = TRY(memory.mutex.Lock(context));
-    if (memory.releases.contains(version)) return memory.releases[version];
-    Result<FileMap> files = Fetch(context, mirror, version);
-    // A mirror may keep its one release only under "latest".
-    if (FailedWith(files, ErrorCode::kNotFound) && Latest(context, mirror, memory) &&
-        memory.releases.contains(version)) {
-      return memory.releases[version];
+    if (!memory.releases.contains(version)) {
+      Result<Download> fetched = Fetch(context, mirror, version, request.sha256);
+      // A mirror may keep its one release only under "latest".
+      if (!FailedWith(fetched, ErrorCode::kNotFound) || !Latest(context, mirror, memory) ||
+          !memory.releases.contains(version)) {
+        Download download = TRY(std::move(fetched));
+        memory.releases[version] = std::move(download);
+      }
     }
-    Release release = InMemory(version, TRY(std::move(files)));
-    return memory.releases[version] = std::move(release);
+    const Download& download = memory.releases[version];
+    TRY(CheckPin(mirror, version, download.digest, request.sha256));
+    return download.release;
   }
 
-  Result<FileMap> Fetch(const Context& context, const Mirror& mirror,
-                        const Version& version) const {
-    const std::string key = fmt::format("{} {}", mirror.origin(), version.ToString());
-    if (const std::optional<std::string> cached = disk_.Load(key)) {
-      if (Result<FileMap> files = UnpackRelease(*cached, mirror.origin())) return files;
+  // The disk has only archives that were checked against the checksum file, if there was one.
+  Result<Download> Fetch(const Context& context, const Mirror& mirror, const Version& version,
+                         std::string_view pin) const {
+    const std::string key = fmt::format("checked {} {}", mirror.origin(), version.ToString());
+    if (const std::optional<std::string> cached = disk_.Load(key);
+        cached && CheckPin(mirror, version, DigestOf(*cached), pin)) {
+      if (Result<FileMap> files = UnpackRelease(*cached, mirror.origin()))
+        return Download{InMemory(version, *std::move(files)), DigestOf(*cached)};
     }
     const std::string archive = TRY(mirror.Download(context, version));
+    const std::string digest = DigestOf(archive);
+    TRY(CheckPin(mirror, version, digest, pin));
+    TRY(CheckAgainstChecksumFile(context, mirror, version, digest, /*is_under_latest=*/false));
     FileMap files = TRY(UnpackRelease(archive, mirror.origin()));
     disk_.Store(key, archive);
-    return files;
+    return Download{InMemory(version, std::move(files)), digest};
   }
 
   static Result<Version> Latest(const Context& context, const Mirror& mirror, Memory& memory) {
@@ -115,8 +157,8 @@ class CachingSource final : public Source {
 
     const std::string archive = TRY(mirror.Download(context, std::nullopt));
     FileMap files = TRY(UnpackRelease(archive, mirror.origin()));
-    memory.latest = Identify(files, std::nullopt);
-    if (!memory.latest) {
+    const std::optional<Version> version = Identify(files, std::nullopt);
+    if (!version) {
       return Fail(
           ErrorCode::kInvalid,
           "cannot tell which Flux release is the latest at {}: its controller images match no "
@@ -125,8 +167,11 @@ class CachingSource final : public Source {
           "redirect to download/<version>/manifests.tar.gz",
           mirror.origin(), NewestKnownVersion().ToString());
     }
-    memory.releases.emplace(*memory.latest, InMemory(*memory.latest, std::move(files)));
-    return *memory.latest;
+    const std::string digest = DigestOf(archive);
+    TRY(CheckAgainstChecksumFile(context, mirror, *version, digest, /*is_under_latest=*/true));
+    memory.latest = version;
+    memory.releases.emplace(*version, Download{InMemory(*version, std::move(files)), digest});
+    return *version;
   }
 
   Result<Mirror> OpenMirror(std::string_view manifests_path) const {

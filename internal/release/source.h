@@ -30,6 +30,8 @@ struct Request {
   std::string version;  // "v2.8.8" or kLatest
   // A mirror's URL or a local directory. Empty means kGitHubReleases.
   std::string manifests_path;
+  // If it is set, the SHA-256 in hex that the downloaded archive must have.
+  std::string sha256;
 };
 
 // Implementations are safe to share between threads.
@@ -40,7 +42,9 @@ class Source {
   // The version that kLatest means at `manifests_path`. Get() accepts the answer.
   virtual Result<Version> ResolveLatest(const Context& context,
                                         std::string_view manifests_path) = 0;
-  // The embedded version is never downloaded. kNotFound if there is no such release.
+  // The embedded version is downloaded only if the request has a digest. kNotFound if there is no
+  // such release. kInvalid if the archive differs from that digest or, where the mirror has one,
+  // from the release's checksum file; such an archive is not kept.
   virtual Result<Release> Get(const Context& context, const Request& request) = 0;
 };
 

@@ -5,7 +5,8 @@
 namespace flux::source {
 
 std::vector<Secret> GitSettings::Passwords() const {
-  std::vector<Secret> passwords{committer.openpgp_passphrase, committer.ssh_signing_passphrase};
+  std::vector<Secret> passwords{committer.openpgp_passphrase, committer.ssh_signing_passphrase,
+                                pull_request.token};
   for (const git::Access* access : {&push, &cluster_access()}) {
     passwords.insert(passwords.end(), {access->url.password, access->http.password,
                                        access->http.bearer_token, access->ssh.passphrase});

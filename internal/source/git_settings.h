@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,15 @@
 
 namespace flux::source {
 
+// How to reach the API of the repository's host. An empty field is derived from the push access.
+struct PullRequestSettings {
+  std::string host;  // the kind of host, such as "github"
+  std::string api_url;
+  Secret token;
+  bool auto_merge = false;
+  std::set<std::string> labels;
+};
+
 struct GitSettings {
   git::Access push;
   // What the cluster reads the repository with, where that differs from `push`.
@@ -21,6 +31,7 @@ struct GitSettings {
   git::Committer committer;
   std::string branch;
   std::string message_appendix;
+  PullRequestSettings pull_request;
 
   const git::Access& cluster_access() const { return pull ? *pull : push; }
   bool cluster_lacks_ssh_key() const {

@@ -21,7 +21,7 @@ Status ClaimPriorFiles(const Planning& planning, RunClaims::Intent intent) {
 // resource removes its files when its path changes.
 Status ClaimPriorFilesForUpdate(const Planning& planning) {
   const tf::Change& change = planning.change;
-  if (!WritesFiles(change.prior)) {
+  if (!ManagesFiles(change.prior)) {
     if (planning.private_state.GetInstallationRecord().has_prune_labels) return {};
     return ClaimPriorFiles(planning, kKeep);
   }
@@ -44,7 +44,7 @@ Status ClaimFilesForCreateOrUpdate(const Planning& planning, const RunClaims::Wr
   if (!Value::List(
            {planned[attr::kPath], planned[attr::kNamespace], planned[attr::kGitMode], branch})
            .IsWhollyKnown() ||
-      !WritesFiles(planned)) {
+      !ManagesFiles(planned)) {
     return {};
   }
   return planning.services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())),

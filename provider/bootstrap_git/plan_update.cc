@@ -1,5 +1,6 @@
 #include "provider/bootstrap_git/plan_update.h"
 
+#include "internal/lifecycle/change_list.h"
 #include "internal/lifecycle/operation.h"
 #include "internal/lifecycle/plan.h"
 #include "internal/lifecycle/spec.h"
@@ -32,6 +33,9 @@ Result<bool> RendersSameFiles(const Planning& planning, const lifecycle::Spec& s
                               const lifecycle::PriorState& prior) {
   const tf::Change& change = planning.change;
   const manifests::FileRecord recorded = prior.file_record();
+  if (spec.git_owns_files() || prior.spec.git_owns_files())
+    return spec.git_owns_files() == prior.spec.git_owns_files() &&
+           prior.record.IsAt(spec.files.sync);
   if (change.planned[attr::kRepositoryFilesMode] != change.prior[attr::kRepositoryFilesMode])
     return false;
   if (!UsesLocalRelease(spec)) return manifests::FilesAreUnchanged(spec.files, recorded);
@@ -74,22 +78,30 @@ Result<std::optional<Outcome>> StableOutcome(const Planning& planning,
 }
 
 // Makes `objects` unknown, and `repository_files` too unless it is sure to keep its value.
-Status PlanUnknownOutcome(tf::Change& change, bool same_files) {
+Status PlanUnknownOutcome(tf::Change& change, bool same_files, Value changes = Value::Unknown()) {
+  change.planned.Put(attr::kChanges, std::move(changes));
   change.planned.Put(attr::kRepositoryFiles,
                      same_files ? change.prior[attr::kRepositoryFiles] : Value::Unknown());
   change.planned.Put(attr::kObjects, Value::Unknown());
   return {};
 }
 
-Status PlanKnownOutcome(Planning& planning, const Update& update, const Outcome& outcome) {
+Status PlanKnownOutcome(Planning& planning, const Update& update, const lifecycle::Request& request,
+                        Outcome outcome) {
+  if (update.spec.git_owns_files()) {
+    outcome.files.clear();
+    outcome.objects.clear();
+  }
   // On a move to another branch or URL, a kustomization.yaml that Git owns is copied from the old
   // branch as it is at apply time.
   const bool copies_patches =
       !update.prior.record.IsAt(update.spec.files.sync) &&
       !outcome.files.contains(TRY(manifests::PathsOf(update.spec.files)).kustomization);
-  const bool knows_objects =
-      !planning.private_state.RefreshWasSkipped() && !outcome.objects_may_change && !copies_patches;
+  const bool is_stable = !outcome.objects_may_change && !copies_patches;
+  const bool knows_objects = is_stable && !planning.private_state.RefreshWasSkipped();
   Value& planned = planning.change.planned;
+  planned.Put(attr::kChanges, Value::StringList(is_stable ? outcome.changes
+                                                          : lifecycle::ListStatedChanges(request)));
   planned.Put(attr::kRepositoryFiles, ToRepositoryFiles(planned, outcome.files));
   planned.Put(attr::kObjects, knows_objects ? Value::StringMap(outcome.objects) : Value::Unknown());
   return {};
@@ -111,19 +123,25 @@ Status PlanBootstrapUpdate(Planning& planning) {
   // Only the files show a change to the provider block, such as a new branch.
   const bool is_unchanged =
       planning.attributes_are_unchanged &&
-      TRY(manifests::AllButComponentsAreUnchanged(update.spec.files, update.prior.file_record()));
-  const lifecycle::Request request{
-      .spec = update.spec, .prior = &update.prior, .may_precede_destroy = is_unchanged};
+      (update.spec.git_owns_files() ? update.same_files
+                                    : TRY(manifests::AllButComponentsAreUnchanged(
+                                          update.spec.files, update.prior.file_record())));
+  const lifecycle::Request request{.spec = update.spec,
+                                   .prior = &update.prior,
+                                   .may_precede_destroy = is_unchanged,
+                                   .stated_changes = planning.stated_changes};
   std::optional<Outcome> outcome = TRY(CheckUpdate(planning, operation, request));
 
   // While Flux is paused, an apply that changes no file repairs only the drift that state lists.
   if (update.same_files && planning.private_state.RefreshSawPause()) {
     if (change.prior[attr::kDrift].items().empty()) return {};
-    return PlanUnknownOutcome(change, /*same_files=*/true);
+    return PlanUnknownOutcome(change, /*same_files=*/true,
+                              Value::StringList(planning.stated_changes));
   }
   outcome = TRY(StableOutcome(planning, operation, request, std::move(outcome)));
-  if (outcome) return PlanKnownOutcome(planning, update, *outcome);
-  return PlanUnknownOutcome(change, update.same_files && !UsesLocalRelease(update.spec));
+  if (outcome) return PlanKnownOutcome(planning, update, request, *std::move(outcome));
+  return PlanUnknownOutcome(change, update.same_files && !UsesLocalRelease(update.spec),
+                            Value::StringList(lifecycle::ListStatedChanges(request)));
 }
 
 }  // namespace flux::provider

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "provider/bootstrap_git/claims.h"
+#include "provider/bootstrap_git/ineffective_settings.h"
 #include "provider/bootstrap_git/plan_update.h"
 #include "provider/bootstrap_git/repository_files.h"
 #include "provider/bootstrap_git/schema.h"
@@ -60,6 +61,14 @@ class BootstrapGit final : public InstallingResource {
   }
 
   Status PlanUpdate(Planning& planning) const override { return PlanBootstrapUpdate(planning); }
+
+  std::set<std::string> IneffectiveAttributes(const tf::Change& change) const override {
+    return ListIneffectiveAttributes(change);
+  }
+
+  Status AddPlanWarnings(Planning& planning) const override {
+    return WarnOfIneffectiveSettings(planning);
+  }
 
   Value WithOutcome(Value state, const lifecycle::Outcome& outcome) const override {
     if (!state[attr::kRepositoryFiles].is_unknown()) return state;

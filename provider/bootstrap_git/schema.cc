@@ -24,8 +24,9 @@ Field GitModeField(std::shared_ptr<const delivery::Delivery>* delivery) {
 AttributeTable RepositoryAttributes(lifecycle::Spec& spec) {
   return {
       {String(attr::kGitMode,
-              "How Flux's files reach Git. With `read_only`, the repository must already hold "
-              "them, and the provider never writes to it.")
+              "How Flux's files reach Git. With `pull_request`, each change waits for a request to "
+              "be merged. With `seed`, they are committed only if Git has none, and Git owns them "
+              "from then on. With `read_only`, the repository must already hold them.")
            .Fallback(delivery::kDefaultMode)
            .Validate(tf::OneOf(delivery::ModeNames())),
        GitModeField(&spec.delivery)},
@@ -64,8 +65,12 @@ tf::Schema BootstrapGitSchema() {
       InstallingSchemaAttributes(BootstrapGitAttributes)};
 }
 
-bool WritesFiles(const tf::Value& attributes) {
-  return delivery::DeliveryFor(attributes[attr::kGitMode].AsString())->writes_files();
+bool ManagesFiles(const tf::Value& attributes) {
+  return delivery::DeliveryFor(attributes[attr::kGitMode].AsString())->manages_files();
+}
+
+bool LeavesFilesToGit(const tf::Value& attributes) {
+  return delivery::DeliveryFor(attributes[attr::kGitMode].AsString())->leaves_files_to_git();
 }
 
 }  // namespace flux::provider

@@ -13,7 +13,8 @@ AttributeTable BootstrapGitAttributes(lifecycle::Spec& spec);
 
 tf::Schema BootstrapGitSchema();
 
-// Whether the delivery that `attributes` choose ever changes the repository.
-bool WritesFiles(const tf::Value& attributes);
+// Each asks the delivery that the `git_mode` of a plan or a state names.
+bool ManagesFiles(const tf::Value& attributes);
+bool LeavesFilesToGit(const tf::Value& attributes);
 
 }  // namespace flux::provider

@@ -6,6 +6,7 @@ namespace flux::provider::attr {
 
 inline constexpr const char* kAdditionalFiles = "additional_files";
 inline constexpr const char* kAllowUnreachableDestroy = "allow_unreachable_destroy";
+inline constexpr const char* kChanges = "changes";
 inline constexpr const char* kConfigMaps = "config_maps";
 inline constexpr const char* kDrift = "drift";
 inline constexpr const char* kEmbeddedManifests = "embedded_manifests";
@@ -15,6 +16,7 @@ inline constexpr const char* kImagePullSecret = "image_pull_secret";
 inline constexpr const char* kKubernetes = "kubernetes";
 inline constexpr const char* kKustomizationOverride = "kustomization_override";
 inline constexpr const char* kManifestsPath = "manifests_path";
+inline constexpr const char* kManifestsSha256 = "manifests_sha256";
 inline constexpr const char* kNamespace = "namespace";
 inline constexpr const char* kObjects = "objects";
 inline constexpr const char* kPatches = "patches";

@@ -80,6 +80,11 @@ AttributeTable InstallationAttributes(lifecycle::Spec& spec) {
            "A short digest of each object built from Flux's files, by `Kind/namespace/name`, "
            "so that a plan shows which objects change.")
            .Computed()},
+      {tf::StringList(attr::kChanges,
+                      "What the planned apply does, in words. It keeps its value until the next "
+                      "change, and never causes one.")
+           .Computed(),
+       Field(), kLeaveUnset, kSaveOnly},
       {tf::StringList(
            attr::kDrift,
            "What the last refresh found changed in Git or the cluster. An apply repairs it.")

@@ -1,4 +1,5 @@
 #include "internal/base/strings.h"
+#include "internal/lifecycle/change_list.h"
 #include "internal/lifecycle/namespace_change.h"
 #include "internal/lifecycle/plan.h"
 #include "provider/common/attribute_names.h"
@@ -7,8 +8,10 @@
 #include "provider/common/reachability.h"
 #include "provider/common/report_warnings.h"
 #include "provider/common/setup_attributes.h"
+#include "provider/common/stated_changes.h"
 #include "provider/common/timeouts.h"
 #include "provider/common/version.h"
+#include "provider/config/git_settings.h"
 
 namespace flux::provider {
 namespace {
@@ -105,15 +108,32 @@ Status InstallingResource::PlanCreateOrUpdate(Planning& planning) const {
     }
   }
   TRY(ClaimForCreateOrUpdate(planning, writer, is_known));
-  return change.creates() ? PlanCreate(planning) : PlanUpdateInPlace(planning);
+  TRY(change.creates() ? PlanCreate(planning) : PlanUpdateInPlace(planning));
+  return AddPlanWarnings(planning);
 }
 
-// The computed attributes stay unknown, or the plan would print all ten thousand lines of
+// This needs no cluster, so the list is known even if the same apply creates one.
+Status InstallingResource::PlanChangesOfCreate(Planning& planning) const {
+  tf::Change& change = planning.change;
+  source::GitSettings git;
+  if (uses_git_ == UsesGit::kYes) {
+    if (!services_.git().IsWhollyKnown()) return {};
+    git = TRY(ToGitSettings(services_.git()));
+  }
+  const lifecycle::Spec spec = TRY(ToSpec(change, planning.private_state, git));
+  const std::vector<std::string> changes = TRY(lifecycle::ListChangesOfCreate(
+      {.spec = spec, .stated_changes = StateChanges(schema(), change)}));
+  change.planned.Put(attr::kChanges, Value::StringList(changes));
+  return {};
+}
+
+// The other computed attributes stay unknown, or the plan would print all ten thousand lines of
 // `repository_files`.
 Status InstallingResource::PlanCreate(Planning& planning) const {
   const tf::Change& change = planning.change;
   planning.private_state.SetPlannedAsNew();
   if (!change.config.With(attr::kKubernetes, Value()).IsWhollyKnown()) return {};
+  TRY(PlanChangesOfCreate(planning));
   // Without a repository, mistakes in the objects can be found even before the cluster exists.
   const bool can_connect = planning.CanConnect();
   if (!can_connect && uses_git_ == UsesGit::kYes) return {};
@@ -151,7 +171,15 @@ Status InstallingResource::PlanUpdateInPlace(Planning& planning) const {
       planning.private_state.VersionBeforeUpgradeInGit())
     by_user.planned.Put(attr::kVersion, change.prior[attr::kVersion]);
   planning.attributes_are_unchanged = IsSaveOnlyIgnoringDrift(by_user);
-  return PlanUpdate(planning);
+
+  planning.stated_changes = StateChanges(schema(), change, IneffectiveAttributes(change));
+  change.planned.Put(attr::kChanges, Value::StringList(planning.stated_changes));
+  TRY(PlanUpdate(planning));
+  // The list is never the only difference.
+  if (const Value unlisted = change.planned.With(attr::kChanges, change.prior[attr::kChanges]);
+      unlisted == change.prior)
+    change.planned = unlisted;
+  return {};
 }
 
 // A new namespace replaces the resource. Terraform plans the replacement's create without the prior

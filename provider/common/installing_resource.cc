@@ -11,6 +11,7 @@
 #include "provider/common/rendering_attributes.h"
 #include "provider/common/report_warnings.h"
 #include "provider/common/setup_attributes.h"
+#include "provider/common/stated_changes.h"
 #include "provider/common/timeouts.h"
 #include "provider/common/version.h"
 
@@ -167,8 +168,16 @@ Result<Value> InstallingResource::Converge(tf::Operation& operation, const tf::C
     std::optional<lifecycle::PriorState> prior;
     if (!change.creates()) prior = TRY(ToPriorState(change.prior, private_state, git));
 
-    const lifecycle::Outcome outcome =
-        TRY(lifecycle::Converge(run, {spec, prior ? &*prior : nullptr}));
+    const lifecycle::Request request{
+        .spec = spec,
+        .prior = prior ? &*prior : nullptr,
+        .stated_changes = StateChanges(schema(), change, IneffectiveAttributes(change))};
+    lifecycle::Outcome outcome = TRY(lifecycle::Converge(run, request));
+    // Nothing in the state follows files that Git owns, or a commit there would change it.
+    if (spec.git_owns_files()) {
+      outcome.files.clear();
+      outcome.objects.clear();
+    }
     private_state.SetApplied(spec.files.components.version, outcome.commit, git, outcome.record);
 
     Value state =
@@ -177,6 +186,8 @@ Result<Value> InstallingResource::Converge(tf::Operation& operation, const tf::C
     // or the objects since the plan, the next refresh corrects them.
     if (state[attr::kObjects].is_unknown())
       state.Put(attr::kObjects, Value::StringMap(outcome.objects));
+    if (state[attr::kChanges].is_unknown())
+      state.Put(attr::kChanges, Value::StringList(request.stated_changes));
     return WithOutcome(std::move(state), outcome);
   });
 }
@@ -196,6 +207,9 @@ Result<Value> InstallingResource::Refresh(const Operation& run, Value state,
   private_state.SetSeenCommit(seen.commit, git);
   private_state.SetInstallationRecord(seen.record);
   state.Put(attr::kDrift, Value::StringList(seen.drift));
+  // Terraform hides the lines that a list had before, and the repair may repeat the last one's.
+  if (!seen.drift.empty() && state[attr::kChanges].has_value())
+    state.Put(attr::kChanges, Value::List());
   if (seen.objects) state.Put(attr::kObjects, Value::StringMap(*seen.objects));
   return WithObservation(std::move(state), seen, private_state);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,6 +67,13 @@ class InstallingResource : public tf::Resource {
   // Checks an update in place, and plans its computed attributes.
   virtual Status PlanUpdate(Planning& planning) const = 0;
 
+  // The attributes whose changes an update saves, but cannot act on.
+  virtual std::set<std::string> IneffectiveAttributes(const tf::Change& /*change*/) const {
+    return {};
+  }
+  // Runs after the plan of a create or an update, if that has not been refused.
+  virtual Status AddPlanWarnings(Planning& /*planning*/) const { return {}; }
+
   // Each returns the state with the resource's own computed attributes.
   virtual tf::Value WithOutcome(tf::Value state, const lifecycle::Outcome& /*outcome*/) const {
     return state;
@@ -92,6 +100,7 @@ class InstallingResource : public tf::Resource {
 
   Status PlanCreateOrUpdate(Planning& planning) const;
   Status PlanCreate(Planning& planning) const;
+  Status PlanChangesOfCreate(Planning& planning) const;
   Status PlanUpdateInPlace(Planning& planning) const;
   Status PlanNamespaceChange(const Planning& planning) const;
   Status PlanDestroy(Planning& planning) const;

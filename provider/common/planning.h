@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "internal/base/context.h"
 #include "internal/base/warning.h"
@@ -28,6 +30,9 @@ struct Planning {
   bool only_saves_state = false;
   // Set for an update in which the user has changed no attribute that an apply would act on.
   bool attributes_are_unchanged = false;
+
+  // For an update, the result of StateChanges().
+  std::vector<std::string> stated_changes;
 
   // Whether the settings for reaching Git and the cluster are known.
   bool CanConnect() const { return services.CanConnect(kubernetes, uses_git); }

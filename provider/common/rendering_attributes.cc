@@ -5,6 +5,7 @@
 #include "internal/base/duration.h"
 #include "internal/base/strings.h"
 #include "internal/kustomize/build.h"
+#include "internal/release/source.h"
 #include "internal/release/version.h"
 #include "internal/tf/validators.h"
 #include "provider/common/attribute_names.h"
@@ -49,6 +50,23 @@ Field VersionField(std::string* version) {
       text.get);
 }
 
+// The digest may come from a file or a heredoc. An empty text means that there is none.
+Result<std::string> ParseSha256(const std::string& text) {
+  std::string digest = ToLower(Trim(WithoutBom(Trim(text))));
+  if (digest.starts_with("sha256:")) digest.erase(0, 7);
+  if (Trim(text).empty() ||
+      (digest.size() == 64 && digest.find_first_not_of("0123456789abcdef") == std::string::npos))
+    return digest;
+  return Fail(ErrorCode::kInvalid, "it is not a SHA-256");
+}
+
+Field Sha256Field(std::string* digest) {
+  return Field([digest](const Value& value) -> Status {
+    *digest = TRY(ParseSha256(value.AsString()));
+    return {};
+  });
+}
+
 // Which release is installed, and where it comes from.
 AttributeTable ReleaseAttributes(manifests::ComponentsSpec& components) {
   return {
@@ -69,6 +87,12 @@ AttributeTable ReleaseAttributes(manifests::ComponentsSpec& components) {
               "`download/<version>/manifests.tar.gz`, or a local directory.")
            .Validate(tf::LocalPath("a URL or a path")),
        &components.manifests_path},
+      {String(
+           attr::kManifestsSha256,
+           "The SHA-256 that the release's `manifests.tar.gz` must have. With this set, even the "
+           "embedded version is downloaded.")
+           .Validate(tf::Parses("64 hexadecimal digits", ParseSha256)),
+       Sha256Field(&components.sha256)},
   };
 }
 
@@ -186,6 +210,15 @@ AttributeTable RenderingAttributes(manifests::FilesSpec& spec) {
 }
 
 void ValidateRendering(const Value& config, tf::Diagnostics& diagnostics) {
+  if (!config[attr::kManifestsSha256].AsString().empty() &&
+      (config[attr::kEmbeddedManifests].AsBool() ||
+       release::IsLocalDirectory(config[attr::kManifestsPath].AsString()))) {
+    diagnostics.AddError("There is no download to check",
+                         "manifests_sha256 is the digest of a downloaded archive. With "
+                         "embedded_manifests, or a directory as manifests_path, nothing is "
+                         "downloaded. Remove one of the two settings.",
+                         attr::kManifestsSha256);
+  }
   const std::string embedded = release::EmbeddedVersion().ToString();
   const Value& version = config[attr::kVersion];
   if (config[attr::kEmbeddedManifests].AsBool() && version.has_value() &&

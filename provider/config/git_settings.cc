@@ -2,6 +2,7 @@
 
 #include "internal/base/local_files.h"
 #include "internal/base/strings.h"
+#include "internal/delivery/forge/hosts.h"
 #include "internal/git/address.h"
 #include "provider/common/attribute_table.h"
 
@@ -101,6 +102,38 @@ AttributeTable PullAttributes(git::Access& pull) {
   };
 }
 
+Status CheckApiUrl(const std::string& text) {
+  if (text.empty()) return {};
+  const Url url = TRY(ParseUrl(text));
+  if ((url.scheme == "https" || url.scheme == "http") && url.user.empty() && url.password.empty() &&
+      url.query.empty())
+    return {};
+  return Fail(ErrorCode::kInvalid, "it has another scheme, a login or a query");
+}
+
+AttributeEntry PullRequestEntry(source::PullRequestSettings& settings) {
+  return ObjectEntry(
+      "pull_request", "How to open pull requests, for `git_mode = \"pull_request\"`.",
+      {{String("host",
+               "The kind of host. `gitea` covers Forgejo. With `none`, the provider pushes the "
+               "branch, and you open the request. It is inferred for github.com and gitlab.com.")
+            .Validate(tf::OneOf(delivery::forge::HostNames())),
+        &settings.host},
+       {String("api_url", "The root of the host's API. If unset, it is derived from `url`.")
+            .Validate(tf::Parses("an `https://` or `http://` URL", CheckApiUrl)),
+        &settings.api_url},
+       {String("token",
+               "The token for the API. If unset, the provider uses the credential in `http`, or "
+               "the GitHub App.")
+            .Sensitive(),
+        &settings.token},
+       {tf::Bool("auto_merge", "Ask the host to merge each request once its checks pass."),
+        &settings.auto_merge},
+       {tf::StringSet("labels", "Labels to add to each request.")
+            .Validate(tf::Each(tf::Matches("one line of text with no comma", R"([^,\x00-\x1f]+)"))),
+        &settings.labels}});
+}
+
 AttributeTable GitAttributes(source::GitSettings& settings) {
   git::Access& push = settings.push;
   git::Committer& committer = settings.committer;
@@ -140,6 +173,7 @@ AttributeTable GitAttributes(source::GitSettings& settings) {
                   Concatenate(SshAttributes(push.ssh), PushOnlySshAttributes(push.ssh))),
       HttpEntry(push.http),
       GitHubAppEntry(push.http),
+      PullRequestEntry(settings.pull_request),
       OptionalObjectEntry("pull",
                           "Separate access for the cluster to read the repository with, so that "
                           "the credential that can push is never stored in the cluster.",

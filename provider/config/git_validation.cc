@@ -14,7 +14,11 @@ void ValidateScheme(const Value& access, const Value& url, const Value& allows_i
   const Result<Url> address = git::ParseAddress(url.AsString());
   if (!address) return;
   for (const std::string_view name : {"ssh", "http", "github_app"}) {
-    if (access[name].has_value() && (name == "ssh") != (address->scheme == "ssh")) {
+    // The API for pull requests is reached over HTTP, even if Git is not.
+    const bool is_for_api = name == "http" && !access["pull_request"].is_null() &&
+                            access[name]["password"].is_null() &&
+                            access[name]["bearer_token"].is_null();
+    if (access[name].has_value() && !is_for_api && (name == "ssh") != (address->scheme == "ssh")) {
       diagnostics.AddError("The credentials do not fit the URL",
                            fmt::format("{} cannot be used with a URL whose scheme is {}.",
                                        path.Attribute(name).ToString(), address->scheme),
@@ -26,6 +30,25 @@ void ValidateScheme(const Value& access, const Value& url, const Value& allows_i
         "The Git URL is not encrypted",
         fmt::format("Use https://, or set {}.http.allow_insecure_http = true.", path.ToString()),
         path.Attribute("url"));
+  }
+}
+
+void ValidatePullRequest(const Value& settings, const Value& allows_insecure,
+                         tf::Diagnostics& diagnostics) {
+  const tf::Path path = tf::Path("git").Attribute("pull_request");
+  const Result<Url> api = ParseUrl(settings["api_url"].AsString());
+  if (api && api->scheme == "http" && !allows_insecure.is_unknown() && !allows_insecure.AsBool() &&
+      api->host != "localhost" && api->host != "127.0.0.1" && api->host != "::1") {
+    diagnostics.AddError("The API's URL is not encrypted",
+                         "Use https://, or set git.http.allow_insecure_http = true.",
+                         path.Attribute("api_url"));
+  }
+  if (settings["host"].AsString() == "none" &&
+      (settings["auto_merge"].AsBool() || !settings["labels"].items().empty())) {
+    diagnostics.AddError("The setting needs the host's API",
+                         "With host = \"none\", the provider only pushes a branch. Name the host, "
+                         "or remove auto_merge and labels.",
+                         path);
   }
 }
 
@@ -59,6 +82,7 @@ void ValidateGit(const Value& git, tf::Diagnostics& diagnostics) {
     ValidateScheme(pull, pull["url"].is_null() ? git["url"] : pull["url"],
                    own.is_null() ? allows_insecure : own, "git.pull", diagnostics);
   }
+  ValidatePullRequest(git["pull_request"], allows_insecure, diagnostics);
   ValidateSigning(git, diagnostics);
 }
 

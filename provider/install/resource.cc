@@ -1,5 +1,6 @@
 #include "provider/install/resource.h"
 
+#include "internal/lifecycle/change_list.h"
 #include "provider/common/attribute_names.h"
 #include "provider/common/installing_resource.h"
 #include "provider/common/spec.h"
@@ -57,6 +58,7 @@ class Install final : public InstallingResource {
     const PrivateState& private_state = planning.private_state;
     if (!change.config.IsWhollyKnown() || !planning.CanConnect()) {
       change.planned.Put(attr::kObjects, Value::Unknown());
+      change.planned.Put(attr::kChanges, Value::Unknown());
       return {};
     }
     const lifecycle::Spec spec = TRY(ToSpec(change, private_state, {}));
@@ -65,9 +67,18 @@ class Install final : public InstallingResource {
     if (same_objects && planning.only_saves_state) return {};
 
     const lifecycle::Environment environment = TRY(planning.Environment());
-    const std::optional<lifecycle::Outcome> outcome = TRY(CheckUpdate(
-        planning, {planning.context, environment, planning.warnings},
-        {.spec = spec, .prior = &prior, .may_precede_destroy = planning.attributes_are_unchanged}));
+    const lifecycle::Request request{.spec = spec,
+                                     .prior = &prior,
+                                     .may_precede_destroy = planning.attributes_are_unchanged,
+                                     .stated_changes = planning.stated_changes};
+    const std::optional<lifecycle::Outcome> outcome =
+        TRY(CheckUpdate(planning, {planning.context, environment, planning.warnings}, request));
+    if (ReleaseMayChange(change.planned, spec)) {
+      change.planned.Put(attr::kChanges, Value::StringList(lifecycle::ListStatedChanges(request)));
+    } else {
+      change.planned.Put(attr::kChanges,
+                         outcome ? Value::StringList(outcome->changes) : Value::Unknown());
+    }
     // A refresh that was skipped has seen no drift, so an unknown value has to ask for the update.
     const bool is_known =
         outcome && !private_state.RefreshWasSkipped() && !ReleaseMayChange(change.planned, spec);

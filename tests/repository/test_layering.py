@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PLUMBING = {"base", "document", "crypto", "http"}
 FLUX_VALUES = {"base", "document", "kube", "kustomize", "release", "manifests", "readiness"}
+MODE_NAME = r'(?<!\\)"(read_only|seed)"'
 MAY_INCLUDE = {
     "base": set(),
     "document": {"base"},
@@ -26,7 +27,7 @@ MAY_INCLUDE = {
     "source": PLUMBING | {"git", "oci", "kube", "kustomize", "manifests"},
     "forecast": FLUX_VALUES | {"cluster", "source"},
     "checks": FLUX_VALUES | {"cluster", "source", "forecast"},
-    "delivery": FLUX_VALUES | {"git", "cluster", "source", "forecast", "checks"},
+    "delivery": FLUX_VALUES | {"git", "http", "cluster", "source", "forecast", "checks"},
     "lifecycle": FLUX_VALUES | {"cluster", "source", "forecast", "checks", "delivery"},
 }
 
@@ -57,5 +58,5 @@ def test_module_that_only_decides_reaches_no_client(module):
 
 def test_only_the_delivery_module_names_a_git_mode():
     sources = [*(ROOT / "internal").rglob("*.cc"), *(ROOT / "provider").rglob("*.cc")]
-    naming = [path for path in sources if re.search(r'(?<!\\)"read_only"', path.read_text())]
+    naming = [path for path in sources if re.search(MODE_NAME, path.read_text())]
     assert naming == [ROOT / "internal/delivery/modes.cc"]

@@ -25,18 +25,20 @@ Result<Commit> AddFile(const source::Branch& base) {
 
 TEST(PushDelivery, PushesOneCommitWithTheAppendix) {
   FakeGit fake;
+  WarningLog warnings;
   fake.settings.message_appendix = "[ci skip]";
-  const source::Revision pushed = Must(NewPushDelivery()->Deliver(Context(), fake.Open(), AddFile));
+  const source::Revision pushed =
+      Must(NewPushDelivery()->Deliver({Context(), fake.Open(), warnings}, AddFile)).revision;
   EXPECT_EQ(fake.ours().refs.at("refs/heads/main"), pushed.id);
   EXPECT_EQ(fake.ours().commits.at(pushed.id).message, "Add a\n\n[ci skip]");
   EXPECT_EQ(Must(pushed.files->Read("a")), "new");
 
   fake.settings.message_appendix.clear();
-  Must(NewPushDelivery()->DeliverRemoval(Context(), fake.Open(), AddFile));
+  Must(NewPushDelivery()->DeliverRemoval({Context(), fake.Open(), warnings}, AddFile));
   EXPECT_EQ(fake.ours().commits.rbegin()->second.message, "Add a");
 }
 
-TEST(PushDelivery, SuggestsAnotherModeOnlyForAForbiddenInstall) {
+TEST(PushDelivery, SuggestsAnotherModeOnlyForAForbiddenPush) {
   const struct {
     ErrorCode code;
     bool was_refused;
@@ -46,14 +48,17 @@ TEST(PushDelivery, SuggestsAnotherModeOnlyForAForbiddenInstall) {
                {ErrorCode::kUnavailable, false}};
   for (const auto& each : cases) {
     FakeGit fake;
+    WarningLog warnings;
     fake.ours().push_error = fake.ours().write_access_error = Error{each.code, "no"};
     const auto push = NewPushDelivery();
-    const Result<source::Revision> pushed = push->Deliver(Context(), fake.Open(), AddFile);
+    const Result<Delivered> pushed = push->Deliver({Context(), fake.Open(), warnings}, AddFile);
     ASSERT_FALSE(pushed);
     EXPECT_EQ(WasRefused(pushed.error()), each.was_refused);
-    EXPECT_EQ(ErrorText(pushed).contains("git_mode"), each.code == ErrorCode::kForbidden);
-    EXPECT_EQ(ErrorText(push->DeliverRemoval(Context(), fake.Open(), AddFile)),
-              "Cannot push to the Git repository\nno");
+    EXPECT_EQ(ErrorText(pushed).contains("pull_request"), each.code == ErrorCode::kForbidden);
+    const std::string removal =
+        ErrorText(push->DeliverRemoval({Context(), fake.Open(), warnings}, AddFile));
+    EXPECT_TRUE(removal.starts_with("Cannot push to the Git repository\nno"));
+    EXPECT_EQ(removal.contains("pull_request"), each.code == ErrorCode::kForbidden);
     EXPECT_EQ(ErrorText(push->CheckAccess(Context(), fake.Open())),
               "Cannot push to the Git repository\nno");
   }
@@ -61,10 +66,12 @@ TEST(PushDelivery, SuggestsAnotherModeOnlyForAForbiddenInstall) {
 
 TEST(PushDelivery, KeepsTheRefusalOfACheck) {
   FakeGit fake;
+  WarningLog warnings;
   const auto refuse = [](const source::Branch&) -> Result<Commit> {
     return Refuse("Unsafe", "why");
   };
-  EXPECT_EQ(ErrorText(NewPushDelivery()->Deliver(Context(), fake.Open(), refuse)), "Unsafe\nwhy");
+  EXPECT_EQ(ErrorText(NewPushDelivery()->Deliver({Context(), fake.Open(), warnings}, refuse)),
+            "Unsafe\nwhy");
   EXPECT_TRUE(fake.ours().commits.empty());
 }
 

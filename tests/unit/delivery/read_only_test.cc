@@ -42,12 +42,13 @@ TEST(ReadOnlyDelivery, NeverWritesOrAsksForWriteAccess) {
   FakeGit fake;
   fake.ours().write_access_error = Error{ErrorCode::kForbidden};
   const auto read_only = NewReadOnlyDelivery();
+  WarningLog warnings;
   const auto add_file = [](const source::Branch&) { return Commit{{{"a", ""}}}; };
 
   EXPECT_TRUE(read_only->CheckAccess(Context(), fake.Open()));
-  EXPECT_TRUE(Fails(read_only->Deliver(Context(), fake.Open(), add_file), ErrorCode::kInvalid,
-                    "makes no commit"));
-  EXPECT_TRUE(Fails(read_only->DeliverRemoval(Context(), fake.Open(), add_file),
+  EXPECT_TRUE(Fails(read_only->Deliver({Context(), fake.Open(), warnings}, add_file),
+                    ErrorCode::kInvalid, "makes no commit"));
+  EXPECT_TRUE(Fails(read_only->DeliverRemoval({Context(), fake.Open(), warnings}, add_file),
                     ErrorCode::kInvalid, "makes no commit"));
   EXPECT_TRUE(fake.ours().commits.empty());
 }

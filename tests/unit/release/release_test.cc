@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "internal/base/encoding.h"
 #include "internal/base/local_files.h"
 #include "internal/base/parallel.h"
 #include "internal/release/archive.h"
@@ -53,12 +54,13 @@ TEST(Catalog, TellsReleasesApartByTheirImages) {
   EXPECT_EQ(identify({"nginx:1"}, {}), "v0.0.0");
 }
 
-// Answers with each of `failures` in turn, and then with the embedded archive.
+// Answers a request for an archive with each of `failures` in turn, and then with the embedded one.
 class FakeMirror final : public http::Client {
  public:
   explicit FakeMirror(std::vector<int> failures = {}) : failures_(std::move(failures)) {}
 
   Result<http::Response> Send(const Context& /*context*/, const http::Request& request) override {
+    if (request.url.ends_with("_checksums.txt")) return checksums;
     const size_t turn = requests++;
     last_url = request.url;
     if (turn < failures_.size()) return http::Response{.status = failures_[turn]};
@@ -67,6 +69,7 @@ class FakeMirror final : public http::Client {
 
   std::atomic<size_t> requests = 0;
   std::string last_url;
+  http::Response checksums{.status = 404};
 
  private:
   std::vector<int> failures_;
@@ -100,6 +103,53 @@ TEST_F(SourceTest, RetriesOnlyTransientFaults) {
                     ErrorCode::kForbidden, "HTTP 403"));
   EXPECT_TRUE(Fails(Get(std::make_shared<FakeMirror>(std::vector(99, 502)), request),
                     ErrorCode::kUnavailable, "HTTP 502"));
+}
+
+TEST_F(SourceTest, ChecksADownloadAndCachesOnlyAGoodOne) {
+  const std::string right = HexEncode(Sha256(EmbeddedArchive()));
+  const std::string wrong(64, '0');
+  const std::string others = wrong + "  install.yaml\n" + wrong + "  old-manifests.tar.gz\n";
+  const struct {
+    const char* name;
+    http::Response checksums;
+    std::string pin;
+    const char* error = "";
+  } cases[] = {
+      {"no file", {404}},
+      {"a bucket that hides its missing files", {403}},
+      {"a page in place of the file", {200, {}, "<html>"}},
+      {"a match", {200, {}, others + right + "  manifests.tar.gz\n"}, right},
+      {"a mismatch", {200, {}, others + wrong + "  manifests.tar.gz"}, "", "checksum file"},
+      {"a mismatch, saved on Windows",
+       {200, {}, "\xEF\xBB\xBF" + wrong + " *manifests.tar.gz\r\n"},
+       right,
+       "checksum file"},
+      {"a wrong pin", {404}, wrong, "manifests_sha256"},
+      {"a file that cannot be read", {500}, "", "HTTP 500"},
+  };
+  for (const auto& each : cases) {
+    SCOPED_TRACE(each.name);
+    const auto mirror = std::make_shared<FakeMirror>();
+    mirror->checksums = each.checksums;
+    const std::string cache = directory + "/" + each.name;
+    const Result<Release> release =
+        NewSource(mirror, cache)->Get(context, {"v2.7.0", "http://mirror.test", each.pin});
+    EXPECT_EQ(release.has_value(), std::string_view(each.error).empty());
+    EXPECT_TRUE(release || release.error().message.contains(each.error));
+    EXPECT_EQ(std::filesystem::exists(cache + "/releases"), release.has_value());
+  }
+}
+
+TEST_F(SourceTest, APinHoldsForACachedOrEmbeddedReleaseToo) {
+  const auto mirror = std::make_shared<FakeMirror>();
+  const auto source = NewSource(mirror, directory);
+  for (const std::string& version : {std::string("v2.7.0"), EmbeddedVersion().ToString()}) {
+    Must(source->Get(context, {version, "http://mirror.test"}));
+    const Request pinned{version, "http://mirror.test", std::string(64, '0')};
+    EXPECT_TRUE(Fails(source->Get(context, pinned), ErrorCode::kInvalid, "manifests_sha256"));
+    EXPECT_TRUE(Fails(NewSource(mirror, directory)->Get(context, pinned), ErrorCode::kInvalid,
+                      "manifests_sha256"));
+  }
 }
 
 TEST_F(SourceTest, ManyThreadsShareOneDownload) {
