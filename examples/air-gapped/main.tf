@@ -61,8 +61,9 @@ provider "flux" {
 }
 
 resource "flux_bootstrap_git" "this" {
-  path               = "clusters/production"
-  embedded_manifests = true
+  path                  = "clusters/production"
+  repository_files_mode = "digest"
+  embedded_manifests    = true
 
   registry                        = var.registry
   image_pull_secret               = "registry-login"

@@ -39,5 +39,6 @@ provider "flux" {
 }
 
 resource "flux_bootstrap_git" "this" {
-  path = "clusters/production"
+  path                  = "clusters/production"
+  repository_files_mode = "digest"
 }

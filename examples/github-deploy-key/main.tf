@@ -60,7 +60,8 @@ provider "flux" {
 }
 
 resource "flux_bootstrap_git" "this" {
-  path = "clusters/production"
+  path                  = "clusters/production"
+  repository_files_mode = "digest"
 
   # The key must be registered before the first push, and stay until the destroy has pushed.
   depends_on = [github_repository_deploy_key.flux]

@@ -39,7 +39,8 @@ provider "flux" {
 }
 
 resource "flux_bootstrap_git" "this" {
-  path = "clusters/production"
+  path                  = "clusters/production"
+  repository_files_mode = "digest"
 
   multitenant = true
   shards      = ["payments", "search"]

@@ -72,5 +72,6 @@ output "files" {
 
 resource "flux_bootstrap_git" "this" {
   path                   = data.flux_manifests.this.path
+  repository_files_mode  = "digest"
   kustomization_override = data.flux_manifests.this.kustomization_override
 }

@@ -1,4 +1,4 @@
-# A branch that takes changes only by pull request. The provider renders the files, you merge
+# A repository that Terraform may only read. The provider renders the files, you merge
 # them, and the provider installs them with a key that cannot push. For each change:
 #
 #   terraform apply -target=data.flux_manifests.this
@@ -57,7 +57,8 @@ output "files" {
 
 # Any setting that changes the files must be the same here as in the data source.
 resource "flux_bootstrap_git" "this" {
-  path     = data.flux_manifests.this.path
-  version  = data.flux_manifests.this.version
-  git_mode = "read_only"
+  path                  = data.flux_manifests.this.path
+  repository_files_mode = "digest"
+  version               = data.flux_manifests.this.version
+  git_mode              = "read_only"
 }

@@ -43,7 +43,8 @@ provider "flux" {
 }
 
 resource "flux_bootstrap_git" "this" {
-  path = "clusters/production"
+  path                  = "clusters/production"
+  repository_files_mode = "digest"
 }
 
 # flux_ready also waits for what the Kustomization deploys and depends on, to any depth. Put this

@@ -79,14 +79,16 @@ class MergeWait {
     if (TRY(ChangesMissingFrom(*review_.base.tip.files, review_.changes)).empty()) return true;
     // A replica of the repository may not have the merge yet.
     if (review_.request.state == State::kMerged) return review_.base.tip.id != first_base_.tip.id;
-    TRY(CheckIsStillWanted(head.empty()));
+    const std::vector<std::string> changed_in_base =
+        TRY(ListDifferingPaths(*first_base_.tip.files, *review_.base.tip.files, review_.changes));
+    // With no API to ask, this is what a merge with edits looks like.
+    if (!forge_.has_api() && head.empty() && !changed_in_base.empty()) return true;
+    TRY(CheckIsStillWanted(head.empty(), changed_in_base));
     return false;
   }
 
-  Status CheckIsStillWanted(bool branch_is_gone) {
+  Status CheckIsStillWanted(bool branch_is_gone, const std::vector<std::string>& conflicts) {
     const FileChanges edited = TRY(ChangesMissingFrom(*review_.branch.files, review_.changes));
-    const std::vector<std::string> conflicts =
-        TRY(ListDifferingPaths(*first_base_.tip.files, *review_.base.tip.files, review_.changes));
     if (edited.empty() && conflicts.empty() && !branch_is_gone &&
         review_.request.state == State::kOpen)
       return {};

@@ -71,6 +71,15 @@ Result<RequestBranch> PushSealed(const Destination& destination, const RequestBr
 // Also takes back what the provider's earlier commits change, and `commit` does not.
 Result<RequestBranch> AddFollowUp(const Destination& destination, const RequestBranch& branch,
                                   const source::Branch& base, Commit commit) {
+  // After a change of git.branch, a merge would bring in the whole history of the former one.
+  if (!TRY(destination.repository.remote()->Descends(destination.context, base.tip.id,
+                                                     branch.fork))) {
+    return Refuse("The pull request's branch cannot be reused",
+                  fmt::format("Branch {} does not start from branch {}, and the provider cannot "
+                              "rewrite it, since it has someone else's commits or is protected. "
+                              "Save what you need of it, delete it, and apply again.",
+                              Quote(branch.lease.branch), Quote(base.name)));
+  }
   for (const std::string& path : branch.our_paths) {
     if (!commit.changes.contains(path))
       commit.changes[path] = TRY(ReadIfPresent(*base.tip.files, path));

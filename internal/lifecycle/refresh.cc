@@ -125,14 +125,27 @@ struct ClusterDrift {
   std::optional<cluster::SecretChanges> secrets;  // absent if they were not compared
 };
 
+ClusterDrift NotInstalled(const Operation& operation) {
+  return {{"Flux is not installed in the cluster at " + operation.cluster().address()}};
+}
+
+// If Git owns Flux's files and they do not build, the Secrets are still the provider's.
+Result<ClusterDrift> FindDriftWithoutFiles(const Operation& operation, const PriorState& prior,
+                                           const GitAndCluster& seen) {
+  if (seen.installation.controllers.empty()) return NotInstalled(operation);
+  ClusterDrift drift;
+  drift.secrets =
+      TRY(CompareSecrets(operation, prior.spec, seen.repository, seen.installation.source,
+                         seen.installation, prior.record.secret_is_foreign));
+  return drift;
+}
+
 Result<ClusterDrift> FindClusterDrift(const Operation& operation, const PriorState& prior,
                                       const GitAndCluster& seen) {
   const forecast::DesiredState& desired = *seen.desired;
   const LiveObjects live =
       TRY(cluster::ReadLiveCounterparts(operation, desired.build.objects, seen.parts));
-  if (live.empty())
-    return ClusterDrift{
-        {"Flux is not installed in the cluster at " + operation.cluster().address()}};
+  if (live.empty()) return NotInstalled(operation);
   ClusterDrift drift;
   drift.objects = TRY(DescribeObjectDrift(operation, prior, seen, live));
   const ObjectRef root = cluster::RootRef(desired.build.namespace_name);
@@ -199,6 +212,8 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
     if (!prior.spec.git_owns_files()) observation.objects = seen.desired->digests;
   } else if (drift.empty()) {
     operation.warnings.Add("Drift was not checked", seen.desired.error().message);
+    if (prior.spec.git_owns_files() && seen.branch)
+      in_cluster = TRY(FindDriftWithoutFiles(operation, prior, seen));
   }
   drift.insert(drift.end(), in_cluster.objects.begin(), in_cluster.objects.end());
 

@@ -41,9 +41,10 @@ Result<std::string> Mirror::FindChecksum(const Context& context, const Version& 
       Get(context, is_under_latest ? std::nullopt : std::optional(version),
           fmt::format("/flux_{}_checksums.txt", version.ToString().substr(1)),
           /*follow_redirects=*/true);
-  // A bucket answers 403 for a file that it lacks, and a signed URL is valid for one file only.
-  if (FailedWith(response, ErrorCode::kNotFound) || FailedWith(response, ErrorCode::kForbidden) ||
-      FailedWith(response, ErrorCode::kUnauthenticated))
+  // Servers say in many ways that they lack a file: a bucket answers 403, and a signed URL is valid
+  // for one file only. Only a fault that may clear leaves the question open.
+  if (!response && response.error().code != ErrorCode::kUnavailable &&
+      !IsContextEnd(response.error()))
     return "";
   // Each line is a digest, white space and a name, which sha256sum may mark with "*" or "./".
   const std::string text = TRY(response).body;

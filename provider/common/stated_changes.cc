@@ -155,12 +155,17 @@ Lines DescribeRegistryLogin(const tf::Change& change) {
                       change.planned[attr::kNamespace].AsString(), secret.AsString())};
 }
 
-// An entry about an edit in Git quotes the edit after a colon, and that stays out of the commit.
+// Leaves out the lines that an entry quotes from an edit in Git, and the cluster's address.
 std::string DescribeRepair(std::string_view drift) {
   constexpr std::string_view kEdited = " was changed in Git";
   if (const auto parts = Cut(drift, kEdited))
-    return fmt::format("Repair: {}{}", parts->first, kEdited);
-  return fmt::format("Repair: {}", drift);
+    drift = drift.substr(0, parts->first.size() + kEdited.size());
+  std::string line = "Resolve drift: ";
+  if (const auto parts = Cut(drift, " at http")) {
+    line += parts->first;
+    drift = parts->second.substr(std::min(parts->second.find(' '), parts->second.size()));
+  }
+  return line.append(drift);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab import hcl
+from lab.gitea_review import Reviewer
 from lab.install_site import CNI
 from lab.layouts import namespace
 from lab.processes import LOOPBACK, loopback_only
@@ -228,6 +229,40 @@ def test_protected_branch(example, lab, cluster, flux, repository, git_ssh, git)
     apply_and_settle(terraform)
 
     assert_synced(cluster, repository)
+
+
+def test_pull_request(example, lab, cluster, flux, gitea):
+    reviewer = Reviewer(gitea, "example-of-review", {})
+    key = generate_key(lab.folder("key"))
+    gitea.add_deploy_key(reviewer.repository, key)
+    terraform = example(
+        "pull-request",
+        kubeconfig=cluster.kubeconfig,
+        git_url=gitea.ssh_url_of(reviewer.repository),
+        api_url=f"{gitea.url}/api/v1",
+        private_key=key.private,
+        token=reviewer.token("write:repository", "write:issue"),
+    )
+
+    applying = terraform.start_apply()
+    reviewer.merge(reviewer.wait_for_request())
+
+    assert applying.wait().warnings == []
+    assert terraform.plan().changes == {}
+    assert_synced(cluster, reviewer.repository)
+    assert [label["name"] for label in reviewer.requests()[0]["labels"]] == ["flux"]
+
+
+def test_seed(example, cluster, flux, repository, git):
+    terraform = example("seed", kubeconfig=cluster.kubeconfig, **git)
+    apply_and_settle(terraform)
+    assert_synced(cluster, repository)
+
+    path = f"{PATH}/flux-system/gotk-components.yaml"
+    repository.commit({path: repository.read(path).replace("=info", "=debug")})
+
+    plan = terraform.plan()
+    assert (plan.changes, plan.warnings) == ({}, [])
 
 
 def test_patched_branch(example, cluster, flux, repository, git):

@@ -1,10 +1,14 @@
 """Changing Flux's version, with real CRDs on a real API server."""
 
+import hashlib
 import json
+import os
 
 import pytest
 
 from lab.site import ADDRESS, COMPONENTS, PATH
+from lab.tripwire import Tripwire
+from lab.web import Response
 
 pytestmark = pytest.mark.stand_in_only
 
@@ -58,28 +62,27 @@ def installed_version(site):
     return labels["app.kubernetes.io/version"]
 
 
-def test_objects_at_old_api_versions_survive_from_2_2_to_2_9(site, mirror):
-    settings = {"manifests_path": mirror.url, "components_extra": IMAGE_CONTROLLERS}
+def archive_of(version):
+    return f"/download/{version}/manifests.tar.gz"
+
+
+def install_old_flux(site, mirror):
+    """Returns the settings, apart from the version."""
+    settings = {
+        "manifests_path": mirror.url,
+        "components_extra": IMAGE_CONTROLLERS,
+        "repository_files_mode": "digest",
+    }
     site.apply(**settings, version="v2.2.3")
-    api = site.cluster.api
     for kind in OLD_KINDS:
-        api.apply(old_object(kind), manager="team")
-    before = uids(site)
+        site.cluster.api.apply(old_object(kind), manager="team")
+    return settings
 
-    error = site.refusal(**settings, version="v2.9.3")
 
-    assert "ocirepositories.source.toolkit.fluxcd.io, stored as v1beta2" in error
-    assert (
-        "Set version to v2.6.4 and apply, then to v2.8.8 and apply, then go on to v2.9.3" in error
-    )
-
-    for version in "v2.6.4", "v2.7.0", "v2.8.8", "v2.9.3":
-        site.apply(**settings, version=version)
-
-        assert installed_version(site) == version
-        site.assert_synced()
-        assert uids(site) >= before
-
+def assert_old_objects_are_at_2_9(site, before):
+    api = site.cluster.api
+    assert installed_version(site) == "v2.9.3"
+    assert uids(site) >= before
     site.assert_plan_is_empty()
     assert site.flux.pruned == []
     for kind, (_, _, spec) in OLD_KINDS.items():
@@ -90,6 +93,76 @@ def test_objects_at_old_api_versions_survive_from_2_2_to_2_9(site, mirror):
         assert "team" in {entry["manager"] for entry in entries}
         # This fails if any entry names a version that has gone.
         api.apply(old_object(kind) | {"apiVersion": live["apiVersion"]}, "other", dry_run=True)
+
+
+def test_one_apply_goes_from_2_2_to_2_9(site, mirror):
+    settings = install_old_flux(site, mirror)
+    before = uids(site)
+    mirror.overrides[archive_of("v2.6.4")] = Response(404)
+    assert "Add v2.6.4 to the mirror" in site.refusal(**settings, version="v2.9.3")
+    mirror.overrides.clear()
+    error = site.refusal(**settings, version="v2.9.3", git_mode="read_only")
+    assert "ocirepositories.source.toolkit.fluxcd.io, stored as v1beta2" in error
+    assert "Upgrade to v2.6.4 and apply, then to v2.8.8 and apply, then go on to v2.9.3" in error
+
+    # This feature gate is newer than the first stop.
+    gates = {"kustomize-controller": {"feature_gates": {"DirectSourceFetch": True}}}
+    site.configure(**settings, version="v2.9.3", controllers=gates)
+    changes = site.terraform.plan(show=True).change(ADDRESS)["after"]["changes"]
+    assert [line.split()[2] for line in changes if line.startswith("Stop")] == ["v2.6.4", "v2.8.8"]
+    site.terraform.apply("tfplan")
+
+    subjects = [commit.message.splitlines()[0] for commit in site.repository.log()[:3]]
+    assert subjects == [f"Update Flux v2.{each} manifests" for each in ("9.3", "8.8", "6.4")]
+    site.assert_synced()
+    assert_old_objects_are_at_2_9(site, before)
+
+
+def test_long_upgrade_converges_after_a_kill_in_each_stop(lab, site, mirror):
+    tripwire = lab.own(Tripwire(site, lab.folder("tripwire")))
+    settings = install_old_flux(site, mirror)
+    before = uids(site)
+    site.configure(**settings, version="v2.9.3")
+    points = ["after push", "after patch ocirepositories", "after push", "after push"]
+    if os.getenv("FLUX_KILL_SWEEP"):
+        seen = set()
+        while point := tripwire.apply(lambda point: point not in seen):
+            seen.add(point)
+    else:
+        for point in points:
+            assert tripwire.apply(point.__eq__) == point
+        assert tripwire.apply(lambda point: False) is None
+
+    site.assert_synced()
+    assert_old_objects_are_at_2_9(site, before)
+
+
+def test_install_stops_at_the_patch_release_that_the_mirror_has(install, mirror):
+    install.apply(manifests_path=mirror.url, version="v2.2.3")
+    install.cluster.api.apply(old_object("OCIRepository"))
+    uid = install.get("OCIRepository", "apps", "default")["metadata"]["uid"]
+
+    result = install.apply(manifests_path=mirror.url, version="v2.9.3", wait_for="none")
+
+    assert "first installs v2.7.0." in result.warning_text
+    assert installed_version(install) == "v2.9.3"
+    assert install.get("OCIRepository", "apps", "default")["metadata"]["uid"] == uid
+    install.assert_plan_is_empty()
+
+
+def test_release_with_the_wrong_checksum_changes_nothing(site, mirror):
+    settings = {"manifests_path": mirror.url, "version": "v2.9.3", "wait_for": "none"}
+    digest = hashlib.sha256(mirror.archive("v2.9.3").read_bytes()).hexdigest()
+    checksums = "/download/v2.9.3/flux_2.9.3_checksums.txt"
+    mirror.overrides[checksums] = Response(200, f"{'0' * 64}  manifests.tar.gz\n".encode())
+
+    assert "the release's checksum file" in site.refusal(**settings)
+    mirror.overrides[checksums] = Response(200, f"{digest}  manifests.tar.gz\n".encode())
+    assert f"has the SHA-256 {digest}" in site.refusal(**settings, manifests_sha256="1" * 64)
+    assert list(site.terraform.cache.rglob("release-*")) == []
+
+    site.apply(**settings, manifests_sha256=f"{digest.upper()}\r\n")
+    assert installed_version(site) == "v2.9.3"
 
 
 def test_migration_pages_comes_before_the_push_and_sees_through_a_false_label(site, mirror):

@@ -87,8 +87,8 @@ TEST(AttributeTable, OnlySettingsForLaterOperationsAreSaveOnly) {
       save_only.insert(attribute.name);
   }
   EXPECT_THAT(save_only, ElementsAre("allow_downgrade", "allow_prune", "allow_unreachable_destroy",
-                                     "delete_git_manifests", "keep_namespace", "prune_on_destroy",
-                                     "timeouts"));
+                                     "changes", "delete_git_manifests", "keep_namespace",
+                                     "prune_on_destroy", "timeouts"));
 }
 
 TEST(AttributeTable, OptionalObjectIsEmptyUnlessSet) {
