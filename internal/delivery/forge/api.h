@@ -15,8 +15,12 @@ namespace flux::delivery::forge {
 
 using document::Node;
 
-// Gives the value of the Authorization header.
-using Authorize = std::function<Result<Secret>(const Context&)>;
+struct Credential {
+  // Gives the value of the Authorization header.
+  std::function<Result<Secret>(const Context&)> authorize;
+  // Set only for a GitHub App. It makes the next `authorize` mint a new token.
+  std::function<void()> renew;
+};
 
 struct Reply {
   int status = 0;
@@ -35,12 +39,8 @@ class Api {
   static constexpr size_t kPageSize = 50;
   static constexpr int kMaxPages = 200;
 
-  // A token that has just been minted may be refused at first. Refusals are retried until the host
-  // has accepted the token once, for at most `new_token_patience`.
-  Api(std::shared_ptr<http::Client> client, Authorize authorize, Duration new_token_patience = {})
-      : client_(std::move(client)),
-        authorize_(std::move(authorize)),
-        new_token_patience_(new_token_patience) {}
+  Api(std::shared_ptr<http::Client> client, Credential credential)
+      : client_(std::move(client)), credential_(std::move(credential)) {}
 
   // Any status but a rate limit or a transient fault is a Reply. Every call must be safe to repeat.
   // Fails with kUnavailable at once if a rate limit would outlast the context.
@@ -57,15 +57,17 @@ class Api {
                                  std::string_view member = "", int max_pages = kMaxPages);
 
   // The error for a reply that is no success.
-  static std::unexpected<Error> Failure(const std::string& method, const std::string& url,
-                                        const Reply& reply);
+  std::unexpected<Error> Failure(const std::string& method, const std::string& url,
+                                 const Reply& reply) const;
 
  private:
   Result<Reply> SendOnce(const Context& context, http::Request& request);
 
   std::shared_ptr<http::Client> client_;
-  Authorize authorize_;
-  Duration new_token_patience_;
+  Credential credential_;
+  Secret last_authorization_;
+  // Until then, a refusal may only mean that the host does not know its new token yet.
+  TimePoint token_is_new_until_;
   TimePoint limited_until_;
 };
 

@@ -14,11 +14,11 @@ namespace {
 
 constexpr const char* kSummary = "The settings for pull requests are incomplete";
 constexpr std::string_view kNoApi = "none";
-constexpr Duration kNewAppTokenPatience = std::chrono::seconds(10);
 
 struct Host {
   std::string_view name;
   std::string_view public_domain;  // where the host is inferred
+  std::string_view ssh_alias;      // where that domain offers SSH on port 443
   std::string_view api_path;       // on a server of one's own
   bool has_nested_groups;
   // The API takes the user name and password of Git. Other hosts take only a token.
@@ -26,16 +26,26 @@ struct Host {
   std::unique_ptr<Forge> (*make)(Api, const Location&);
 };
 
-constexpr std::array kHosts{Host{"github", "github.com", "/api/v3", false, false, NewGitHub},
-                            Host{"gitlab", "gitlab.com", "/api/v4", true, false, NewGitLab},
-                            Host{"gitea", "", "/api/v1", false, true, NewGitea}};
+constexpr std::array kHosts{
+    Host{"github", "github.com", "ssh.github.com", "/api/v3", false, false, NewGitHub},
+    Host{"gitlab", "gitlab.com", "altssh.gitlab.com", "/api/v4", true, false, NewGitLab},
+    Host{"gitea", "", "", "/api/v1", false, true, NewGitea}};
 constexpr const Host& kGitHub = kHosts[0];
 
-// This includes the names at which the public hosts offer SSH on port 443.
+// Other names in these domains are other servers, whose tokens the public API must not be sent.
 bool IsPublicHost(const Host& host, const Url& url) {
   const std::string name = ToLower(url.host);
-  return !host.public_domain.empty() &&
-         (name == host.public_domain || name.ends_with(fmt::format(".{}", host.public_domain)));
+  return !host.public_domain.empty() && (name == host.public_domain || name == host.ssh_alias ||
+                                         name == fmt::format("www.{}", host.public_domain));
+}
+
+// GitHub Enterprise Cloud with data residency.
+bool IsGitHubTenant(const Url& url) { return ToLower(url.host).ends_with(".ghe.com"); }
+
+// Whether `api` is the web server of the repository at `repository`.
+bool IsSameServer(const Url& api, const Url& repository) {
+  return EqualsIgnoringCase(api.host, repository.host) &&
+         (repository.scheme == "ssh" || api.EffectivePort() == repository.EffectivePort());
 }
 
 Result<const Host*> FindHost(const source::GitSettings& settings) {
@@ -43,7 +53,7 @@ Result<const Host*> FindHost(const source::GitSettings& settings) {
   for (const Host& host : kHosts) {
     if (name.empty() ? IsPublicHost(host, settings.push.url) : name == host.name) return &host;
   }
-  if (settings.push.http.github_app) return &kGitHub;
+  if (settings.push.http.github_app || IsGitHubTenant(settings.push.url)) return &kGitHub;
   return Refuse(kSummary, fmt::format("The provider cannot tell which kind of host {} is. Set "
                                       "git.pull_request.host in the provider block to one of: {}.",
                                       settings.push.url.host, Join(HostNames(), ", ")));
@@ -52,10 +62,10 @@ Result<const Host*> FindHost(const source::GitSettings& settings) {
 // `prefix` is the path under which the server is installed.
 std::string DefaultApiUrl(const Host& host, const git::Access& access, std::string_view prefix) {
   const Url& url = access.url;
-  if (access.http.github_app && !access.http.github_app->base_url.empty())
+  if (&host == &kGitHub && access.http.github_app && !access.http.github_app->base_url.empty())
     return access.http.github_app->base_url;
   if (&host == &kGitHub && IsPublicHost(host, url)) return "https://api.github.com";
-  if (&host == &kGitHub && url.host.ends_with(".ghe.com")) return "https://api." + url.host;
+  if (&host == &kGitHub && IsGitHubTenant(url)) return "https://api." + ToLower(url.host);
   if (IsPublicHost(host, url))
     return fmt::format("https://{}{}", host.public_domain, host.api_path);
   if (url.scheme == "ssh")
@@ -83,8 +93,10 @@ Result<Location> Locate(const Host& host, const source::GitSettings& settings) {
       "reading git.pull_request.api_url",
       ParseUrl(configured.empty() ? DefaultApiUrl(host, settings.push, prefix) : configured)));
   while (api.path.ends_with('/')) api.path.pop_back();
-  // GitHub's API may be at the root of a host of its own. The others never are.
-  if (api.path.empty() && &host != &kGitHub) api.path = host.api_path;
+  // The URL may be only the server's. GitHub's API may also be at the root of a host of its own.
+  if (&host == &kGitHub ? api.path.empty() && IsSameServer(api, settings.push.url)
+                        : !api.path.contains("/api/"))
+    api.path += host.api_path;
 
   const std::string path = "/" + Join(std::span(parts).subspan(first), "/");
   std::string_view project = path;
@@ -103,12 +115,15 @@ Secret FixedAuthorization(const Host& host, const source::GitSettings& settings)
   for (const Secret* token : {&settings.pull_request.token, &push.http.bearer_token}) {
     if (Secret bearer = http::BearerAuthorization(token->Reveal()); !bearer.empty()) return bearer;
   }
-  if (push.url.scheme == "ssh") return {};
+  if (push.url.scheme == "ssh" || push.http.github_app) return {};
   const std::string& user = push.http.username.empty() ? push.url.user : push.http.username;
   const Secret& password = push.http.password.empty() ? push.url.password : push.http.password;
   if (host.takes_basic_login && !user.empty() && !password.empty())
     return http::BasicAuthorization(user, password);
-  // In a URL, a token may stand in the place of the user.
+  // The token of a GitLab CI job may push, but it cannot open a merge request.
+  if (user == "gitlab-ci-token") return {};
+  // A token may stand in the place of the user: alone in a URL, or with GitHub's dummy password.
+  if (password.Reveal() == "x-oauth-basic") return http::BearerAuthorization(user);
   return http::BearerAuthorization(password.empty() ? push.url.user : password.Reveal());
 }
 
@@ -116,12 +131,13 @@ Result<Api> OpenApi(const Host& host, const source::GitSettings& settings,
                     const std::shared_ptr<http::Client>& client) {
   if (Secret fixed = FixedAuthorization(host, settings); !fixed.empty())
     return Api(client,
-               [fixed = std::move(fixed)](const Context&) { return Result<Secret>(fixed); });
+               {[fixed = std::move(fixed)](const Context&) { return Result<Secret>(fixed); }});
   if (!settings.push.http.github_app) {
-    return Refuse(kSummary,
-                  "The host's API needs a token, and git has no HTTP credential to use as one. Set "
-                  "git.pull_request.token, or set git.pull_request.host = \"none\" and open each "
-                  "request yourself.");
+    return Refuse(
+        kSummary,
+        "The host's API needs a token, and git has no HTTP credential that can be one. Set "
+        "git.pull_request.token, or set git.pull_request.host = \"none\" and open each "
+        "request yourself.");
   }
   const auto tokens = std::make_shared<git::InstallationTokens>(
       TRY(git::InstallationTokens::Create(*settings.push.http.github_app)));
@@ -129,7 +145,7 @@ Result<Api> OpenApi(const Host& host, const source::GitSettings& settings,
     const Secret token = TRY(tokens->Get(context, *client));
     return http::BearerAuthorization(token.Reveal());
   };
-  return Api(client, authorize, kNewAppTokenPatience);
+  return Api(client, {authorize, [tokens] { tokens->Forget(); }});
 }
 
 }  // namespace
