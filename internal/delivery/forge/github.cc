@@ -1,4 +1,9 @@
 // GitHub, and GitHub Enterprise.
+#include <array>
+#include <string>
+#include <vector>
+
+#include "internal/base/format.h"
 #include "internal/base/strings.h"
 #include "internal/base/url.h"
 #include "internal/delivery/forge/pulls_api.h"
@@ -6,23 +11,43 @@
 namespace flux::delivery::forge {
 namespace {
 
-// Only the GraphQL API can turn auto-merge on.
+// Only the GraphQL API knows of merge queues, and only it can turn auto-merge on.
+constexpr const char* kReadMergeState =
+    "query($owner: String!, $name: String!, $number: Int!) {"
+    " repository(owner: $owner, name: $name) {"
+    " autoMergeAllowed mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed"
+    " pullRequest(number: $number) {"
+    " id headRefOid mergeStateStatus isMergeQueueEnabled isInMergeQueue"
+    " autoMergeRequest { mergeMethod } } } }";
 constexpr const char* kEnableAutoMerge =
     "mutation($input: EnablePullRequestAutoMergeInput!) {"
     " enablePullRequestAutoMerge(input: $input) { clientMutationId } }";
+constexpr const char* kEnqueue =
+    "mutation($input: EnqueuePullRequestInput!) {"
+    " enqueuePullRequest(input: $input) { clientMutationId } }";
 
 struct MergeMethod {
-  const char* rest;
-  const char* graphql;
+  const char* setting;  // of the repository, which allows the method
+  const char* name;
 };
 
 // A merge commit comes first, because it keeps the provider's commit and its signature.
-MergeMethod AllowedMethod(const Node& repository) {
-  if (!repository["allow_merge_commit"].AsBool()) {
-    if (repository["allow_squash_merge"].AsBool()) return {"squash", "SQUASH"};
-    if (repository["allow_rebase_merge"].AsBool()) return {"rebase", "REBASE"};
-  }
-  return {"merge", "MERGE"};
+constexpr std::array kMergeMethods{MergeMethod{"mergeCommitAllowed", "MERGE"},
+                                   MergeMethod{"squashMergeAllowed", "SQUASH"},
+                                   MergeMethod{"rebaseMergeAllowed", "REBASE"}};
+
+// A branch's rules may forbid a method that the repository allows.
+bool IsRefusalOfMethod(std::string_view refusal) {
+  const std::string words = ToLower(refusal);
+  return words.contains("not allowed") || words.contains("merge commits") ||
+         words.contains("linear history");
+}
+
+// Returns "" for a success. GraphQL reports its failures with the status 200.
+std::string RefusalIn(const Reply& reply) {
+  if (!reply.succeeded()) return fmt::format("HTTP {} {}", reply.status, reply.message);
+  if (reply.body.is_map() && reply.body["errors"].items().empty()) return "";
+  return reply.message.empty() ? "the reply is not the API's JSON" : reply.message;
 }
 
 std::string GraphqlUrl(std::string_view api_url) {
@@ -35,6 +60,7 @@ class GitHub final : public PullsApi {
   GitHub(Api api, const Location& location)
       : PullsApi(std::move(api), location),
         owner_(Split(location.project, '/').front()),
+        name_(Split(location.project, '/').back()),
         graphql_url_(GraphqlUrl(location.api_url)) {}
 
   Result<std::optional<PullRequest>> FindOpen(const Context& context,
@@ -57,24 +83,40 @@ class GitHub final : public PullsApi {
 
   Result<std::string> TryAutoMerge(const Context& context, int64_t number,
                                    const std::string& commit) override {
-    const Node pull = TRY(api().Call(context, "GET", UrlOf(number)));
-    if (!pull["auto_merge"].is_null()) return "";
-    const MergeMethod method = AllowedMethod(TRY(api().Call(context, "GET", repository_url())));
-    const Node input = Node::Map({{"pullRequestId", pull["node_id"]},
-                                  {"expectedHeadOid", commit},
-                                  {"mergeMethod", method.graphql}});
-    const Node mutation =
-        Node::Map({{"query", kEnableAutoMerge}, {"variables", Node::Map({{"input", input}})}});
-    const Reply enabled = TRY(api().Send(context, "POST", graphql_url_, mutation));
-    if (enabled.succeeded() && enabled.body["errors"].items().empty()) return "";
+    const Reply read =
+        TRY(SendGraphql(context, kReadMergeState,
+                        Node::Map({{"owner", owner_}, {"name", name_}, {"number", number}})));
+    if (std::string refusal = RefusalIn(read); !refusal.empty()) return refusal;
+    const Node& repository = read.body["data"]["repository"];
+    const Node& pull = repository["pullRequest"];
+    // For a moment after a push, the rest of the answer is about the commit before.
+    if (pull["headRefOid"].AsString() != commit) return "GitHub has not seen the last push yet";
+    if (pull["isInMergeQueue"].AsBool() || !pull["autoMergeRequest"].is_null()) return "";
 
-    // GitHub refuses auto-merge for a request that has nothing left to wait for.
-    const std::string& state = pull["mergeable_state"].AsString();
-    if (state != "clean" && state != "has_hooks")
-      return fmt::format("the request is {} ({})", state, enabled.message);
-    const Node merge = Node::Map({{"sha", commit}, {"merge_method", method.rest}});
-    const Reply merged = TRY(api().Send(context, "PUT", UrlOf(number) + "/merge", merge));
-    return merged.succeeded() ? "" : fmt::format("HTTP {} {}", merged.status, merged.message);
+    // GitHub refuses auto-merge for a request that no rule holds back. Such a request is UNSTABLE
+    // while a check that is not required is running or has failed.
+    const std::string& state = pull["mergeStateStatus"].AsString();
+    if (state == "UNKNOWN") return "GitHub is still testing the merge";
+    if (state == "UNSTABLE") return "a check that is not required has not passed";
+    const bool is_ready = state == "CLEAN" || state == "HAS_HOOKS";
+    if (!is_ready && !repository["autoMergeAllowed"].AsBool()) {
+      return fmt::format("the request is {}, and the repository's settings do not allow auto-merge",
+                         ToLower(state));
+    }
+
+    Node input = Node::Map({{"pullRequestId", pull["id"]}, {"expectedHeadOid", commit}});
+    // A queue chooses the method. A direct merge would pass it by, if the token is allowed to.
+    if (pull["isMergeQueueEnabled"].AsBool())
+      return Mutate(context, is_ready ? kEnqueue : kEnableAutoMerge, input);
+    std::string refusal = "the repository allows no method of merging";
+    for (const MergeMethod& method : kMergeMethods) {
+      if (!repository[method.setting].AsBool()) continue;
+      input.Ensure("mergeMethod") = method.name;
+      refusal = TRY(is_ready ? MergeNow(context, number, commit, method)
+                             : Mutate(context, kEnableAutoMerge, input));
+      if (!IsRefusalOfMethod(refusal)) break;
+    }
+    return refusal;
   }
 
   Result<std::vector<std::string>> ListFailedChecks(const Context& context,
@@ -86,12 +128,16 @@ class GitHub final : public PullsApi {
     const auto has_failed = [](const Node& check) {
       const std::string& result = check[check.Find("state") ? "state" : "conclusion"].AsString();
       return result == "failure" || result == "error" || result == "timed_out" ||
-             result == "cancelled" || result == "action_required";
+             result == "cancelled" || result == "action_required" || result == "startup_failure";
     };
+    // Each list needs a permission of its own, and a token may have only one of them.
+    const auto runs = api().List(context, url_of("check-runs"), has_failed, "check_runs");
+    const auto statuses = api().List(context, url_of("status"), has_failed, "statuses");
+    if (!runs && !statuses) return std::unexpected(runs.error());
     std::vector<std::string> names;
-    for (const Node& run : TRY(api().List(context, url_of("check-runs"), has_failed, "check_runs")))
+    for (const Node& run : runs.value_or(std::vector<Node>()))
       names.push_back(run["name"].AsString());
-    for (const Node& status : TRY(api().List(context, url_of("status"), has_failed, "statuses")))
+    for (const Node& status : statuses.value_or(std::vector<Node>()))
       names.push_back(status["context"].AsString());
     return names;
   }
@@ -106,7 +152,24 @@ class GitHub final : public PullsApi {
                        Api::kPageSize);
   }
 
+  Result<Reply> SendGraphql(const Context& context, const char* query, const Node& variables) {
+    return api().Send(context, "POST", graphql_url_,
+                      Node::Map({{"query", query}, {"variables", variables}}));
+  }
+
+  // These two return GitHub's refusal, or "".
+  Result<std::string> Mutate(const Context& context, const char* mutation, const Node& input) {
+    return RefusalIn(TRY(SendGraphql(context, mutation, Node::Map({{"input", input}}))));
+  }
+
+  Result<std::string> MergeNow(const Context& context, int64_t number, const std::string& commit,
+                               const MergeMethod& method) {
+    const Node fields = Node::Map({{"sha", commit}, {"merge_method", ToLower(method.name)}});
+    return RefusalIn(TRY(api().Send(context, "PUT", UrlOf(number) + "/merge", fields)));
+  }
+
   const std::string owner_;
+  const std::string name_;
   const std::string graphql_url_;
 };
 
