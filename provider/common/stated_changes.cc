@@ -42,7 +42,9 @@ std::optional<std::string> Show(const Value& value) {
     return "[" + Join(items, ", ") + "]";
   }
   std::string text = value.text();
-  if (value.kind() == Value::Kind::kMap || text.size() > kMaxValueBytes || text.contains('\n'))
+  // In a commit message, a host would act on a text such as "fixes #1".
+  if (value.kind() == Value::Kind::kMap || text.size() > kMaxValueBytes || text.contains('\n') ||
+      text.contains('#'))
     return std::nullopt;
   if (text.contains("://")) {
     const Result<Url> url = ParseUrl(text);
