@@ -18,15 +18,28 @@ from lives.install.life import Life as InstallLife
 from lives.install.sabotage import SABOTAGES
 from lives.install.steps import Step as InstallStep
 from lives.life import Life
+from lives.pull_request import generator as request_generator
+from lives.pull_request.life import Life as RequestLife
 from lives.release import write_light_release
 from lives.repositories import starting_model
+from lives.sabotage import SABOTAGES as BOOTSTRAP_SABOTAGES
+from lives.seed import generator as seed_generator
+from lives.seed.life import Life as SeedLife
+from lives.settings import Mode
 from lives.shrinker import Failure, shrink
+from lives.steps import Step
 
 pytest_plugins = ["lives.tally"]
 
 STEPS = int(os.environ.get("FLUX_LIFE_STEPS", "10"))
 INSTALL_STEPS = int(os.environ.get("FLUX_INSTALL_LIFE_STEPS", "3"))
+MODE_STEPS = int(os.environ.get("FLUX_MODE_LIFE_STEPS", "3"))
 SHRINK_SECONDS = float(os.environ.get("FLUX_LIFE_SHRINK_SECONDS", "120"))
+LIVES = {Mode.PUSH: Life, Mode.PULL_REQUEST: RequestLife, Mode.SEED: SeedLife}
+
+sabotaged = pytest.mark.skipif(
+    not os.environ.get("FLUX_LIFE_SABOTAGE"), reason="needs FLUX_LIFE_SABOTAGE"
+)
 
 
 @pytest.fixture(scope="session")
@@ -91,18 +104,41 @@ def live(request, tmp_path, selector, start, clusters, *, begin, choose, rehears
         pytest.fail(report(selector, start, failure, shortest), pytrace=False)
 
 
-@pytest.mark.parametrize("seed", seeds("FLUX_LIFE_SEEDS", "1-3"))
-def test_random_life(request, tmp_path, light_release, seed):
-    release = light_release if seed % 10 else None  # every tenth life installs the embedded one
+def live_bootstrap(request, tmp_path, variable, seed, release, start_of, steps_of, count):
+    release = release if seed % 10 else None  # every tenth life installs the embedded one
     dice = Random(seed)
-    start = starting_model(dice)
+    start = start_of(dice)
     names = ("cluster", "second_cluster")[: len(start.fluxes)]
     clusters = [request.getfixturevalue(name) for name in names]
     live(
-        *(request, tmp_path, f"FLUX_LIFE_SEEDS={seed}", start, clusters),
-        begin=lambda lab: Life(lab, clusters, start.copy(), release),
-        choose=lambda life: generator.random_steps(dice, lambda: life.model, STEPS),
+        *(request, tmp_path, f"{variable}={seed}", start, clusters),
+        begin=lambda lab: LIVES[start.mode](lab, clusters, start.copy(), release),
+        choose=lambda life: steps_of(dice, lambda: life.model, count),
         rehearse=generator.rehearse,
+    )
+
+
+@pytest.mark.parametrize("seed", seeds("FLUX_LIFE_SEEDS", "1-3"))
+def test_random_life(request, tmp_path, light_release, seed):
+    live_bootstrap(
+        *(request, tmp_path, "FLUX_LIFE_SEEDS", seed, light_release),
+        *(starting_model, generator.random_steps, STEPS),
+    )
+
+
+@pytest.mark.parametrize("seed", seeds("FLUX_PULL_REQUEST_LIFE_SEEDS", "1"))
+def test_random_life_with_pull_requests(request, tmp_path, light_release, seed):
+    live_bootstrap(
+        *(request, tmp_path, "FLUX_PULL_REQUEST_LIFE_SEEDS", seed, light_release),
+        *(request_generator.starting_model, request_generator.random_steps, MODE_STEPS),
+    )
+
+
+@pytest.mark.parametrize("seed", seeds("FLUX_SEED_LIFE_SEEDS", "1"))
+def test_random_life_in_seed_mode(request, tmp_path, install_release, seed):
+    live_bootstrap(
+        *(request, tmp_path, "FLUX_SEED_LIFE_SEEDS", seed, install_release),
+        *(seed_generator.starting_model, seed_generator.random_steps, MODE_STEPS),
     )
 
 
@@ -119,7 +155,26 @@ def test_random_life_of_an_install(request, tmp_path, cluster, install_release, 
     )
 
 
-@pytest.mark.skipif(not os.environ.get("FLUX_LIFE_SABOTAGE"), reason="needs FLUX_LIFE_SABOTAGE")
+@sabotaged
+@pytest.mark.parametrize("name", BOOTSTRAP_SABOTAGES)
+def test_sabotaged_bootstrap_breaks_its_rule(lab, cluster, light_release, name):
+    sabotage = BOOTSTRAP_SABOTAGES[name]
+    life = LIVES[sabotage.mode](lab, [cluster], sabotage.starting_model(), light_release)
+    for action in sabotage.before:
+        life.take(Step(name, action))
+    sabotage.fault(life.stage)
+    *harmless, last = (Step(name, action) for action in sabotage.after)
+    for step in harmless:
+        life.take(step)
+
+    with pytest.raises(Violation) as raised:
+        life.take(last)
+
+    assert raised.value.rule is sabotage.rule, raised.value
+    assert sabotage.message in str(raised.value)
+
+
+@sabotaged
 @pytest.mark.parametrize("name", SABOTAGES)
 def test_sabotaged_install_breaks_its_rule(lab, cluster, install_release, name):
     sabotage = SABOTAGES[name]

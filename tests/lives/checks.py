@@ -1,6 +1,6 @@
 """The safety rules, as comparisons of what was seen with what the model expects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from lab.kube_api import Object, condition
@@ -20,7 +20,9 @@ _FLUX = {
 }
 _PAUSED = "Flux is paused"
 _ENDS_PAUSE = "The apply will end a pause"
-_POLICY = "NetworkPolicy/flux-system/allow-egress"
+# The line of a plan that cannot foresee its commit.
+_UNFORESEEN = "Update whichever of Flux's objects differ; only the apply can tell which"
+POLICY = "NetworkPolicy/flux-system/allow-egress"
 
 
 class Rule(StrEnum):
@@ -35,6 +37,15 @@ class Rule(StrEnum):
     PAUSE_HOLDS = "A pause holds, and plans say so"
     SYNCED = "After a success, the cluster has the change"
     NO_LEAK = "No secret reaches a state, a plan, a cache or the output"
+    CHANGES = "The plan's `changes` are the body of the commit"
+    BY_REQUEST = "A change reaches the target branch only by a merge"
+    AFTER_MERGE = "Flux is not changed before the merge"
+    ONE_REQUEST = "A resource has one request, and only while it wants one"
+    REVIEW_KEPT = "A reviewer's commit is never lost"
+    DESTROY_ENDS = "A destroy waits briefly for its merge, and then warns"
+    GIT_OWNS = "Once seeded, Flux is what Git holds"
+    NAMES_SETTING = "A setting that has no effect is named in a warning"
+    FEW_LABELS = "A seed keeps Flux from pruning only what it needs to sync"
     AS_MODELLED = "Git and the clusters hold what the model says"
 
 
@@ -136,6 +147,21 @@ def check_says_pause_ends(apply: Result) -> None:
     _check_warning(apply, _ENDS_PAUSE, is_due=True)
 
 
+def check_changes(changes: Sequence[str] | None, message: str) -> None:
+    """`changes` is from the state after an apply, and so from its plan. `message` is a commit's."""
+    require(changes, Rule.CHANGES, f"the plan lists nothing, and the commit says:\n{message}")
+    listed = [f"- {line}" for line in changes or ()]
+    body = [line for line in message.splitlines()[1:] if line and not line.startswith("Flux-")]
+    is_true = bool(body) if f"- {_UNFORESEEN}" in listed else body == listed
+    detail = "\n".join(["the plan lists:", *listed, "and the commit says:", message])
+    require(is_true, Rule.CHANGES, detail)
+
+
+def check_unchanged(before: Mapping[str, object], after: Mapping[str, object], rule: Rule) -> None:
+    changed = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
+    require(not changed, rule, f"the apply changed {_names(changed)}")
+
+
 def check_objects(cluster: int, flux: Installation, pruned: set[str], present: set[str]) -> None:
     """Holds the model to the cluster, both ways, so that it cannot allow too much."""
     missing = (flux.held | flux.applied.extra_objects) - present
@@ -149,8 +175,8 @@ def check_update(before: Installation, after: Installation, present: set[str]) -
     left = (before.applied.extra_objects - after.applied.extra_objects) & present
     require(not left, Rule.AS_MODELLED, f"the apply left {_names(left)}")
     wanted = after.applied.network_policy
-    detail = f"{_POLICY} is {'missing' if wanted else 'still there'}"
-    require((_POLICY in present) == wanted, Rule.AS_MODELLED, detail)
+    detail = f"{POLICY} is {'missing' if wanted else 'still there'}"
+    require((POLICY in present) == wanted, Rule.AS_MODELLED, detail)
 
 
 def checked_tree(branch: str, before: Tree, expected: Tree, blobs: Mapping[str, str]) -> Tree:

@@ -121,6 +121,12 @@ def below(tree: Tree, directory: str) -> Tree:
     return {path: file for path, file in tree.items() if path.startswith(f"{directory}/")}
 
 
+def differences(before: Tree, after: Tree) -> dict[str, File | None]:
+    """The changes that turn `before` into `after`. None deletes."""
+    paths = sorted(before.keys() | after.keys())
+    return {path: after.get(path) for path in paths if before.get(path) != after.get(path)}
+
+
 def artifact(tree: Tree, ignore: str) -> Tree:
     """The files that source-controller passes on."""
     rules = [("", ignore)] + [

@@ -8,7 +8,7 @@ from typing import Any
 from lives.expectation import Expectation, Verdict
 from lives.files import Ignore, Listing, Manifest, Object
 from lives.model import Model
-from lives.oracle import expect
+from lives.oracles import expect
 from lives.repositories import (
     BRANCHES,
     ENVS,
@@ -43,7 +43,7 @@ from lives.steps import (
 _SOPS_KEY = Object("Secret", "sops-age", "flux-system")
 _GUEST = config_map("guest", EXTRAS["tools.yaml"].name)
 # No configuration has these values, so an edit never yields a file that a state would render.
-_EDITS = {"interval": "3m0s", "timeout": "4m0s", "log_level": "debug"}
+EDITS = {"interval": "3m0s", "timeout": "4m0s", "log_level": "debug"}
 
 
 def rehearse(model: Model, steps: Sequence[Step]) -> Expectation | None:
@@ -62,21 +62,25 @@ def first_steps(model: Model) -> list[Step]:
     return [Step("create", Apply(name)) for name in sorted(names.values())]
 
 
-def next_steps(dice: Random, model: Model) -> list[Step]:
+def next_steps(dice: Random, model: Model, proposer: type["Proposer"]) -> list[Step]:
     """One step, after any that prepare for it, or else the steps of one incident."""
     while True:
-        if (steps := _Proposer(dice, model).propose()) and rehearse(model, steps):
+        if (steps := proposer(dice, model).propose()) and rehearse(model, steps):
             return steps
 
 
 def random_steps(dice: Random, present: Callable[[], Model], count: int) -> Iterator[Step]:
-    """The steps of a life. `present` gives the model after the steps so far.
-
-    Each apply counts as a step, so that lives with incidents cost no more than others.
-    """
+    """The steps of a life. `present` gives the model after the steps so far."""
     yield from first_steps(present())
+    yield from later_steps(dice, present, count, Proposer)
+
+
+def later_steps(
+    dice: Random, present: Callable[[], Model], count: int, proposer: type["Proposer"]
+) -> Iterator[Step]:
+    """Each apply counts as a step, so that lives with incidents cost no more than others."""
     while count > 0:
-        steps = next_steps(dice, present())
+        steps = next_steps(dice, present(), proposer)
         count -= max(1, sum(map(_commands, steps)))
         yield from steps
 
@@ -87,7 +91,10 @@ def _commands(step: Step) -> int:
     return isinstance(step.action, Destroy)
 
 
-class _Proposer:
+Choices = dict[Callable[[], list[Step]], int]  # each with its weight
+
+
+class Proposer:
     """Proposes a step for one of the states, without asking whether it makes sense."""
 
     def __init__(self, dice: Random, model: Model) -> None:
@@ -98,24 +105,25 @@ class _Proposer:
         self._settings = self._state.settings
 
     def propose(self) -> list[Step]:
-        choices: dict[Callable[[], list[Step]], int]
-        if self._state.owner is None:
-            choices = {self._create: 3, self._import: 3, self._kill: 1}
-        else:
-            choices = {
-                self._change: 9,
-                self._move: 8,
-                self._colleague: 7,
-                self._kill: 4,
-                self._point_elsewhere: 5,
-                self._lose_state: 3,
-                self._replace: 3,
-                self._destroy: 2,
-                self._pause: 5,
-                self._mistake: 3,
-                self._edit_flux: 3,
-            }
+        choices = self._choices()
         return self._dice.choices(list(choices), list(choices.values()))[0]()
+
+    def _choices(self) -> Choices:
+        if self._state.owner is None:
+            return {self._create: 3, self._import: 3, self._kill: 1}
+        return {
+            self._change: 9,
+            self._move: 8,
+            self._colleague: 7,
+            self._kill: 4,
+            self._point_elsewhere: 5,
+            self._lose_state: 3,
+            self._replace: 3,
+            self._destroy: 2,
+            self._pause: 5,
+            self._mistake: 3,
+            self._edit_flux: 3,
+        }
 
     def _other(self, values: Sequence[Any], present: Any) -> Any:
         return self._dice.choice([value for value in values if value != present])
@@ -237,7 +245,7 @@ class _Proposer:
         return [Step("revert", Apply(self._name, mistake=self._dice.choice(list(Mistake))))]
 
     def _edit_flux(self) -> list[Step]:
-        edit = EditFlux(self._settings.place, *self._dice.choice(list(_EDITS.items())))
+        edit = EditFlux(self._settings.place, *self._dice.choice(list(EDITS.items())))
         then = self._dice.choice((list, self._change, self._change, self._move, self._destroy))
         return [Step("edit Flux", edit), *then()]
 

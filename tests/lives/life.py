@@ -14,9 +14,10 @@ from lives import checks, controls, rollout
 from lives.checks import Rule, Violation, require
 from lives.expectation import Expectation, Verdict
 from lives.model import Model
-from lives.oracle import expect
+from lives.oracles import expect
 from lives.stage import Stage
 from lives.steps import (
+    Action,
     Apply,
     ByHand,
     Destroy,
@@ -43,8 +44,8 @@ class Life:
         self.steps: list[Step] = []  # those begun
         self.tally: Counter[tuple[str, str]] = Counter()  # by kind and outcome
         self._expectation = self._nothing_happens()
-        self._stage = Stage(lab, clusters, model, release, self._check_deletions)
-        self._present = [watcher.catch_up() for watcher in self._stage.watchers]
+        self.stage = Stage(lab, clusters, model, release, self._check_deletions)
+        self._present = [watcher.catch_up() for watcher in self.stage.watchers]
         self._before_step = self._present
 
     def take(self, step: Step) -> None:
@@ -55,16 +56,24 @@ class Life:
         self._look()
         self._before_step = self._present
         self._expectation = expectation
-        action, outcome = step.action, "passed"
+        outcome = self._act(step.action, expectation)
+        self.tally[step.kind, outcome] += 1
+        self.tally[step.kind, "deleted"] += any(w.deleted for w in self.stage.watchers)
+        self._check_deletions()
+        for watcher in self.stage.watchers:
+            watcher.forget()
+
+    def _act(self, action: Action, expectation: Expectation) -> str:
+        """Brings the model up to date, and returns the outcome for the tally."""
         if isinstance(action, Apply) and action.mistake:
             self.tally["mistake", self._make_mistake(action)] += 1
         if isinstance(action, Apply | Destroy):
-            outcome = self._run_terraform(action, expectation)
-        elif isinstance(action, LoseState):
-            self._stage.workspaces[action.state].state_path.unlink()
+            return self._run_terraform(action, expectation)
+        if isinstance(action, LoseState):
+            self.stage.workspaces[action.state].state_path.unlink()
             self.model = expectation.written
         elif isinstance(action, ByHand):
-            self._stage.clusters[action.cluster].api.create(action.object.body())
+            self.stage.clusters[action.cluster].api.create(action.object.body())
             self.model = expectation.written
         elif isinstance(action, Incident):
             try:
@@ -73,33 +82,33 @@ class Life:
                 raise Violation(Rule.FLUX_RUNS, str(error)) from error
             self._sync_and_check(expectation.written)
         elif isinstance(action, EditFlux):
-            self._stage.edit_flux(action)
+            self.stage.edit_flux(action)
             self._sync_and_check(expectation.written)
         else:
             for branch, tree in expectation.written.branches.items():
-                self._stage.commit(branch, self.model.branches[branch], tree)
+                self.stage.commit(branch, self.model.branches[branch], tree)
             self._sync_and_check(expectation.written)
-        self.tally[step.kind, outcome] += 1
-        self.tally[step.kind, "deleted"] += any(w.deleted for w in self._stage.watchers)
-        self._check_deletions()
-        for watcher in self._stage.watchers:
-            watcher.forget()
+        return "passed"
 
     def _nothing_happens(self) -> Expectation:
         return Expectation(Verdict.PASS, "", self.model.copy())
 
     def _check_deletions(self) -> None:
-        for cluster, watcher in enumerate(self._stage.watchers):
+        for cluster, watcher in enumerate(self.stage.watchers):
             if deleted := watcher.deleted:
                 existed = self._before_step[cluster]
                 checks.check_deletions(cluster, deleted, existed, self._expectation)
 
     def _look(self) -> None:
-        self._present = [watcher.catch_up() for watcher in self._stage.watchers]
+        self._present = [watcher.catch_up() for watcher in self.stage.watchers]
         self._check_deletions()
 
+    def _read_contents(self, cluster: int) -> dict[str, object]:
+        self._look()
+        return controls.read_contents(self.stage.clusters[cluster].api, self._present[cluster])
+
     def _act_in_incident(self, action: Incident) -> None:
-        api, syncer = self._stage.clusters[action.cluster].api, self._stage.syncers[action.cluster]
+        api, syncer = self.stage.clusters[action.cluster].api, self.stage.syncers[action.cluster]
         flux = self.model.fluxes[action.cluster]
         assert flux
         if isinstance(action, Hotfix):
@@ -119,18 +128,18 @@ class Life:
         settings = action.settings(self.model.states[action.state].settings)
         name = self._expectation.written.states[action.state].resource_name
         manner = action.manner if isinstance(action, Apply) else Manner.PLAIN
-        arguments = self._stage.configure(action.state, settings, name, manner, mistake)
-        self._stage.server.is_slow = isinstance(action, Apply) and action.has_slow_fetch
-        for cluster in self._stage.clusters:
+        arguments = self.stage.configure(action.state, settings, name, manner, mistake)
+        self.stage.server.is_slow = isinstance(action, Apply) and action.has_slow_fetch
+        for cluster in self.stage.clusters:
             cluster.audit.clear()
         return arguments + ["-destroy"] * isinstance(action, Destroy)
 
     @contextlib.contextmanager
     def _rolling_forward(self, cluster: int) -> Iterator[None]:
         """Checks that the cluster takes one way forward in the `with` block."""
-        watcher = self._stage.watchers[cluster]
+        watcher = self.stage.watchers[cluster]
         earlier = len(watcher.deleted)
-        with History(self._stage.clusters[cluster].api) as history:
+        with History(self.stage.clusters[cluster].api) as history:
             yield
         rollout.check_restarts(history)
         rollout.check_values(history)
@@ -139,7 +148,7 @@ class Life:
 
     def _make_mistake(self, action: Apply) -> str:
         """The apply must fail. It may be refused, if the provider can foresee that."""
-        stage, cluster = self._stage, self.model.states[action.state].settings.cluster
+        stage, cluster = self.stage, self.model.states[action.state].settings.cluster
         arguments, refs = self._configure(action, action.mistake), stage.refs()
         with self._rolling_forward(cluster):
             if action.mistake is Mistake.MISSING_VARIABLES:
@@ -150,12 +159,12 @@ class Life:
         require(result.exit_code != 0, Rule.REFUSED, f"it passed with {action.mistake}")
         if stage.refs() != refs:
             return "failed"
-        writes = self._stage.writes(refs)
+        writes = self.stage.writes(refs)
         require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{result}")
         return "refused"
 
     def _run_terraform(self, action: Apply | Destroy, expectation: Expectation) -> str:
-        stage, before = self._stage, self.model
+        stage, before = self.stage, self.model
         cluster = action.settings(before.states[action.state].settings).cluster
         arguments, refs = self._configure(action), stage.refs()
         # A Flux that is uninstalled and installed again has no single way forward.
@@ -197,18 +206,23 @@ class Life:
         self, action: Apply | Destroy, result: Result, expectation: Expectation, refs: str
     ) -> None:
         if expectation.writes_nothing:
-            writes = self._stage.writes(refs)
+            writes = self.stage.writes(refs)
             require(not writes, Rule.NO_LOSS, f"{expectation.why}, but it wrote {writes}")
         if expectation.verdict is Verdict.REFUSE:
             with contextlib.suppress(Restless):
                 self._sync(self.model)  # to report the harm, if any follows
             raise Violation(Rule.REFUSED, f"it passed, although {expectation.why}")
-        has_pushed = self._stage.refs() != refs
+        has_pushed = self.stage.refs() != refs
         is_follower = self.model.states[action.state].settings.read_only
         require(not (is_follower and has_pushed), Rule.NO_LOSS, "a follower pushed")
         require(not (expectation.written.is_paused and has_pushed), Rule.PAUSE_HOLDS, "it pushed")
         if expectation.ends_pause:
             checks.check_says_pause_ends(result)
+        for attributes in self.stage.workspaces[action.state].resources().values():
+            for message in self.stage.pushed_messages():
+                # The destroy in a replacement has no list of its own.
+                if not message.startswith("Uninstall Flux"):
+                    checks.check_changes(attributes["changes"], message)
 
     def _check_refusal(self, result: Result, expectation: Expectation, refs: str) -> None:
         """A step that wrote nothing gives Flux nothing to sync."""
@@ -216,7 +230,7 @@ class Life:
         self._look()
         is_refusable = expectation.verdict is not Verdict.PASS
         require(is_refusable, Rule.NOT_REFUSED, f"{expectation.why}, but it failed with:\n{error}")
-        writes = self._stage.writes(refs)
+        writes = self.stage.writes(refs)
         require(not writes, Rule.NO_WRITE, f"it wrote {writes}, and failed with:\n{error}")
         self._expectation = self._nothing_happens()
 
@@ -228,7 +242,7 @@ class Life:
         running = self.model.copy()
         if expectation.uninstalls is not None:
             running.fluxes[expectation.uninstalls] = None
-        for flux, syncer in zip(running.fluxes, self._stage.syncers, strict=True):
+        for flux, syncer in zip(running.fluxes, self.stage.syncers, strict=True):
             if flux:
                 syncer.resume()
         try:
@@ -243,7 +257,7 @@ class Life:
         fluxes = {cluster: flux for cluster, flux in enumerate(model.fluxes) if flux}
         for cluster in (cluster for cluster, flux in fluxes.items() if not flux.halt):
             try:
-                found[cluster] = self._stage.syncers[cluster].sync()
+                found[cluster] = self.stage.syncers[cluster].sync()
             except (TimeoutError, ApiError) as error:
                 self._look()
                 raise Violation(Rule.FLUX_RUNS, f"in cluster {cluster}, {error}") from error
@@ -259,13 +273,13 @@ class Life:
             raise Violation(Rule.FLUX_RUNS, str(error)) from error
         model = written.copy()
         for branch, tree in written.branches.items():
-            before, blobs = self.model.branches[branch], self._stage.blobs(branch)
+            before, blobs = self.model.branches[branch], self.stage.blobs(branch)
             model.branches[branch] = checks.checked_tree(branch, before, tree, blobs)
         for cluster, pruned in enumerate(model.sync()):
             if flux := model.fluxes[cluster]:
                 if not flux.is_paused:
                     checks.check_tree(cluster, flux, found[cluster])
-                api = self._stage.clusters[cluster].api
+                api = self.stage.clusters[cluster].api
                 checks.check_controls(cluster, flux, controls.read_controls(api))
                 checks.check_objects(cluster, flux, pruned, self._present[cluster])
             else:

@@ -1,10 +1,11 @@
 """What is in Git, in each cluster and in each state, and what Flux makes of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from lives.files import Generated, Manifest, Object, Tree, Unbuildable, artifact, built_files
-from lives.settings import GENERATED, Place, Settings
+from lives.files import File, Generated, Manifest, Object, Tree, Unbuildable, artifact, built_files
+from lives.settings import GENERATED, Mode, Place, Settings
 from lives.steps import Halt
 
 ROOT = "Kustomization/flux-system/flux-system"
@@ -115,6 +116,17 @@ class State:
     resource_name: str = "this"
 
 
+@dataclass(frozen=True)
+class Request:
+    """The branch of a pull request. Once it is merged, the branch may or may not be left."""
+
+    target: str  # the branch that it is to be merged into
+    files: Mapping[str, File | None]  # the provider's changes; None deletes
+    notes: tuple[str, ...]  # the files that reviewers have added
+    may_delete: frozenset[str]  # what the apply that made it was allowed to delete
+    is_merged: bool = False
+
+
 @dataclass
 class Model:
     branches: dict[str, Tree]
@@ -123,6 +135,12 @@ class Model:
     by_hand: frozenset[tuple[int, Object]] = frozenset()  # made with kubectl, in that cluster
     last_owner: int = 0
     has_webhook: bool = False  # in each cluster; it rewrites Deployments and Namespaces
+    mode: Mode = Mode.PUSH
+    request: Request | None = None  # a life with pull requests has one state and one cluster
+
+    @property
+    def open_request(self) -> Request | None:
+        return self.request if self.request and not self.request.is_merged else None
 
     @property
     def is_paused(self) -> bool:

@@ -1,4 +1,7 @@
-"""What should come of an action: whether it must pass or be refused, and what it may delete."""
+"""What should come of an action: whether it must pass or be refused, and what it may delete.
+
+The oracles of the other Git modes build on this one, and lives.oracles chooses among them.
+"""
 
 from dataclasses import replace
 
@@ -6,7 +9,7 @@ from lives.expectation import Expectation, Verdict
 from lives.files import File, Tree, below
 from lives.incidents import expect_edit, expect_incident, is_settled
 from lives.model import ROOT, Installation, Model, State
-from lives.settings import EXTRAS, Place, Settings
+from lives.settings import EXTRAS, Mode, Place, Settings
 from lives.steps import (
     Action,
     Apply,
@@ -20,6 +23,7 @@ from lives.steps import (
     Hotfix,
     LoseState,
     Manner,
+    Merge,
     Pause,
     Resume,
 )
@@ -34,6 +38,8 @@ def expect(model: Model, action: Action) -> Expectation | None:
             return expect_incident(model, action)
         case EditFlux():
             return expect_edit(model, action)
+        case Merge():
+            return None
         case _ if model.is_paused:
             return _apply_in_pause(model, action) if isinstance(action, Apply) else None
         case Apply(mistake=mistake) if mistake:
@@ -145,7 +151,7 @@ def _destroy(model: Model, action: Destroy) -> Expectation | None:
         why = "there is nothing of ours here, so it leaves all alone"
         return Expectation(Verdict.PASS, why, written, writes_nothing=True)
     written.fluxes[settings.cluster] = None
-    if settings.delete_git_manifests and not settings.read_only:
+    if settings.delete_git_manifests and not settings.read_only and model.mode is not Mode.SEED:
         for place in {settings.place, flux.live.place if flux else settings.place}:
             _remove_providers_files(written, place)
     ours = EXTRA_OBJECTS - model.occupied(settings.cluster)
@@ -258,6 +264,15 @@ def _write_files(model: Model, state: State, settings: Settings) -> bool:
     return True
 
 
+def _seed_files(model: Model, settings: Settings) -> Settings:
+    """Does to Git what a seed should, and returns the settings that Git's files then say."""
+    if in_git := model.generated_from(settings.place):
+        return in_git
+    tree = model.branches[settings.branch]
+    tree |= {path: file for path, file in settings.files().items() if path not in tree}
+    return Settings(**settings.in_git())  # type: ignore[arg-type]
+
+
 def _git_holds(model: Model, settings: Settings) -> bool:
     tree = model.branches[settings.branch]
     return all(
@@ -270,15 +285,19 @@ def _converge(model: Model, name: str, settings: Settings, owner: int | None) ->
     """An apply that has the right to the cluster. With no `owner`, it becomes a new one."""
     state, cluster = model.states[name], settings.cluster
     flux, written = model.fluxes[cluster], model.copy()
-    if settings.read_only:
+    applied, live = settings, Settings(**settings.in_git())  # type: ignore[arg-type]
+    if model.mode is Mode.SEED:
+        live = _seed_files(written, settings)
+        # The objects of additional files are Git's too, so they are workloads like any other.
+        applied = replace(live, cluster=cluster, allow_prune=settings.allow_prune, extras=None)
+    elif settings.read_only:
         if not _git_holds(model, settings):
             return _refusal(model, "it is read-only, and Git lacks its files")
     elif not _write_files(written, state, settings):
         return None
     owner = owner or written.new_owner()
     written.states[name] = replace(state, settings=settings, owner=owner)
-    live = Settings(**settings.in_git())  # type: ignore[arg-type]
-    written.fluxes[cluster] = Installation(owner, settings, live, dict(flux.units) if flux else {})
+    written.fluxes[cluster] = Installation(owner, applied, live, dict(flux.units) if flux else {})
     synced = written.copy()
     losses = synced.sync()
     after = synced.fluxes[cluster]

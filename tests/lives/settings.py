@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from lives.files import File, Generated, Listing, Manifest, Object
@@ -12,6 +13,14 @@ EXTRAS = {
     "tools.yaml": Object("Namespace", "tools"),
 }
 GENERATED = ("gotk-components.yaml", "gotk-sync.yaml")
+
+
+class Mode(StrEnum):
+    """The `git_mode` of a life's writers."""
+
+    PUSH = "push"
+    PULL_REQUEST = "pull_request"
+    SEED = "seed"
 
 
 class Place(NamedTuple):
@@ -44,6 +53,9 @@ class Settings:
     log_level: str = "info"
     workers: int = 0  # kustomize-controller's `concurrent`, if it is set
     network_policy: bool = False
+    has_helm: bool = False  # helm-controller is among the components
+    is_upgraded: bool = False  # to a later patch release, which only a colleague's commit does
+    team: str = ""  # the controllers' label, from a patch that only a colleague commits
     extras: tuple[str, ...] | None = None  # keys of EXTRAS; None also means no override
     # The rest changes no file.
     cluster: int = 0
@@ -51,6 +63,7 @@ class Settings:
     allow_prune: bool = False
     prune_on_destroy: bool = False
     delete_git_manifests: bool = True
+    login: int = 0  # how often the Git password has been rotated
 
     @property
     def place(self) -> Place:

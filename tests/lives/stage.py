@@ -2,13 +2,15 @@
 
 import contextlib
 import os
+import re
 import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lab import Lab, hcl
 from lab.cluster import Cluster
-from lab.fleet import SMALL
+from lab.fleet import SMALL, WITH_HELM
 from lab.flux import reconcile_outcome
 from lab.git_http import GitRequest
 from lab.site import http_access
@@ -18,10 +20,10 @@ from lab.waiting import wait_until
 from lab.web import Response
 from lab.webhook import Webhook, add_sidecar, mirror_images, reset_pod_security
 from lives.checks import Rule, Violation
-from lives.controls import edited_text
-from lives.files import Tree
+from lives.controls import edited_files, edited_text
+from lives.files import Tree, differences
 from lives.model import Model
-from lives.settings import GENERATED, Settings
+from lives.settings import GENERATED, Mode, Settings
 from lives.slow_git import SlowGitServer
 from lives.steps import EditFlux, Kill, Manner, Mistake
 from lives.sync import Syncer
@@ -34,11 +36,17 @@ _KILL_AT_KIND = {
     "Deployment": Kill.CONTROLLER,
 }
 
+_REF_UPDATE = re.compile(rb"[0-9a-f]{40} ([0-9a-f]{40}) refs/heads/([^\0\n ]+)")
 
 INVALID_PATCH = {
     "target": {"kind": "ConfigMap", "name": "root-base"},
     "patch": '[{"op": "add", "path": "/data", "value": {"not a key": "x"}}]',
 }
+
+
+class Push(NamedTuple):
+    branch: str
+    commit: str  # all zeros for a deletion
 
 
 def _root_spec(settings: Settings, mistake: Mistake | None) -> dict[str, object]:
@@ -56,7 +64,7 @@ def _root_spec(settings: Settings, mistake: Mistake | None) -> dict[str, object]
 def _attributes(
     settings: Settings, release: Path | None, mistake: Mistake | None
 ) -> dict[str, object]:
-    attributes = SMALL | {
+    attributes = (WITH_HELM if settings.has_helm else SMALL) | {
         "path": settings.path,
         "interval": settings.interval,
         "log_level": settings.log_level,
@@ -100,6 +108,16 @@ class Stage:
         self.watchers = [lab.own(Watcher(cluster.api)) for cluster in clusters]
         self.syncers = [Syncer(cluster.api, alarm) for cluster in clusters]
         self.server = lab.own(SlowGitServer(lab.git_root))
+        self.pushes: list[Push] = []  # those that the provider has sent in its last command
+        # For the provider's `git` object and for the resource, beyond what the settings say.
+        self.more_git: dict[str, object] = {}
+        self.more_attributes: dict[str, object] = {}
+        if model.mode is not Mode.PUSH:
+            self.more_attributes["git_mode"] = model.mode.value
+        # Gives attributes to replace behind the model's back.
+        self.tamper: Callable[[dict[str, Any]], dict[str, Any]] = lambda attributes: {}
+        # Is called again and again while a command that apply() started is running.
+        self.meanwhile: Callable[[Command], None] = lambda command: None
         self._release = release
         self._alarm = alarm
         self._doomed: tuple[Command, Kill, int] | None = None
@@ -116,18 +134,28 @@ class Stage:
             self.commit(branch, {}, tree)
 
     def commit(self, branch: str, before: Tree, after: Tree) -> None:
-        changes: dict[str, str | None] = dict.fromkeys(before.keys() - after.keys())
-        changes |= {path: file.text() for path, file in after.items() if before.get(path) != file}
-        if changes:
-            self.repository.commit(changes, branch=branch)
+        if changes := differences(before, after):
+            texts = {path: file.text() if file else None for path, file in changes.items()}
+            self.repository.commit(texts, branch=branch)
 
     def edit_flux(self, edit: EditFlux) -> None:
-        branch, paths = edit.place.branch, [f"{edit.place.flux_directory}/{n}" for n in GENERATED]
+        branch = edit.place.branch
+        paths = [f"{edit.place.flux_directory}/{name}" for name in edited_files(edit)]
         texts = {path: edited_text(self.repository.read(path, branch), edit) for path in paths}
         self.repository.commit(texts, branch=branch)
 
     def refs(self) -> str:
         return self.repository.git("for-each-ref")
+
+    def pushed_messages(self) -> list[str]:
+        """The message of each commit in `pushes` that the server has taken."""
+        logs = (self.repository.log(push.commit) for push in self.pushes)
+        return [log[0].message for log in logs if log]
+
+    def password(self, settings: Settings) -> str:
+        """For Git. The earlier ones stay valid."""
+        password = self.server.password + "+" * settings.login
+        return self.server.add_user(self.server.username, password)
 
     def writes(self, refs: str) -> list[str]:
         """What the provider has written since Git had those refs."""
@@ -161,10 +189,12 @@ class Stage:
     ) -> list[str]:
         """Writes the configuration, and returns the arguments that apply it in that manner."""
         address = f"flux_bootstrap_git.{name}"
-        git = http_access(self.server, self.repository) | {"branch": settings.branch}
+        git = http_access(self.server, self.repository, password=self.password(settings))
+        git |= {"branch": settings.branch} | self.more_git
         kubernetes = {"config_path": self.clusters[settings.cluster].kubeconfig}
         text = hcl.block('provider "flux"', kubernetes=kubernetes, git=git)
-        attributes = _attributes(settings, self._release, mistake)
+        attributes = _attributes(settings, self._release, mistake) | self.more_attributes
+        attributes |= self.tamper(attributes)
         text += hcl.block(f'resource "flux_bootstrap_git" "{name}"', **attributes)
         if manner is Manner.CREATE_FIRST:
             text = text.removesuffix("}\n") + "  lifecycle { create_before_destroy = true }\n}\n"
@@ -186,12 +216,14 @@ class Stage:
 
         With `is_ctrl_c`, Terraform is interrupted there instead, and may still succeed.
         """
+        self.pushes.clear()
         command = self.workspaces[state].start_apply(*arguments)
         self._is_ctrl_c = is_ctrl_c
         self._doomed = (command, kill, cluster) if kill else None
 
         def has_ended() -> bool:
             self._alarm()
+            self.meanwhile(command)
             return command.process.exit_code is not None
 
         try:
@@ -237,7 +269,12 @@ class Stage:
         self.watchers[cluster].on_change = changed
 
     def _at_git(self, request: GitRequest, point: Kill) -> Response | None:
-        return Response(503) if request.kind == "pushes" and self._reach(point) else None
+        if request.kind != "pushes":
+            return None
+        if point is Kill.BEFORE_PUSH:
+            updates = _REF_UPDATE.findall(request.http.body.partition(b"PACK")[0])
+            self.pushes += [Push(branch.decode(), commit.decode()) for commit, branch in updates]
+        return Response(503) if self._reach(point) else None
 
     def _reach(self, point: Kill | None) -> bool:
         """Whether that was the end of the command."""

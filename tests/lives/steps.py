@@ -43,6 +43,36 @@ class Halt(StrEnum):
     STOP_SOURCE = "scales source-controller to zero"
 
 
+class Method(StrEnum):
+    MERGE = "merges"
+    SQUASH = "squashes"
+    REBASE = "rebases"
+
+
+class Stop(StrEnum):
+    """How a command's wait for a merge ends when nobody merges."""
+
+    TIMEOUT = "times out"
+    CTRL_C = "gets Ctrl-C"
+    KILL = "is killed"
+
+
+@dataclass(frozen=True)
+class Review:
+    """What happens while a command waits for the merge of its request."""
+
+    ending: Method | Stop = Method.MERGE
+    note: str = ""  # the path of a file that the reviewer first commits to the request's branch
+    wakes_flux: bool = False  # Flux fetches right after the merge, as it would with a receiver
+
+    def __str__(self) -> str:
+        first = f"; a reviewer commits {self.note} to the request" * bool(self.note)
+        if isinstance(self.ending, Stop):
+            return f"{first}; it {self.ending} with no merge"
+        then = ", and Flux fetches at once" * self.wakes_flux
+        return f"{first}; a reviewer {self.ending} any request{then}"
+
+
 def _killed(kill: Kill | None) -> str:
     return f"; killed {kill}, Flux resumed by hand, and run again" if kill else ""
 
@@ -57,6 +87,7 @@ class Apply:
     kill: Kill | None = None
     mistake: Mistake | None = None  # in an apply that comes first, and fails
     has_slow_fetch: bool = False  # the source keeps the old revision for a while after the push
+    review: Review | None = None
 
     def settings(self, before: Settings) -> Settings:
         return replace(replace(before, allow_prune=False), **self.changes)
@@ -65,7 +96,9 @@ class Apply:
         changes = ", ".join(f"{name}={value!r}" for name, value in self.changes.items())
         first = f"applies {self.mistake}, reverts it, and " if self.mistake else ""
         how = "; Git is slow to answer the cluster" * self.has_slow_fetch + _killed(self.kill)
-        return f"{self.state} {first}{self.manner}: {changes or 'no change'}{how}"
+        return (
+            f"{self.state} {first}{self.manner}: {changes or 'no change'}{how}{self.review or ''}"
+        )
 
 
 @dataclass(frozen=True)
@@ -73,13 +106,26 @@ class Destroy:
     state: str
     cluster: int | None = None  # where the kubeconfig points, if not where it last did
     kill: Kill | None = None
+    review: Review | None = None
 
     def settings(self, before: Settings) -> Settings:
         return before if self.cluster is None else replace(before, cluster=self.cluster)
 
     def __str__(self) -> str:
         where = "" if self.cluster is None else f" with the kubeconfig on cluster {self.cluster}"
-        return f"{self.state} destroys{where}{_killed(self.kill)}"
+        return f"{self.state} destroys{where}{_killed(self.kill)}{self.review or ''}"
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Of a request that a command left open. No provider is running."""
+
+    method: Method
+    deletes_branch: bool = False
+
+    def __str__(self) -> str:
+        then = ", and deletes its branch" * self.deletes_branch
+        return f"a reviewer {self.method} the open request{then}"
 
 
 @dataclass(frozen=True)
@@ -170,7 +216,8 @@ class Resume:
 
 
 Incident = Pause | Hotfix | Resume
-Action = Apply | Destroy | LoseState | Commit | Copy | BadMerge | ByHand | EditFlux | Incident
+GitChange = Commit | Copy | BadMerge | EditFlux
+Action = Apply | Destroy | LoseState | ByHand | GitChange | Incident | Merge
 
 
 @dataclass(frozen=True)

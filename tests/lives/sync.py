@@ -74,6 +74,10 @@ class Syncer:
         """Returns when a reconcile that began after the call has ended."""
         self._reconcile("Kustomization", _NAME)
 
+    def wake_source(self) -> None:
+        """Asks the root source to fetch, if there is one, and does not wait."""
+        self._request(self.source_kind, _NAME)
+
     def await_controllers(self) -> None:
         """Returns when each Deployment has just the Pods that it asks for, which may be none."""
 
@@ -172,7 +176,8 @@ class Syncer:
 
         return self._wait(outcome, f"Kustomization {name} to apply {revision}")[0]
 
-    def _reconcile(self, kind: str, name: str) -> None:
+    def _request(self, kind: str, name: str) -> str:
+        """Asks for a reconcile, and returns the token by which its end is known."""
         token = str(time.time_ns())
         request = {"metadata": {"annotations": {REQUESTED_AT: token}}}
         try:
@@ -180,6 +185,10 @@ class Syncer:
         except ApiError as error:
             if error.status != 404:
                 raise
+        return token
+
+    def _reconcile(self, kind: str, name: str) -> None:
+        token = self._request(kind, name)
 
         def is_handled() -> bool:
             obj = self._api.get(kind, name, _NAME)

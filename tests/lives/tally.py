@@ -40,7 +40,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     for rows in lives:
         total.update({(kind, outcome): count for kind, outcome, count in rows})
     terminalreporter.section(f"steps of {len(lives)} random lives")
-    terminalreporter.line(f"{'':32}" + "".join(f"{outcome:>9}" for outcome in _OUTCOMES))
+    terminalreporter.line(f"{'':40}" + "".join(f"{outcome:>9}" for outcome in _OUTCOMES))
     for kind in sorted({kind for kind, _ in total}):
         counts = "".join(f"{total[kind, outcome]:9}" for outcome in _OUTCOMES)
-        terminalreporter.line(f"{kind:32}{counts}")
+        terminalreporter.line(f"{kind:40}{counts}")

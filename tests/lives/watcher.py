@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import quote
 
 from lab.kube_api import Api, ApiError, Object, is_terminating
 from lab.waiting import wait_until
@@ -93,7 +94,9 @@ class Watcher:
         """Waits until the watches have seen all that has happened, and returns what exists."""
 
         def is_current() -> bool:
-            listed = {uid for path in _PATHS.values() for uid in self._list(path)}
+            listed = {
+                obj["metadata"]["uid"] for path in _PATHS.values() for obj in self._list(path)
+            }
             with self._lock:
                 return listed == self._alive.keys()
 
@@ -101,14 +104,23 @@ class Watcher:
         with self._lock:
             return {seen.id for seen in self._alive.values()}
 
-    def _list(self, path: str) -> list[str]:
+    def labelled(self, selector: str) -> set[str]:
+        """The objects that match a label selector."""
+        return {
+            _seen(kind, obj).id
+            for kind, path in _PATHS.items()
+            for obj in self._list(f"{path}?labelSelector={quote(selector)}")
+        }
+
+    def _list(self, path: str) -> list[Object]:
+        """The metadata of the objects that are not terminating."""
         try:
             items = self._api.call("GET", path, accept=_METADATA)["items"] or []
         except ApiError as error:
             if error.status != 404:
                 raise
             return []
-        return [obj["metadata"]["uid"] for obj in items if not is_terminating(obj)]
+        return [obj for obj in items if not is_terminating(obj)]
 
     def _watch(self, kind: str) -> None:
         self._watches[kind] = Watch(self._api, _PATHS[kind], partial(self._changed, kind))

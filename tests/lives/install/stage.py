@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from lab import Lab, hcl
 from lab.cluster import Cluster
@@ -66,8 +65,6 @@ class Stage(stage.Stage):
         self.watcher, self.syncer = self.watchers[0], self.syncers[0]
         self.registry = lab.registry(authenticated=True)
         self.secrets = {self.registry.password, self.server.password}  # all that were ever given
-        # Gives attributes to replace behind the model's back.
-        self.tamper: Callable[[dict[str, Any]], dict[str, Any]] = lambda attributes: {}
         self._digests: dict[str, str] = {}  # by key of Model.branches
         for key, tree in start.branches.items():
             self.push(key, tree)

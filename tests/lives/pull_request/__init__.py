@@ -1,0 +1,1 @@
+"""Random lives with `git_mode = "pull_request"`. docs/random-lives.md describes them."""
