@@ -85,7 +85,7 @@ def _command(model: Model, action: Apply | Destroy, review: Review) -> Expectati
         return pushed
 
     earlier = model.request
-    if earlier and earlier.notes and (earlier.target != target or is_replacement(action)):
+    if earlier and earlier.notes and is_replacement(action):
         return None
     files = differences(model.branches[target], pushed.written.branches[target])
     # The provider leaves in Git the files that someone has edited, so the model cannot tell
@@ -102,6 +102,11 @@ def _command(model: Model, action: Apply | Destroy, review: Review) -> Expectati
     notes += (review.note,) * bool(review.note)
     if not is_certain and (notes or is_unmerged):
         return None
+    if earlier and earlier.notes and not earlier.is_merged and earlier.target != target:
+        if is_unmerged:
+            return None
+        why = "the request has a reviewer's commit, which was meant for another branch"
+        pushed = replace(pushed, verdict=Verdict.EITHER, why=why)
     may_delete = pushed.may_delete.get(0, set()) if isinstance(action, Apply) else set()
     request = Request(target, files, notes, frozenset(may_delete))
     if not is_unmerged:

@@ -9,7 +9,7 @@ from lives import oracle
 from lives.expectation import Expectation, Verdict
 from lives.files import Listing
 from lives.model import ROOT, Installation, Model
-from lives.repositories import BRANCHES, PATHS
+from lives.repositories import PATHS
 from lives.settings import Place
 from lives.steps import Action, Apply, EditFlux, Manner
 
@@ -40,7 +40,7 @@ def _has_generated_listing(model: Model, place: Place) -> bool:
 
 def _overwrites_patch(model: Model) -> bool:
     """The model keeps a colleague's patch with the generated files, and not with the listing."""
-    places = (Place(branch, path) for branch in BRANCHES for path in PATHS)
+    places = (Place(branch, path) for branch in model.branches for path in PATHS)
     return any(
         (in_git := model.generated_from(place))
         and in_git.team
