@@ -21,7 +21,7 @@ _FLUX = {
 _PAUSED = "Flux is paused"
 _ENDS_PAUSE = "The apply will end a pause"
 # The line of a plan that cannot foresee its commit.
-_UNFORESEEN = "Update whichever of Flux's objects differ; only the apply can tell which"
+_UNFORESEEN = "- Update whichever of Flux's objects differ; only the apply can tell which"
 POLICY = "NetworkPolicy/flux-system/allow-egress"
 
 
@@ -152,7 +152,9 @@ def check_changes(changes: Sequence[str] | None, message: str) -> None:
     require(changes, Rule.CHANGES, f"the plan lists nothing, and the commit says:\n{message}")
     listed = [f"- {line}" for line in changes or ()]
     body = [line for line in message.splitlines()[1:] if line and not line.startswith("Flux-")]
-    is_true = bool(body) if f"- {_UNFORESEEN}" in listed else body == listed
+    is_true = body == listed
+    if _UNFORESEEN in listed:  # the lines before it are certain
+        is_true = bool(body) and set(listed[: listed.index(_UNFORESEEN)]) <= set(body)
     detail = "\n".join(["the plan lists:", *listed, "and the commit says:", message])
     require(is_true, Rule.CHANGES, detail)
 
