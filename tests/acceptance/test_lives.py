@@ -126,7 +126,7 @@ def test_random_life(request, tmp_path, light_release, seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds("FLUX_PULL_REQUEST_LIFE_SEEDS", "1"))
+@pytest.mark.parametrize("seed", seeds("FLUX_PULL_REQUEST_LIFE_SEEDS", "86"))
 def test_random_life_with_pull_requests(request, tmp_path, light_release, seed):
     live_bootstrap(
         *(request, tmp_path, "FLUX_PULL_REQUEST_LIFE_SEEDS", seed, light_release),
@@ -134,7 +134,7 @@ def test_random_life_with_pull_requests(request, tmp_path, light_release, seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds("FLUX_SEED_LIFE_SEEDS", "1"))
+@pytest.mark.parametrize("seed", seeds("FLUX_SEED_LIFE_SEEDS", "6"))
 def test_random_life_in_seed_mode(request, tmp_path, install_release, seed):
     live_bootstrap(
         *(request, tmp_path, "FLUX_SEED_LIFE_SEEDS", seed, install_release),
