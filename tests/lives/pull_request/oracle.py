@@ -102,7 +102,7 @@ def _command(model: Model, action: Apply | Destroy, review: Review) -> Expectati
     notes += (review.note,) * bool(review.note)
     if not is_certain and (notes or is_unmerged):
         return None
-    if earlier and earlier.notes and not earlier.is_merged and earlier.target != target:
+    if earlier and earlier.notes and earlier.target != target:
         if is_unmerged:
             return None
         why = "the request has a reviewer's commit, which was meant for another branch"
