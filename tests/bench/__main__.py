@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from bench import inputs
 from bench.install_programs import FluxInstallCli, TerraformInstall
 from bench.live_tree import Tree
 from bench.measure import Report, timed
+from bench.network import PROTOCOLS, Network, Route
 from bench.programs import OURS, FluxCli, Scene, Terraform
 from lab import Lab, hcl
 from lab.cluster import Cluster
@@ -20,11 +22,16 @@ from lab.site import FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE
 
 # In each run. A plan is so short that one sample is mostly noise.
 PLANS = 3
+OURS_WITHOUT_WAIT = "ours, no wait"
+LIFE = ("First bootstrap", "Plan with no change", "Changing log_level", "Destroy")
 
 
 class Benchmark:
-    def __init__(self, cluster: Cluster, runs: int, scale: int, with_peers: bool) -> None:
+    def __init__(
+        self, cluster: Cluster, network: Network, runs: int, scale: int, with_peers: bool
+    ) -> None:
         self.report = Report()
+        self._network = network
         self._cluster, self._runs, self._scale, self._with_peers = cluster, runs, scale, with_peers
         self._programs: dict[str, Callable[[Scene], Terraform | FluxCli]] = {OURS: Terraform}
         if with_peers:
@@ -34,12 +41,17 @@ class Benchmark:
 
     @contextlib.contextmanager
     def _scene(
-        self, files: int = 1, commits: int = 1, registry: Registry | None = None
+        self,
+        files: int = 1,
+        commits: int = 1,
+        registry: Registry | None = None,
+        network: Network | None = None,
     ) -> Iterator[Scene]:
         self._cluster.reset()
         with Lab() as lab:
-            flux = lab.flux(self._cluster)
-            scene = Scene(lab, self._cluster, flux, lab.git_http(), lab.repository(), registry)
+            flux, repository = lab.flux(self._cluster), lab.repository()
+            route = Route(lab, network or self._network, self._cluster, repository)
+            scene = Scene(lab, self._cluster, flux, route, repository, registry)
             inputs.fill(scene.repository, files, commits)
             yield scene
 
@@ -64,12 +76,55 @@ class Benchmark:
                         quiet = program.apply(log_level="debug", network_policy=False)
                         self.report.add("Changing network_policy", name, quiet)
 
+    def trips(self) -> None:
+        """Round trips are the time that a latency adds, divided by that latency."""
+        latency = self._network.milliseconds or 100
+        programs = [OURS_WITHOUT_WAIT, *(self._programs if self._with_peers else [])]
+        lines = [
+            f"| Round trips | Git | {' | '.join(programs)} |",
+            "|---" * (len(programs) + 2) + "|",
+        ]
+        for protocol in "https", "ssh":
+            near, far = Network(protocol, 0), Network(protocol, latency)
+            for run in range(self._runs):
+                for network, name in itertools.product((near, far), programs):
+                    # The peers take minutes, so only the times that are compared are repeated.
+                    if (
+                        run == 0
+                        or name == OURS_WITHOUT_WAIT
+                        or network == Network("https", latency)
+                    ):
+                        self._live(name, network)
+            for work in LIFE:
+                added = (
+                    self.report.median_seconds(f"{work}, {far}", name)
+                    - self.report.median_seconds(f"{work}, {near}", name)
+                    for name in programs
+                )
+                counts = " | ".join(f"{seconds * 1000 / latency:.1f}" for seconds in added)
+                lines.append(f"| {work} | {protocol} | {counts} |")
+        self.report.notes += [*lines, ""]
+
+    def _live(self, name: str, network: Network) -> None:
+        """Takes one program through LIFE. Each step starts from a Flux that is at rest."""
+        settings = {"wait_for": "none"} if name == OURS_WITHOUT_WAIT else {}
+        with self._scene(network=network) as scene:
+            program = self._programs.get(name, Terraform)(scene)
+            first, plan, change, destroy = (f"{work}, {network}" for work in LIFE)
+            self.report.add(first, name, program.apply(**settings))
+            scene.settle()
+            for _ in range(PLANS if name in (OURS, OURS_WITHOUT_WAIT) else 1):
+                self.report.add(plan, name, program.plan())
+            self.report.add(change, name, program.apply(**settings, log_level="debug"))
+            scene.settle()
+            self.report.add(destroy, name, program.destroy())
+
     def floor(self) -> None:
         """The same work without the wait, the refresh, the provider, or the files' text."""
         for _ in range(self._runs):
             with self._scene() as scene:
                 ours = Terraform(scene)
-                self.report.add("First bootstrap", "ours, no wait", ours.apply(wait_for="none"))
+                self.report.add("First bootstrap", OURS_WITHOUT_WAIT, ours.apply(wait_for="none"))
                 scene.flux.wait_for("Kustomization", "flux-system")
                 unread = ours.run("plan", "-refresh=false")
                 self.report.add("Plan with no change", "ours, no refresh", unread)
@@ -80,10 +135,10 @@ class Benchmark:
                 sample = timed(["terraform", "plan"], alone.directory, alone.env)
                 self.report.add("Plan with no change", "Terraform alone", sample)
                 quiet = ours.apply(wait_for="none", network_policy=False)
-                self.report.add("Changing network_policy", "ours, no wait", quiet)
+                self.report.add("Changing network_policy", OURS_WITHOUT_WAIT, quiet)
                 scene.flux.sync()
                 restarting = ours.apply(wait_for="none", network_policy=False, log_level="debug")
-                self.report.add("Changing log_level", "ours, no wait", restarting)
+                self.report.add("Changing log_level", OURS_WITHOUT_WAIT, restarting)
             with self._scene() as scene:
                 ours = Terraform(scene)
                 ours.apply(repository_files_mode="digest")
@@ -247,15 +302,36 @@ class Benchmark:
 
 
 def main() -> None:
-    cases = ["small", "floor", "repository", "crds", "tree", "move", "fleet", "install", "artifact"]
+    cases = [
+        "small",
+        "trips",
+        "floor",
+        "repository",
+        "crds",
+        "tree",
+        "move",
+        "fleet",
+        "install",
+        "artifact",
+    ]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", type=int, default=1, help="multiplies the large inputs")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument(
+        "--latency",
+        type=int,
+        metavar="MS",
+        help="the time of a round trip to the API server and to Git; trips uses 100 without it",
+    )
+    parser.add_argument("--git", choices=PROTOCOLS, default="http", help="trips uses https and ssh")
     options = parser.parse_args()
+    network = Network(options.git, options.latency)
     with Lab() as lab:
-        benchmark = Benchmark(lab.cluster(), options.runs, options.scale, not options.no_peers)
+        benchmark = Benchmark(
+            lab.cluster(), network, options.runs, options.scale, not options.no_peers
+        )
         for case in options.only:
             getattr(benchmark, case)()
     print(

@@ -31,7 +31,7 @@ class FluxInstallCli:
 
     def _flux(self, *args: str) -> Sample:
         scene, home = self._scene, self._scene.lab.directory
-        command = ["flux", *args, f"--kubeconfig={scene.cluster.kubeconfig}"]
+        command = ["flux", *args, f"--kubeconfig={scene.route.kubeconfig}"]
         return scene.measure(command, home, {"HOME": str(home)})
 
 
@@ -46,7 +46,7 @@ class TerraformInstall(Terraform):
         sync = {"url": self._url, "ref": {"tag": tag}, "path": PATH}
         sync_over_http = sync | {"source_spec": {"insecure": True}}
         self._workspace.write(
-            hcl.block('provider "flux"', kubernetes={"config_path": self._scene.cluster.kubeconfig})
+            hcl.block('provider "flux"', kubernetes={"config_path": self._scene.route.kubeconfig})
             + hcl.block('resource "flux_install" "this"', sync=sync_over_http)
         )
 

@@ -71,6 +71,9 @@ class Report:
         self._samples[work][program].append(sample)
         print(f"{work}: {program}: {sample.seconds:.2f} s", flush=True)
 
+    def median_seconds(self, work: str, program: str) -> float:
+        return statistics.median(sample.seconds for sample in self._samples[work][program])
+
     def __str__(self) -> str:
         lines = [
             "| Work | Program | Runs | Median s | Range s | Ratio | CPU s | Requests | Pushes "

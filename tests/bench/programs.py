@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.measure import Sample, Usage, timed
-from lab import Lab, hcl
+from bench.network import Route
+from lab import Lab, hcl, wait_until
 from lab.cluster import Cluster
 from lab.flux import Flux
-from lab.git_http import GitHttpServer
+from lab.latency import FAR_AWAY
 from lab.processes import loopback_only
 from lab.programs import built
 from lab.registry import Registry
 from lab.repository import Repository
-from lab.site import PATH, http_access
+from lab.site import PATH
 
 OURS = "this provider"
 
@@ -33,21 +34,39 @@ class Scene:
     lab: Lab
     cluster: Cluster
     flux: Flux
-    git: GitHttpServer
+    route: Route
     repository: Repository
     registry: Registry | None = None
 
     def measure(self, command: Sequence[str | Path], cwd: Path, env: dict[str, str]) -> Sample:
         self.cluster.audit.clear()
-        self.git.requests.clear()
+        git_before = self.route.git_counts
         if self.registry:
             self.registry.requests.clear()
-        sample = timed(command, cwd, loopback_only() | env)
+        sample = timed(command, cwd, loopback_only() | FAR_AWAY | env)
+        git = self.route.git_counts - git_before
         sample.requests = len(self.cluster.audit.requests())
-        sample.pushes = self.git.counts["pushes"]
-        sample.kilobytes_fetched = self.git.counts["bytes_out"] / 1000
+        sample.pushes = git["pushes"]
+        sample.kilobytes_fetched = git["bytes_out"] / 1000
         sample.registry_requests = self.registry.counts["requests"] if self.registry else 0
         return sample
+
+    def settle(self) -> None:
+        """Waits until Flux's controllers have rolled out and have applied the branch."""
+
+        def has_rolled_out() -> bool:
+            api = self.cluster.api
+            deployments, pods = (api.items(kind, "flux-system") for kind in ("Deployment", "Pod"))
+            return len(pods) == len(deployments) and all(
+                each["status"].get("observedGeneration") == each["metadata"]["generation"]
+                and each["status"].get("updatedReplicas")
+                == each["status"].get("readyReplicas")
+                == 1
+                for each in deployments
+            )
+
+        wait_until(has_rolled_out, "Flux's controllers to roll out")
+        self.flux.sync()
 
 
 class FluxCli:
@@ -58,20 +77,24 @@ class FluxCli:
 
     def apply(self, **attributes: object) -> Sample:
         """Takes the resource's attributes, for the flags of the same names."""
-        scene = self._scene
-        command = [
-            *("flux", "bootstrap", "git", "--silent", "--token-auth", "--allow-insecure-http"),
-            f"--kubeconfig={scene.cluster.kubeconfig}",
-            f"--url={scene.git.url_of(scene.repository)}",
-            f"--username={scene.git.username}",
-            f"--path={PATH}",
+        route = self._scene.route
+        return self._flux(
+            *("bootstrap", "git", f"--url={route.git['url']}", f"--path={PATH}"),
+            *route.flux_flags,
             *(f"--{name.replace('_', '-')}={value}".lower() for name, value in attributes.items()),
-        ]
-        home = scene.lab.directory
-        return scene.measure(command, home, {"HOME": str(home), "GIT_PASSWORD": scene.git.password})
+        )
 
     def plan(self) -> Sample:
         return self.apply()
+
+    def destroy(self) -> Sample:
+        """Unlike the providers, this leaves Flux's files in Git."""
+        return self._flux("uninstall")
+
+    def _flux(self, *args: str) -> Sample:
+        route, home = self._scene.route, self._scene.lab.directory
+        command = ["flux", *args, "--silent", f"--kubeconfig={route.kubeconfig}"]
+        return self._scene.measure(command, home, {"HOME": str(home)} | route.flux_environment)
 
 
 class Terraform:
@@ -88,8 +111,8 @@ class Terraform:
 
     def configure(self, branch: str = "", **attributes: object) -> None:
         scene = self._scene
-        access = http_access(scene.git, scene.repository) | ({"branch": branch} if branch else {})
-        cluster = {"config_path": scene.cluster.kubeconfig}
+        access = scene.route.git | ({"branch": branch} if branch else {})
+        cluster = {"config_path": scene.route.kubeconfig}
         # The Go provider would otherwise download the release.
         resource = {"path": PATH, "embedded_manifests": True} | attributes
         self._workspace.write(
@@ -104,6 +127,9 @@ class Terraform:
     def plan(self) -> Sample:
         """Fails unless the plan is empty."""
         return self.run("plan", "-detailed-exitcode")
+
+    def destroy(self) -> Sample:
+        return self.run("destroy", "-auto-approve")
 
     def empty_cache(self) -> None:
         shutil.rmtree(self._workspace.cache, ignore_errors=True)
