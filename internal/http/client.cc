@@ -8,6 +8,7 @@
 
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
+#include "internal/http/connections.h"
 #include "internal/http/proxy.h"
 #include "internal/http/transfer.h"
 
@@ -84,27 +85,30 @@ class CurlClient final : public Client {
 
   Result<Response> Send(const Context& context, const Request& request) override {
     TRY(CheckHead(request));
-    Connections connections = TakeConnections();
-    Result<Response> response = Follow(context, connections.get(), request);
+    std::shared_ptr<Connections> connections = TakeConnections();
+    Result<Response> response = Follow(context, *connections, request);
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(connections));
+    if (!options_.multiplex) {
+      available_.push_back(std::move(connections));
+    } else if (FailedWith(response, ErrorCode::kUnavailable)) {
+      // A connection that has gone silent still looks open, and would stall every retry too.
+      std::erase(available_, connections);
+    }
     return response;
   }
 
  private:
-  using Connections = CHandle<CURLM, curl_multi_cleanup>;
-
-  // libcurl cannot share a connection between threads, so each concurrent request borrows a set of
-  // its own. The set returned last is the likeliest to be still open.
-  Connections TakeConnections() {
+  // Without multiplexing, each concurrent request borrows a set of its own. The set returned last
+  // is the likeliest to be still open.
+  std::shared_ptr<Connections> TakeConnections() {
     const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return Connections(curl_multi_init());
-    Connections connections = std::move(idle_.back());
-    idle_.pop_back();
+    if (available_.empty()) available_.push_back(std::make_shared<Connections>());
+    std::shared_ptr<Connections> connections = available_.back();
+    if (!options_.multiplex) available_.pop_back();
     return connections;
   }
 
-  Result<Response> Follow(const Context& context, CURLM* connections, Request request) {
+  Result<Response> Follow(const Context& context, Connections& connections, Request request) {
     Route route;
     route.url = TRY(ParseHttpUrl(request.url));
     if (route.url.scheme == "https") route.server_name = options_.server_name;
@@ -128,7 +132,7 @@ class CurlClient final : public Client {
   const ClientOptions options_;
   const std::unique_ptr<TlsConfig> tls_;
   std::mutex mutex_;
-  std::vector<Connections> idle_;
+  std::vector<std::shared_ptr<Connections>> available_;
 };
 
 }  // namespace

@@ -67,6 +67,9 @@ struct ClientOptions {
   Secret proxy_url;
   Duration connect_timeout = std::chrono::seconds(15);  // name, connection, proxy and handshake
   Duration stall_timeout = std::chrono::seconds(90);    // with no byte sent or received
+  // Concurrent requests share one HTTP/2 connection, and so one handshake, if the server allows.
+  // One thread then does the work of all, so Request::on_body must be quick and may run on any.
+  bool multiplex = false;
 
   bool operator==(const ClientOptions&) const = default;
 };

@@ -80,7 +80,7 @@ size_t Transfer::Receive(char* data, size_t, size_t size, void* self) {
   return transfer.status_ ? size : CURL_WRITEFUNC_ERROR;
 }
 
-Result<Response> Transfer::Run(const Context& context, CURLM* connections) {
+Result<Response> Transfer::Run(const Context& context, Connections& connections) {
   Set(CURLOPT_ERRORBUFFER, detail_.data());
   Set(CURLOPT_NOSIGNAL, 1L);
   Set(CURLOPT_QUICK_EXIT, 1L);  // on cancellation, leave a name lookup behind rather than wait
@@ -89,9 +89,9 @@ Result<Response> Transfer::Run(const Context& context, CURLM* connections) {
   SetMessage();
   TRY(status_);
 
-  curl_multi_add_handle(connections, easy_.get());
-  const Result<CURLcode> outcome = Drive(context, connections);
-  curl_multi_remove_handle(connections, easy_.get());
+  TRY(CheckContext(context));
+  const Result<CURLcode> outcome =
+      connections.Run(easy_.get(), context.stop_token(), [&] { return Supervise(context); });
   TRY(status_);
   if (const CURLcode code = TRY(outcome); code != CURLE_OK) return std::unexpected(Explain(code));
   response_.status = static_cast<int>(Info<long>(CURLINFO_RESPONSE_CODE));
@@ -117,6 +117,8 @@ void Transfer::SetRoute() {
   Set(CURLOPT_URL, url.ToString().c_str());
   Set(CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(options_.connect_timeout));
   Set(CURLOPT_TCP_KEEPALIVE, 1L);
+  // Wait for a handshake that is under way, to learn whether its connection can be shared.
+  if (options_.multiplex) Set(CURLOPT_PIPEWAIT, 1L);
 
   // Empty values keep libcurl from reading the proxy variables in its own way.
   Set(CURLOPT_NOPROXY, "");
@@ -177,32 +179,24 @@ void Transfer::SetMessage() {
   Set(CURLOPT_WRITEDATA, this);
 }
 
-Result<CURLcode> Transfer::Drive(const Context& context, CURLM* connections) {
-  const std::stop_callback wake(context.stop_token(), [&] { curl_multi_wakeup(connections); });
-  curl_off_t bytes_moved = 0;
-  TimePoint last_progress = SystemClock().Now();
-  while (true) {
-    TRY(While(fmt::format("waiting for {}", route_.url.Authority()), context.Check()));
-    int count = 0;
-    if (const CURLMcode code = curl_multi_perform(connections, &count); code != CURLM_OK) {
-      return Fail(ErrorCode::kFailed, "libcurl failed: {}", curl_multi_strerror(code));
-    }
-    if (const CURLMsg* done = curl_multi_info_read(connections, &count)) return done->data.result;
+Status Transfer::CheckContext(const Context& context) const {
+  if (context.Check()) return {};
+  return While(fmt::format("waiting for {}", route_.url.Authority()), context.Check());
+}
 
-    const TimePoint now = SystemClock().Now();
-    const curl_off_t total = Info<curl_off_t>(CURLINFO_SIZE_DOWNLOAD_T) +
-                             Info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T) +
-                             Info<long>(CURLINFO_HEADER_SIZE);
-    if (std::exchange(bytes_moved, total) != total) last_progress = now;
-    const Duration patience = options_.stall_timeout - (now - last_progress);
-    if (patience <= Duration::zero()) {
-      return Fail(ErrorCode::kUnavailable, "{} sent nothing for {}", route_.url.Authority(),
-                  FormatDuration(options_.stall_timeout));
-    }
-    const Duration pause =
-        std::min({patience, context.Remaining(), Duration(std::chrono::seconds(1))});
-    curl_multi_poll(connections, nullptr, 0, static_cast<int>(Milliseconds(pause)), nullptr);
+Result<Duration> Transfer::Supervise(const Context& context) {
+  TRY(CheckContext(context));
+  const TimePoint now = SystemClock().Now();
+  const curl_off_t total = Info<curl_off_t>(CURLINFO_SIZE_DOWNLOAD_T) +
+                           Info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T) +
+                           Info<long>(CURLINFO_HEADER_SIZE);
+  if (std::exchange(bytes_moved_, total) != total) last_progress_ = now;
+  const Duration patience = options_.stall_timeout - (now - last_progress_);
+  if (patience <= Duration::zero()) {
+    return Fail(ErrorCode::kUnavailable, "{} sent nothing for {}", route_.url.Authority(),
+                FormatDuration(options_.stall_timeout));
   }
+  return std::min(patience, context.Remaining());
 }
 
 Error Transfer::Explain(CURLcode code) const {

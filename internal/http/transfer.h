@@ -10,6 +10,7 @@
 #include "internal/base/c_handle.h"
 #include "internal/base/url.h"
 #include "internal/http/client.h"
+#include "internal/http/connections.h"
 #include "internal/http/tls.h"
 
 namespace flux::http {
@@ -27,8 +28,8 @@ class Transfer {
   Transfer(const ClientOptions& options, TlsConfig& tls, const Route& route, const Request& request)
       : options_(options), tls_(tls), route_(route), request_(request) {}
 
-  // `connections` holds those kept alive, and serves one thread at a time. Call once.
-  Result<Response> Run(const Context& context, CURLM* connections);
+  // Call once.
+  Result<Response> Run(const Context& context, Connections& connections);
   // After Run(): the absolute URL that a redirect points to, or "".
   std::string RedirectTarget() const;
 
@@ -43,7 +44,8 @@ class Transfer {
   void SetRoute();
   void SetTls();
   void SetMessage();
-  Result<CURLcode> Drive(const Context& context, CURLM* connections);
+  Status CheckContext(const Context& context) const;
+  Result<Duration> Supervise(const Context& context);
   Error Explain(CURLcode code) const;
 
   Status OnHeader(std::string_view line);
@@ -59,6 +61,8 @@ class Transfer {
   StringList connect_to_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   int attempts_ = 0;  // at sending a POST
+  curl_off_t bytes_moved_ = 0;
+  TimePoint last_progress_ = SystemClock().Now();
   Response response_;
   Status status_;  // a failure of set-up or of a callback, which libcurl cannot carry
   CHandle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};

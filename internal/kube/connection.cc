@@ -132,6 +132,7 @@ Status SetTransport(const ConnectionOptions& options, const Selection& selection
                     http::ClientOptions& transport) {
   const Node& cluster = selection.cluster.fields;
   transport.keep_system_roots = false;
+  transport.multiplex = true;
   if (options.insecure || !options.cluster_ca_certificate.empty()) {
     transport.insecure = options.insecure;
     transport.ca_pem = options.cluster_ca_certificate;

@@ -3,7 +3,9 @@
 
 #include <iostream>
 #include <iterator>
+#include <vector>
 
+#include "internal/base/parallel.h"
 #include "internal/document/json.h"
 #include "internal/http/client.h"
 
@@ -54,10 +56,16 @@ Result<Node> Run(std::string_view input) {
                      .insecure = spec["insecure"].AsBool(),
                      .server_name = spec["server_name"].text(),
                      .proxy_url = Secret(spec["proxy"].text()),
-                     .stall_timeout = std::chrono::milliseconds(spec["stall_ms"].AsInt(60'000))}));
-  Node replies = Node::List();
-  for (const Node& request : spec["requests"].items()) replies.Append(Send(*client, request));
-  return replies;
+                     .connect_timeout = std::chrono::milliseconds(spec["connect_ms"].AsInt(15'000)),
+                     .stall_timeout = std::chrono::milliseconds(spec["stall_ms"].AsInt(60'000)),
+                     .multiplex = spec["multiplex"].AsBool()}));
+  const std::vector<Node>& requests = spec["requests"].items();
+  std::vector<Node> replies(requests.size());
+  TRY(ParallelFor(requests.size(), spec["threads"].AsInt(1), [&](size_t i) {
+    replies[i] = Send(*client, requests[i]);
+    return Status();
+  }));
+  return Node::List(std::move(replies));
 }
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import socket
 import textwrap
 
 import pytest
 
+from lab.latency import SlowLink
 from lab.processes import free_port
 from lab.programs import built, run
 from lab.web import Response, WebServer
@@ -145,6 +147,48 @@ def test_a_silent_server_ends_in_a_stall_a_deadline_or_a_cancellation(site):
     assert stalled["may_clear"]
     assert "timed out after 200ms" in send(url, {"timeout_ms": 200})["error"]
     assert "interrupted" in send(url, {"stream": True, "cancel_on_body": True})["error"]
+
+
+def test_many_threads_share_one_http2_connection(lab, cluster):
+    link = lab.own(SlowLink(cluster.port, 0.01))
+    names = [f"absent-{n}" for n in range(200)]
+    login = {"authorization": f"Bearer {cluster.tokens['client']}"}
+    base = f"https://127.0.0.1:{link.port}/api/v1/namespaces"
+
+    replies = send_all(
+        *({"url": f"{base}/{name}", **login} for name in names),
+        ca=cluster.ca_pem,
+        multiplex=True,
+        threads=40,
+    )
+
+    assert [json.loads(reply["body"])["details"]["name"] for reply in replies] == names
+    assert link.connections == 1
+
+
+def test_each_of_several_multiplexed_requests_has_its_own_end(site):
+    server = site({"/silent": Response(body=b"part", headers={"Content-Length": "99"})})
+    silent = {"url": server.url + "/silent"}
+    late, cancelled, stalled, *others = send_all(
+        silent | {"timeout_ms": 200},
+        silent | {"stream": True, "cancel_on_body": True},
+        silent,
+        *[{"url": server.url}] * 20,
+        stall_ms=2000,
+        multiplex=True,
+        threads=5,
+    )
+    assert "timed out after 200ms" in late["error"]
+    assert "interrupted" in cancelled["error"]
+    assert "sent nothing for 2s" in stalled["error"]
+    assert [reply["body"] for reply in others] == ["hello"] * 20
+
+
+def test_requests_that_wait_for_one_handshake_do_not_time_out_one_after_another():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        request = {"url": f"https://127.0.0.1:{mute.getsockname()[1]}", "timeout_ms": 10_000}
+        replies = send_all(*[request] * 60, connect_ms=500, multiplex=True, threads=60)
+    assert [reply["may_clear"] for reply in replies] == [True] * 60
 
 
 @pytest.mark.parametrize(("method", "arrivals"), [("GET", 2), ("POST", 1)])
