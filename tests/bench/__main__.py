@@ -6,6 +6,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from bench import inputs
 from bench.install_programs import FluxInstallCli, TerraformInstall
@@ -13,8 +14,9 @@ from bench.live_tree import Tree
 from bench.measure import Report, timed
 from bench.network import PROTOCOLS, Network, Route
 from bench.programs import OURS, FluxCli, Scene, Terraform
-from lab import Lab, hcl
+from lab import Lab, crowd, hcl
 from lab.cluster import Cluster
+from lab.fleet import SMALL
 from lab.layers import tar_gz
 from lab.programs import built, folder_named_by
 from lab.registry import Registry
@@ -56,11 +58,15 @@ class Benchmark:
             yield scene
 
     def _note_usage(self, work: str, terraform: Terraform, *args: str) -> None:
-        usage = terraform.provider_usage(*args)
+        sample, usage = terraform.run_with_usage(*args)
+        if sample.error:
+            raise SystemExit(f"The provider failed at '{work}':\n{sample.error}")
         self.report.notes.append(
             f"The provider alone, {work}: {usage.peak_mebibytes:.0f} MiB at its peak, "
-            f"{usage.cpu_seconds:.2f} s of CPU"
+            f"{usage.cpu_seconds:.2f} s of CPU, in a command of {sample.seconds:.1f} s and "
+            f"{sample.requests} requests, with {sample.pushes} pushes"
         )
+        print(self.report.notes[-1], flush=True)
 
     def small(self) -> None:
         for run in range(self._runs):
@@ -247,17 +253,45 @@ class Benchmark:
         repository.commit({f"live/{tree.names[-1]}/deployment.yaml": ""}, branch="lossy")
 
     def fleet(self) -> None:
-        """Twenty namespaces of one API server, with twenty times the budget, stand for a fleet."""
-        for _ in range(self._runs):
+        """Namespaces of one API server stand for clusters, so it gets all their rate limits."""
+        for size in 50, 500:
             with self._scene() as scene:
-                sample = Terraform(scene, polling={"qps": 1000, "burst": 2000}).apply(
-                    count=20,
+                scene.flux.close()
+                ours = Terraform(scene, polling={"qps": 50 * size, "burst": 100 * size})
+                ours.configure(
+                    count=size,
                     path=hcl.Expression('"clusters/${count.index}"'),
                     namespace=hcl.Expression('"flux-${count.index}"'),
+                    components=SMALL["components"],
                     watch_all_namespaces=False,
+                    repository_files_mode="digest",
                     wait_for="none",
                 )
-                self.report.add("20 paths on one branch, no wait", OURS, sample)
+                self._note_usage(f"apply of {size} resources", ours, "apply", "-auto-approve")
+                self._note_usage(f"plan of {size} resources", ours, "plan", "-detailed-exitcode")
+
+    def busy(self) -> None:
+        """The crowd is where it is most in the way: in Flux's namespace, beside our own Secrets."""
+        secrets = {f"secret-{n}.yaml": inputs.empty_secret(f"ours-{n}") for n in range(3)}
+        settings: dict[str, Any] = {
+            "additional_files": secrets,
+            "kustomization_override": PLAIN_OVERRIDE + "".join(f"- {name}\n" for name in secrets),
+            "wait_for": "none",
+        }
+        for size in 0, 10_000, 100_000:
+            with self._scene() as scene:
+                scene.flux.close()
+                scene.cluster.stop_api_server()  # it reads a full store faster than it follows one
+                for kind in crowd.KINDS:
+                    crowd.add_crowd(scene.cluster, kind, size if kind == "Secret" else size // 4)
+                scene.cluster.start_api_server()
+                ours, among = Terraform(scene), f"among {size:,} Secrets and as many other objects"
+                ours.configure(**settings)
+                self._note_usage(f"first bootstrap {among}", ours, "apply", "-auto-approve")
+                self._note_usage(f"plan {among}", ours, "plan", "-detailed-exitcode")
+                ours.configure(**settings, log_level="debug")
+                self._note_usage(f"change {among}", ours, "apply", "-auto-approve")
+                self._note_usage(f"destroy {among}", ours, "destroy", "-auto-approve")
 
     def install(self) -> None:
         self._install_from_artifact(10, synced=10)
@@ -311,6 +345,7 @@ def main() -> None:
         "tree",
         "move",
         "fleet",
+        "busy",
         "install",
         "artifact",
     ]

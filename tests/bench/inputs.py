@@ -81,3 +81,7 @@ def kustomization_tree(applications: int) -> dict[str, str]:
         )
         files[f"apps/{name}/settings.yaml"] = config_map(name)
     return files
+
+
+def empty_secret(name: str) -> str:
+    return f"apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}, namespace: flux-system}}\n"

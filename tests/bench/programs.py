@@ -138,8 +138,8 @@ class Terraform:
         workspace = self._workspace
         return self._scene.measure(["terraform", *args], workspace.directory, workspace.env)
 
-    def provider_usage(self, *args: str) -> Usage:
-        """During one command. Neither it nor a later one is fit to be timed."""
+    def run_with_usage(self, *args: str) -> tuple[Sample, Usage]:
+        """The probe adds some hundredths of a second to this command, and to all later ones."""
         folder = self._scene.lab.folder("usage")
         probe, log = folder / "probe", folder / "starts"
         probe.write_text(
@@ -147,8 +147,8 @@ class Terraform:
         )
         probe.chmod(0o755)
         self._workspace.use_provider(probe)
-        self._workspace.run(*args)
+        sample = self.run(*args)
         starts = [line.split() for line in log.read_text().splitlines()]
-        return Usage(
+        return sample, Usage(
             max(int(peak) for peak, _ in starts) / 1024, sum(float(cpu) for _, cpu in starts)
         )

@@ -4,7 +4,7 @@ import base64
 import contextlib
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lab.audit import AuditLog, audit_policy
@@ -146,6 +146,10 @@ class Cluster:
 
         wait_until(is_pristine, "the cluster to reset")
         self.audit.clear()
+
+    def store(self, values: Mapping[str, str]) -> None:
+        """Writes each value, which is in Base64, to its key in etcd."""
+        self._etcd.write(values)
 
     def _restore_store(self) -> bool:
         """Whether anything had changed."""
