@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -30,13 +31,23 @@ Status ParallelFor(size_t count, size_t workers, const std::function<Status(size
   };
   {
     std::vector<std::jthread> threads;
-    for (size_t i = 1; i < std::min(count, workers); ++i) threads.emplace_back(work);
+    for (size_t i = 1; i < std::min(count, workers) && next < count; ++i) {
+      try {
+        threads.emplace_back(work);
+      } catch (const std::system_error&) {
+        break;  // the system has no more threads to give, so the others share the tasks
+      }
+    }
     work();
   }
   for (const Status& result : results) {
     if (!result) return result;
   }
   return {};
+}
+
+Status RunTogether(std::initializer_list<std::function<Status()>> tasks) {
+  return ParallelFor(tasks.size(), tasks.size(), [&](size_t i) { return tasks.begin()[i](); });
 }
 
 }  // namespace flux

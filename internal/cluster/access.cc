@@ -13,32 +13,52 @@ Result<T> AbsentAsEmpty(Result<T> result) {
   return FailedWith(result, ErrorCode::kNotFound) ? Result<T>() : std::move(result);
 }
 
+// More objects of one kind than this are first looked for in a list, to spare the rate limit.
+constexpr size_t kMostGets = 4;
+// How many objects of others such a list may bring, beyond one for each that is wanted.
+constexpr size_t kMostBystanders = 100;
+
 // Reads the objects `wanted`, which must all have the same kind and namespace.
 Result<std::vector<Node>> ReadGroup(const Connection& cluster, ObjectRefs wanted, Detail detail,
                                     std::string_view label_selector) {
   const ObjectRef sample = *wanted.begin();
   const bool metadata_only = detail == Detail::kMetadata || sample.kind == kCrdKind;
   std::vector<Node> found;
-  const auto list = [&](std::string_view selector) -> Status {
-    for (Node& object : TRY(ListOrEmpty(cluster, {.api_version = sample.api_version,
-                                                  .kind = sample.kind,
-                                                  .ns = sample.ns,
-                                                  .label_selector = std::string(selector),
-                                                  .metadata_only = metadata_only}))) {
+  // Returns whether the list was complete.
+  const auto list = [&](std::string_view selector) -> Result<bool> {
+    kube::ListQuery query = MetadataQuery(sample, selector);
+    query.metadata_only = metadata_only;
+    query.max_items = (2 * wanted.size()) + kMostBystanders;
+    std::vector<Node> listed = TRY(ListOrEmpty(cluster, query));
+    for (Node& object : listed) {
       if (wanted.erase(ObjectRef::Of(object)) > 0) found.push_back(std::move(object));
     }
-    return {};
+    return listed.size() < query.max_items;
   };
   if (wanted.size() > 1 && !label_selector.empty()) TRY(list(label_selector));
-  if (wanted.size() > 2) {
-    TRY(list(""));
-    return found;
-  }
-  for (const ObjectRef& ref : wanted) {
-    Node object = TRY(GetOrNull(cluster, ref, metadata_only));
-    if (!object.is_null()) found.push_back(std::move(object));
-  }
+  const bool would_fetch_credentials = !metadata_only && sample.kind == "Secret";
+  if (wanted.size() > kMostGets && !would_fetch_credentials && TRY(list(""))) return found;
+
+  const std::vector<ObjectRef> rest(wanted.begin(), wanted.end());
+  const size_t first = found.size();
+  found.resize(first + rest.size());
+  TRY(ParallelFor(rest.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[first + i] = TRY(GetOrNull(cluster, rest[i], metadata_only));
+    return {};
+  }));
+  std::erase_if(found, [](const Node& object) { return object.is_null(); });
   return found;
+}
+
+LiveObjects ByRef(std::vector<std::vector<Node>> groups) {
+  LiveObjects live;
+  for (std::vector<Node>& group : groups) {
+    for (Node& object : group) {
+      const ObjectRef ref = ObjectRef::Of(object);
+      live.emplace(ref, std::move(object));
+    }
+  }
+  return live;
 }
 
 }  // namespace
@@ -73,29 +93,32 @@ Result<LiveObjects> ReadLive(const Connection& cluster, std::span<const ObjectRe
     found[i] = TRY(ReadGroup(cluster, std::move(groups[i]), detail, label_selector));
     return {};
   }));
-  LiveObjects live;
-  for (std::vector<Node>& group : found) {
-    for (Node& object : group) {
-      const ObjectRef ref = ObjectRef::Of(object);
-      live.emplace(ref, std::move(object));
-    }
-  }
-  return live;
+  return ByRef(std::move(found));
 }
 
-Result<std::vector<Node>> ListKinds(const Connection& cluster, std::span<const Kind> kinds,
-                                    const std::string& ns, std::string_view selector) {
-  std::vector<Node> objects;
-  for (const Kind& kind : kinds) {
-    for (Node& object : TRY(ListOrEmpty(cluster, {.api_version = kind.api_version,
-                                                  .kind = kind.name,
-                                                  .ns = ns,
-                                                  .label_selector = std::string(selector),
-                                                  .metadata_only = true}))) {
-      objects.push_back(std::move(object));
-    }
-  }
-  return objects;
+Result<LiveObjects> ListAll(const Connection& cluster, std::span<const kube::ListQuery> queries) {
+  std::vector<std::vector<Node>> found(queries.size());
+  TRY(ParallelFor(queries.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[i] = TRY(ListOrEmpty(cluster, queries[i]));
+    return {};
+  }));
+  return ByRef(std::move(found));
+}
+
+kube::ListQuery MetadataQuery(const ObjectRef& kind, std::string_view label_selector,
+                              std::string_view field_selector) {
+  return {.api_version = kind.api_version,
+          .kind = kind.kind,
+          .ns = kind.ns,
+          .label_selector = std::string(label_selector),
+          .field_selector = std::string(field_selector),
+          .metadata_only = true};
+}
+
+std::string AppliedByRoot(const std::string& namespace_name) {
+  return fmt::format(
+      "kustomize.toolkit.fluxcd.io/name={0},kustomize.toolkit.fluxcd.io/namespace={0}",
+      namespace_name);
 }
 
 Result<std::vector<Node>> ListObjectsOfCrd(const Connection& cluster, const Node& crd) {
@@ -125,10 +148,17 @@ Result<LiveObjects> ListKustomizations(const Connection& cluster) {
 
 Result<std::vector<Node>> ListOtherControllers(const Connection& cluster,
                                                const std::string& namespace_name) {
-  std::vector<Node> found = TRY(ListKinds(cluster, std::array{Kind{"apps/v1", "Deployment"}}, ""));
-  std::erase_if(found, [&](const Node& deployment) {
-    return ObjectRef::Of(deployment).ns == namespace_name || !IsInstalledController(deployment);
-  });
+  // A Flux can relabel itself and rename its controllers, so it is looked for in three ways.
+  const ObjectRef kind = ControllerRef("", "");
+  const std::array queries{
+      MetadataQuery(kind, kPartOfFlux),
+      MetadataQuery(kind, fmt::format("app.kubernetes.io/component={}", kKustomizeController)),
+      MetadataQuery(kind, "", fmt::format("metadata.name={}", kKustomizeController))};
+  std::vector<Node> found;
+  for (auto& [ref, deployment] : TRY(ListAll(cluster, queries))) {
+    if (ref.ns != namespace_name && IsInstalledController(deployment))
+      found.push_back(std::move(deployment));
+  }
   return found;
 }
 

@@ -17,12 +17,13 @@ struct Connection {
   kube::Client& client;
   readiness::PollSettings polling;
   WarningLog& warnings;
+
+  Connection Under(const Context& other) const { return {other, client, polling, warnings}; }
 };
 
 inline constexpr std::string_view kCannotReadCluster = "Cannot read the cluster";
 
-// More parallel requests than this do not make the API server faster.
-inline constexpr size_t kParallelRequests = 4;
+using kube::kParallelRequests;
 
 // Whether another client wrote the object first. For use in a RetryPolicy.
 inline bool IsConflict(const Error& error) { return error.code == ErrorCode::kConflict; }
@@ -35,9 +36,9 @@ Status PatchIfPresent(const Connection& cluster, const ObjectRef& ref, const Nod
 
 enum class Detail : uint8_t { kMetadata, kWhole };
 
-// Returns the objects among `refs` that exist, with few requests for each kind and namespace. A CRD
-// is always read as metadata only. `label_selector` only makes the lists smaller: objects that it
-// misses are still found.
+// Returns the objects among `refs` that exist, at a cost that follows their number, whatever else
+// the cluster holds. A CRD is always read as metadata only. `label_selector` only saves requests:
+// objects that it misses are still found.
 Result<LiveObjects> ReadLive(const Connection& cluster, std::span<const ObjectRef> refs,
                              Detail detail, std::string_view label_selector = "");
 
@@ -46,9 +47,16 @@ struct Kind {
   const char* name;
 };
 
-// The metadata of the objects of these kinds, in one namespace or, if `ns` is empty, in all.
-Result<std::vector<Node>> ListKinds(const Connection& cluster, std::span<const Kind> kinds,
-                                    const std::string& ns, std::string_view selector = "");
+// Makes the lists together, and returns each object once.
+Result<LiveObjects> ListAll(const Connection& cluster, std::span<const kube::ListQuery> queries);
+
+// A query for the metadata of the objects that have the kind and the namespace of `kind`.
+kube::ListQuery MetadataQuery(const ObjectRef& kind, std::string_view label_selector,
+                              std::string_view field_selector = "");
+
+// A label selector for what the root Kustomization in `namespace_name` has applied.
+std::string AppliedByRoot(const std::string& namespace_name);
+
 // The metadata of every object of a kind that `crd`, given whole, defines.
 Result<std::vector<Node>> ListObjectsOfCrd(const Connection& cluster, const Node& crd);
 

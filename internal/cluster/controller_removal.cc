@@ -1,6 +1,7 @@
 #include "internal/cluster/controller_removal.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "internal/base/clock.h"
@@ -27,9 +28,15 @@ bool IsPodOf(const Node& pod, const std::vector<std::string>& controllers) {
 
 // Returns the objects that it found. An object that changes meanwhile keeps its finalizers until
 // the next call.
-Result<std::vector<Node>> RemoveFinalizersOfKind(const Connection& cluster, const Node& crd,
-                                                 bool suspend) {
-  std::vector<Node> objects = TRY(ListObjectsOfCrd(cluster, crd));
+Result<std::vector<Node>> RemoveFinalizersOfKinds(const Connection& cluster,
+                                                  std::span<const Node* const> crds, bool suspend) {
+  std::vector<std::vector<Node>> found(crds.size());
+  TRY(ParallelFor(crds.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[i] = TRY(ListObjectsOfCrd(cluster, *crds[i]));
+    return {};
+  }));
+  std::vector<Node> objects;
+  for (std::vector<Node>& group : found) std::ranges::move(group, std::back_inserter(objects));
   TRY(ParallelFor(objects.size(), kParallelRequests,
                   [&](size_t i) { return RemoveFluxFinalizers(cluster, objects[i], suspend); }));
   return objects;
@@ -54,15 +61,20 @@ Result<std::vector<Node>> StopControllers(const Connection& cluster,
     return waited < kUsualDeletionTime ? false : IsStuckTerminating(cluster, pod);
   };
 
+  const kube::ListQuery pods{
+      .api_version = "v1", .kind = "Pod", .ns = namespace_name, .keep = [&](const Node& pod) {
+        return IsPodOf(pod, names);
+      }};
   std::vector<Node> stranded;
+  bool has_deleted = false;
   TRY(WaitUntilNone(
       cluster, "Flux's controllers to stop", [&]() -> Result<std::vector<std::string>> {
+        if (!has_deleted) TRY(DeleteAll(cluster, deployments));
+        has_deleted = true;
         // Pods are listed first: once they are gone, no controller can put a Deployment back.
         stranded.clear();
         std::vector<std::string> left;
-        for (Node& pod : TRY(ListOrEmpty(
-                 cluster, {.api_version = "v1", .kind = "Pod", .ns = namespace_name}))) {
-          if (!IsPodOf(pod, names)) continue;
+        for (Node& pod : TRY(ListOrEmpty(cluster, pods))) {
           if (TRY(is_stranded(pod))) {
             stranded.push_back(std::move(pod));
           } else {
@@ -115,24 +127,26 @@ Status RemoveCrds(const Connection& cluster, std::span<const Node> crds, bool ha
   if (crds.empty()) return {};
   Log(LogLevel::kInfo, "removing {} CRDs", crds.size());
   std::vector<ObjectRef> refs;
+  std::vector<const Node*> remaining;
   for (const Node& crd : crds) {
-    TRY(RemoveFinalizersOfKind(cluster, crd, has_stranded_pods));
     refs.push_back(ObjectRef::Of(crd));
+    remaining.push_back(&crd);
   }
+  TRY(RemoveFinalizersOfKinds(cluster, remaining, has_stranded_pods));
   TRY(DeleteAll(cluster, refs));
   bool is_first_look = true;
   return WaitUntilNone(cluster, "Flux's CRDs to go", [&]() -> Result<std::vector<std::string>> {
     // At first most CRDs are merely slow to go, and listing the objects of each costs a request.
     const bool look_inside = !std::exchange(is_first_look, false);
     std::vector<std::string> left;
-    for (const auto& [ref, live] : TRY(ReadLive(cluster, refs, Detail::kMetadata, kPartOfFlux))) {
+    remaining.clear();
+    for (const auto& [ref, live] : TRY(ReadLive(cluster, refs, Detail::kMetadata))) {
       left.push_back(ref.ToString());
-      if (!look_inside) continue;
-      for (const Node& object :
-           TRY(RemoveFinalizersOfKind(cluster, FindObject(crds, ref), has_stranded_pods))) {
-        left.push_back(DescribeWithFinalizers(object));
-      }
+      remaining.push_back(&FindObject(crds, ref));
     }
+    if (!look_inside) return left;
+    for (const Node& object : TRY(RemoveFinalizersOfKinds(cluster, remaining, has_stranded_pods)))
+      left.push_back(DescribeWithFinalizers(object));
     return left;
   });
 }

@@ -1,6 +1,7 @@
 #include "internal/cluster/installation_reader.h"
 
 #include <map>
+#include <optional>
 
 #include "internal/base/background.h"
 #include "internal/base/context.h"
@@ -23,10 +24,16 @@ Result<std::vector<Node>> ListParts(const Connection& cluster, const ObjectRef& 
                                                .metadata_only = detail == Detail::kMetadata});
 }
 
-// Gives a list for each of `wanted`. A ref with a name gives that object, or a null one. A ref with
-// no name gives all objects of its kind that are labelled as part of Flux.
-Result<std::vector<std::vector<Node>>> ReadParts(const Connection& cluster,
-                                                 const std::vector<ObjectRef>& wanted) {
+void Insert(std::vector<Node> objects, LiveObjects& live) {
+  for (Node& object : objects) {
+    const ObjectRef ref = ObjectRef::Of(object);
+    if (!object.is_null()) live.emplace(ref, std::move(object));
+  }
+}
+
+// A ref with a name gives that object, if it exists. A ref with no name gives all objects of its
+// kind that are labelled as part of Flux.
+Result<LiveObjects> ReadParts(const Connection& cluster, const std::vector<ObjectRef>& wanted) {
   std::vector<std::vector<Node>> found(wanted.size());
   TRY(ParallelFor(wanted.size(), kParallelRequests, [&](size_t i) -> Status {
     const ObjectRef& ref = wanted[i];
@@ -38,18 +45,13 @@ Result<std::vector<std::vector<Node>>> ReadParts(const Connection& cluster,
     }
     return {};
   }));
-  return found;
-}
-
-void Insert(std::vector<Node> objects, LiveObjects& live) {
-  for (Node& object : objects) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    if (!object.is_null()) live.emplace(ref, std::move(object));
-  }
+  LiveObjects live;
+  for (std::vector<Node>& objects : found) Insert(std::move(objects), live);
+  return live;
 }
 
 // The root Kustomization's `commonMetadata` can overwrite the part-of label that the lists select
-// by. The controllers and the CRDs are then looked for among all Deployments and CRDs.
+// by. The controllers and the CRDs are then looked for among all that the root has applied.
 Status AddRelabelledParts(const Connection& cluster, const std::string& namespace_name,
                           LiveObjects& live) {
   const Node root = FindObject(live, RootRef(namespace_name));
@@ -60,6 +62,7 @@ Status AddRelabelledParts(const Connection& cluster, const std::string& namespac
         TRY(cluster.client.List(cluster.context, {.api_version = kind.api_version,
                                                   .kind = kind.kind,
                                                   .ns = kind.ns,
+                                                  .label_selector = AppliedByRoot(namespace_name),
                                                   .metadata_only = kind.kind == kCrdKind}));
     std::erase_if(objects, [&](const Node& object) {
       return !IsPartOfInstallation(object, namespace_name, root);
@@ -100,6 +103,15 @@ Node StubCrd(const ObjectRef& kind, const char* plural) {
 
 }  // namespace
 
+std::vector<ObjectRef> KindsOfSmallParts(const std::string& namespace_name) {
+  return {{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"},
+          {"rbac.authorization.k8s.io/v1", "ClusterRole"},
+          {"v1", "Service", namespace_name},
+          {"v1", "ServiceAccount", namespace_name},
+          {"v1", "ResourceQuota", namespace_name},
+          {"networking.k8s.io/v1", "NetworkPolicy", namespace_name}};
+}
+
 void LearnSyncKinds(const Connection& cluster, const std::string& source_kind) {
   std::vector<Node> crds{StubCrd(RootRef(""), "kustomizations")};
   for (const auto& [kind, plural] : {std::pair(manifests::kGitRepository, "gitrepositories"),
@@ -111,20 +123,20 @@ void LearnSyncKinds(const Connection& cluster, const std::string& source_kind) {
 }
 
 Result<Installation> ReadInstallation(const Connection& cluster, const std::string& namespace_name,
-                                      const std::string& source_kind) {
+                                      const std::string& source_kind, bool is_expected) {
   const std::string& ns = namespace_name;
   Background<std::string> cluster_id(cluster.context, [&](const Context& context) {
-    return ReadClusterId({context, cluster.client, cluster.polling, cluster.warnings});
+    return ReadClusterId(cluster.Under(context));
   });
-  LiveObjects live;
-  const auto read = [&](const std::vector<ObjectRef>& wanted) -> Status {
-    for (std::vector<Node>& objects : TRY(ReadParts(cluster, wanted)))
-      Insert(std::move(objects), live);
-    return {};
+  const auto read_inside = [&](const Context& context) {
+    return ReadParts(cluster.Under(context),
+                     WithSyncObjects({ControllerRef(ns, "")}, ns, source_kind));
   };
-  TRY(read({kube::CrdRef(""), NamespaceRef(ns)}));
+  std::optional<Background<LiveObjects>> inside;
+  if (is_expected) inside.emplace(cluster.context, read_inside);
+  LiveObjects live = TRY(ReadParts(cluster, {kube::CrdRef(""), NamespaceRef(ns)}));
   if (live.contains(NamespaceRef(ns))) {
-    TRY(read(WithSyncObjects({ControllerRef(ns, "")}, ns, source_kind)));
+    live.merge(TRY(inside ? inside->Await() : read_inside(cluster.context)));
     TRY(AddSourceOfOtherKind(cluster, ns, source_kind, live));
     TRY(AddRelabelledParts(cluster, ns, live));
   }
@@ -133,16 +145,28 @@ Result<Installation> ReadInstallation(const Connection& cluster, const std::stri
   return found;
 }
 
+Result<LiveObjects> ReadSmallParts(const Connection& cluster, const std::string& namespace_name) {
+  // Every Flux in the cluster has roles, so those are selected by their instance too.
+  const std::string of_instance =
+      fmt::format("{},app.kubernetes.io/instance={}", kPartOfFlux, namespace_name);
+  std::vector<kube::ListQuery> queries;
+  for (const ObjectRef& kind : KindsOfSmallParts(namespace_name)) {
+    queries.push_back({kind.api_version, kind.kind, kind.ns,
+                       kind.ns.empty() ? of_instance : std::string(kPartOfFlux)});
+  }
+  return ListAll(cluster, queries);
+}
+
 Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name,
                                    const std::string& source_kind) {
   const std::string& ns = namespace_name;
-  std::vector<ObjectRef> wanted =
-      WithSyncObjects({kube::CrdRef(""), ControllerRef(ns, ""), NamespaceRef(ns)}, ns, source_kind);
-  for (const Kind& kind : kClusterParts) wanted.push_back({kind.api_version, kind.name});
-  for (const Kind& kind : kNamespacedParts) wanted.push_back({kind.api_version, kind.name, ns});
-  LiveObjects live;
-  for (std::vector<Node>& objects : TRY(ReadParts(cluster, wanted)))
-    Insert(std::move(objects), live);
+  Background<LiveObjects> small_parts(cluster.context, [&](const Context& context) {
+    return ReadSmallParts(cluster.Under(context), ns);
+  });
+  LiveObjects live = TRY(ReadParts(
+      cluster, WithSyncObjects({kube::CrdRef(""), ControllerRef(ns, ""), NamespaceRef(ns)}, ns,
+                               source_kind)));
+  live.merge(TRY(small_parts.Await()));
   TRY(AddSourceOfOtherKind(cluster, ns, source_kind, live));
   TRY(AddRelabelledParts(cluster, ns, live));
   return live;
@@ -165,9 +189,12 @@ Result<LiveObjects> ReadLiveCounterparts(const Connection& cluster, std::span<co
     if (live.insert(known.extract(ref)).inserted) continue;
     (IsPartOfFlux(object) ? labelled : others).push_back(ref);
   }
+  Background<LiveObjects> live_others(cluster.context, [&](const Context& context) {
+    return ReadLive(cluster.Under(context), others, Detail::kWhole);
+  });
   live.merge(TRY(
       WithSummary(kCannotReadCluster, ReadLive(cluster, labelled, Detail::kWhole, kPartOfFlux))));
-  live.merge(TRY(WithSummary(kCannotReadCluster, ReadLive(cluster, others, Detail::kWhole))));
+  live.merge(TRY(WithSummary(kCannotReadCluster, live_others.Await())));
   return live;
 }
 

@@ -11,24 +11,22 @@
 
 namespace flux::cluster {
 
-// The kinds that a Flux release has besides its Namespace, CRDs and Deployments.
-inline constexpr std::array<Kind, 4> kNamespacedParts{{{"v1", "Service"},
-                                                       {"v1", "ServiceAccount"},
-                                                       {"v1", "ResourceQuota"},
-                                                       {"networking.k8s.io/v1", "NetworkPolicy"}}};
-
-inline constexpr std::array<Kind, 2> kClusterParts{
-    {{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"},
-     {"rbac.authorization.k8s.io/v1", "ClusterRole"}}};
+// The kinds that a Flux release has besides its Namespace, CRDs and Deployments, as refs with no
+// name.
+std::vector<ObjectRef> KindsOfSmallParts(const std::string& namespace_name);
 
 // Tells the client where the root source's and the root Kustomization's kinds are served, which
 // saves the next two functions a discovery request.
 void LearnSyncKinds(const Connection& cluster, const std::string& source_kind);
 
 // The root source is the one of `source_kind`, which may be empty. If there is no such source, it
-// is the one that the root Kustomization refers to.
+// is the one that the root Kustomization refers to. Unless Flux `is_expected`, the objects in its
+// namespace are asked for only once that is known to exist: fewer requests, but a round trip more.
 Result<Installation> ReadInstallation(const Connection& cluster, const std::string& namespace_name,
-                                      const std::string& source_kind);
+                                      const std::string& source_kind, bool is_expected = true);
+
+// The objects of KindsOfSmallParts() that are labelled as part of the Flux in `namespace_name`.
+Result<LiveObjects> ReadSmallParts(const Connection& cluster, const std::string& namespace_name);
 
 // An installation's objects and its smaller parts too, such as its roles and Services.
 Result<LiveObjects> ReadUsualParts(const Connection& cluster, const std::string& namespace_name,

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "internal/base/background.h"
 #include "internal/base/log.h"
 #include "internal/base/strings.h"
 #include "internal/cluster/contents.h"
@@ -10,6 +11,8 @@
 
 namespace flux::cluster {
 namespace {
+
+constexpr size_t kMostNamed = 20;
 
 void WarnOfKeptNamespace(const Connection& cluster, const std::string& ns, const std::string& why) {
   cluster.warnings.Add("The namespace is kept",
@@ -24,20 +27,25 @@ Result<bool> NamespaceMayGo(const Connection& cluster, const OwnFlux& flux, bool
     WarnOfKeptNamespace(cluster, ns, why);
     return false;
   };
+  // Objects of Flux's kinds do not count, since they are deleted with their CRDs in any case.
+  Background<std::vector<Node>> others(cluster.context, [&](const Context& context) {
+    const auto is_own = [&](const Node& object) {
+      return flux.HasPart(object) || flux.owned.contains(ObjectRef::Of(object));
+    };
+    return SampleForeignContents(cluster.Under(context), ns, is_own, kMostNamed + 1);
+  });
   const Node live = TRY(GetOrNull(cluster, NamespaceRef(ns)));
   if (live.is_null() || IsTerminating(live)) return true;
-  const Result<std::vector<Node>> contents = ListContents(cluster, ns);
+  const Result<std::vector<Node>> contents = others.Await();
   if (!contents) {
     TRY(cluster.context.Check());
     return keep("what it holds cannot be seen: " + contents.error().message);
   }
   std::vector<std::string> foreign;
-  for (const Node& object : *contents) {
-    const ObjectRef ref = ObjectRef::Of(object);
-    // Objects of Flux's kinds are deleted with their CRDs in any case.
-    if (!flux.HasPart(object) && !flux.owned.contains(ref) && !IsFluxGroup(ref.group())) {
-      foreign.push_back(ref.ToString());
-    }
+  for (const Node& object : *contents) foreign.push_back(ObjectRef::Of(object).ToString());
+  if (foreign.size() > kMostNamed) {
+    foreign.resize(kMostNamed);
+    foreign.back() = "and more";
   }
   if (!foreign.empty()) return keep("it holds what others put there:" + Bullets(foreign));
   // The live Namespace is asked too, since Terraform withholds a tainted resource's private state.

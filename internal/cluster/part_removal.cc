@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
+#include "internal/base/background.h"
 #include "internal/cluster/deletion.h"
 #include "internal/cluster/installation_reader.h"
 #include "internal/cluster/parts.h"
@@ -15,24 +17,45 @@
 namespace flux::cluster {
 namespace {
 
+// Returns the metadata of every object that has the kind and namespace of one of `kinds`, and that
+// could be a part of `flux`: it has the part-of label, or the root applied it, or it is owned.
+Result<LiveObjects> ListPossibleParts(const Connection& cluster, const OwnFlux& flux,
+                                      std::span<const ObjectRef> kinds) {
+  std::vector<kube::ListQuery> queries;
+  for (const ObjectRef& kind : kinds) {
+    queries.push_back(MetadataQuery(kind, kPartOfFlux));
+    queries.push_back(MetadataQuery(kind, AppliedByRoot(flux.namespace_name)));
+  }
+  LiveObjects live = TRY(ListAll(cluster, queries));
+  std::vector<ObjectRef> unseen;
+  for (const ObjectRef& ref : flux.owned) {
+    if (!live.contains(ref) &&
+        std::ranges::count(kinds, ObjectRef{ref.api_version, ref.kind, ref.ns}) > 0)
+      unseen.push_back(ref);
+  }
+  live.merge(TRY(ReadLive(cluster, unseen, Detail::kMetadata)));
+  return live;
+}
+
 // Every configured component counts even if its Deployment is gone, since an interrupted run may
 // have deleted the Deployment while its pods still run.
 Result<std::vector<std::string>> FindControllers(const Connection& cluster,
                                                  manifests::StringSet names, const OwnFlux& flux) {
-  for (const Node& live :
-       TRY(ListKinds(cluster, std::array{Kind{"apps/v1", "Deployment"}}, flux.namespace_name))) {
-    if (flux.HasPart(live) || IsInstalledController(live)) names.insert(NameOf(live));
+  for (const auto& [ref, live] :
+       TRY(ListPossibleParts(cluster, flux, std::array{ControllerRef(flux.namespace_name, "")}))) {
+    if (flux.HasPart(live) || IsInstalledController(live)) names.insert(ref.name);
   }
   return std::vector(names.begin(), names.end());
 }
 
 // One list brings the labelled CRDs whole. A CRD whose label was overwritten is read by name.
 Result<std::vector<Node>> ReadCrds(const Connection& cluster, const OwnFlux& flux) {
-  std::vector<Node> crds = TRY(ListFluxCrds(cluster, Detail::kWhole));
-  const ObjectRef kind = kube::CrdRef("");
-  for (const Node& live : TRY(ListOrEmpty(
-           cluster, {.api_version = kind.api_version, .kind = kind.kind, .metadata_only = true}))) {
-    const ObjectRef ref = ObjectRef::Of(live);
+  Background<std::vector<Node>> labelled(cluster.context, [&](const Context& context) {
+    return ListFluxCrds(cluster.Under(context), Detail::kWhole);
+  });
+  const LiveObjects possible = TRY(ListPossibleParts(cluster, flux, std::array{kube::CrdRef("")}));
+  std::vector<Node> crds = TRY(labelled.Await());
+  for (const auto& [ref, live] : possible) {
     if (!IsFluxCrd(ref) || IsPartOfFlux(live) || !flux.HasPart(live)) continue;
     Node crd = TRY(GetOrNull(cluster, ref));
     if (!crd.is_null()) crds.push_back(std::move(crd));
@@ -44,13 +67,11 @@ Result<std::vector<ObjectRef>> ListParts(const Connection& cluster, const OwnFlu
                                          bool is_shared) {
   const std::string& ns = flux.namespace_name;
   std::vector<ObjectRef> parts;
-  for (const Node& live : TRY(ListKinds(cluster, kClusterParts, ""))) {
+  for (const auto& [ref, live] : TRY(ListPossibleParts(cluster, flux, KindsOfSmallParts(ns)))) {
     // Two installations of an older release share the roles that have no namespace in their names.
-    const bool is_ours_alone = IsPartOfInstance(live, ns) || NameOf(live).ends_with("-" + ns);
-    if (flux.HasPart(live) && (!is_shared || is_ours_alone)) parts.push_back(ObjectRef::Of(live));
-  }
-  for (const Node& live : TRY(ListKinds(cluster, kNamespacedParts, ns))) {
-    if (flux.HasPart(live)) parts.push_back(ObjectRef::Of(live));
+    const bool is_ours_alone =
+        ref.ns == ns || IsPartOfInstance(live, ns) || ref.name.ends_with("-" + ns);
+    if (flux.HasPart(live) && (!is_shared || is_ours_alone)) parts.push_back(ref);
   }
   return parts;
 }
@@ -91,11 +112,17 @@ bool OwnFlux::HasPart(const Node& live) const {
 
 Result<PartRemoval> FindPartsToRemove(const Connection& cluster, const OwnFlux& flux,
                                       manifests::StringSet components) {
+  Background<std::vector<Node>> crds(cluster.context, [&](const Context& context) {
+    return ReadCrds(cluster.Under(context), flux);
+  });
+  Background<std::vector<Node>> other_controllers(cluster.context, [&](const Context& context) {
+    return ListOtherControllers(cluster.Under(context), flux.namespace_name);
+  });
   PartRemoval removal;
   removal.controllers = TRY(FindControllers(cluster, std::move(components), flux));
-  const std::vector<Node> others = TRY(ListOtherControllers(cluster, flux.namespace_name));
+  const std::vector<Node> others = TRY(other_controllers.Await());
   if (others.empty()) {
-    removal.crds = TRY(ReadCrds(cluster, flux));
+    removal.crds = TRY(crds.Await());
   } else {
     removal.other_namespace = ObjectRef::Of(others.front()).ns;
   }
@@ -112,8 +139,7 @@ std::vector<kube::Action> ListRemovalActions(const OwnFlux& flux, const PartRemo
     actions.insert(actions.end(), {{"get", kind}, {"list", kind}, {"delete", kind}});
   };
   add_deletion(ControllerRef(ns, ""));
-  for (const Kind& kind : kNamespacedParts) add_deletion({kind.api_version, kind.name, ns});
-  for (const Kind& kind : kClusterParts) add_deletion({kind.api_version, kind.name});
+  std::ranges::for_each(KindsOfSmallParts(ns), add_deletion);
   for (const ObjectRef& secret : flux.secrets) actions.push_back({"delete", secret});
   if (!removal.crds.empty()) add_deletion(kube::CrdRef(""));
   for (const Node& crd : removal.crds) {
@@ -135,9 +161,12 @@ Status RemoveSmallParts(const Connection& cluster, const OwnFlux& flux,
   const bool is_shared = !removal.other_namespace.empty();
   if (is_shared) TRY(SuspendRoot(cluster, flux, removal));
   const std::vector<ObjectRef> parts = TRY(ListParts(cluster, flux, is_shared));
-  WarnOfStuckDeletions(cluster, TRY(DeleteAndWait(cluster, parts)));
   // The Secrets are not waited for, since a role may allow deleting a Secret but not reading it.
-  for (const ObjectRef& secret : flux.secrets) TRY(DeleteIfPresent(cluster, secret));
+  Background<void> secrets(cluster.context, [&](const Context& context) {
+    return DeleteAll(cluster.Under(context), flux.secrets);
+  });
+  WarnOfStuckDeletions(cluster, TRY(DeleteAndWait(cluster, parts)));
+  TRY(secrets.Await());
   return is_shared ? Status() : UnprotectWhatStays(cluster, flux, removal, parts);
 }
 

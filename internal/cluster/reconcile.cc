@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "internal/base/background.h"
 #include "internal/base/clock.h"
 #include "internal/base/log.h"
 #include "internal/cluster/comparison.h"
@@ -73,13 +74,19 @@ class ApplyWait {
  private:
   Result<Round> Look() {
     const ObjectRef ref = ObjectRef::Of(built_root_);
-    const Node root = TRY(GetOrNull(cluster_, ref));
+    Background<Node> live_root(cluster_.context, [&](const Context& context) {
+      return GetOrNull(cluster_.Under(context), ref);
+    });
+    TRY(DropApplied());
+    const Node root = TRY(live_root.Await());
     const TimePoint now = cluster_.context.clock().Now();
     const bool is_over = root.is_null() || root["spec"]["suspend"].AsBool() ||
                          readiness::IsCheckingHealth(root) ||
                          (has_asked_ && HasAnswered(root) && !IsWriting(root)) ||
                          now - began_ >= (IsWriting(root) ? kLongestWrite : kPatience);
-    TRY(DropApplied(root));
+    TRY(DropByStatus(root));
+    // Flux may have applied an object after it was read, and finished before the root was read.
+    if (is_over) TRY(DropApplied());
     if (is_over || left_.empty()) return Round();
 
     if (!has_asked_ && !IsWriting(root) && now >= ask_at_) {
@@ -106,8 +113,7 @@ class ApplyWait {
     return {};
   }
 
-  Status DropApplied(const Node& root) {
-    TRY(DropByStatus(root));
+  Status DropApplied() {
     std::vector<Node> shown;
     for (const PendingObject& object : left_) {
       if (object.has_visible_change()) shown.push_back(object.built);

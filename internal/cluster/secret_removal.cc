@@ -23,13 +23,23 @@ Result<Node> ReadMetadata(const Connection& cluster, const ObjectRef& secret) {
   return FailedWith(live, ErrorCode::kForbidden) ? Node() : std::move(live);
 }
 
-Result<std::vector<Node>> ListSecretMetadata(const Connection& cluster, const std::string& ns,
-                                             const std::vector<std::string>& configured) {
-  Result<std::vector<Node>> all = ListKinds(cluster, std::array{Kind{"v1", "Secret"}}, ns);
-  if (!FailedWith(all, ErrorCode::kForbidden)) return all;
-  std::vector<Node> named;
+// Returns the `managed` Secrets that exist, and all that the provider may have written.
+Result<LiveObjects> ListSecretMetadata(const Connection& cluster, const std::string& ns,
+                                       const ObjectRefs& managed,
+                                       const std::vector<std::string>& configured) {
+  const ObjectRef kind = SecretRef(ns, "");
+  std::vector queries{MetadataQuery(kind, kSuppliedToLabel),
+                      MetadataQuery(kind, "", "type=kubernetes.io/dockerconfigjson")};
+  // A role may allow listing Secrets, and getting none.
   for (const std::string& name : configured) {
-    if (!name.empty()) named.push_back(TRY(ReadMetadata(cluster, SecretRef(ns, name))));
+    if (managed.contains(SecretRef(ns, name)))
+      queries.push_back(MetadataQuery(kind, "", "metadata.name=" + name));
+  }
+  Result<LiveObjects> listed = ListAll(cluster, queries);
+  if (!FailedWith(listed, ErrorCode::kForbidden)) return listed;
+  LiveObjects named;
+  for (const std::string& name : configured) {
+    if (!name.empty()) named[SecretRef(ns, name)] = TRY(ReadMetadata(cluster, SecretRef(ns, name)));
   }
   return named;
 }
@@ -58,8 +68,8 @@ Result<std::vector<ObjectRef>> FindOwnSecrets(const Connection& cluster,
                                               const std::string& namespace_name, ObjectRefs managed,
                                               const std::vector<std::string>& configured,
                                               const ObjectRefs& owned) {
-  for (const Node& live : TRY(ListSecretMetadata(cluster, namespace_name, configured))) {
-    const ObjectRef ref = ObjectRef::Of(live);
+  for (const auto& [ref, live] :
+       TRY(ListSecretMetadata(cluster, namespace_name, managed, configured))) {
     if (IsAppliedByFlux(live)) {
       managed.erase(ref);
     } else if (IsSuppliedTo(live, namespace_name) ||

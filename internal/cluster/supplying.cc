@@ -1,5 +1,7 @@
 #include "internal/cluster/supplying.h"
 
+#include <cstddef>
+#include <iterator>
 #include <map>
 
 #include "internal/base/log.h"
@@ -23,9 +25,14 @@ Status ReadGroup(const Connection& cluster, ObjectRefs wanted, LiveObjects& live
       if (wanted.erase(ref) > 0) live.emplace(ref, std::move(object));
     }
   }
-  for (const ObjectRef& ref : wanted) {
-    Node object = TRY(GetOrNull(cluster, ref));
-    if (!object.is_null()) live.emplace(ref, std::move(object));
+  const std::vector<ObjectRef> rest(wanted.begin(), wanted.end());
+  std::vector<Node> found(rest.size());
+  TRY(ParallelFor(rest.size(), kParallelRequests, [&](size_t i) -> Status {
+    found[i] = TRY(GetOrNull(cluster, rest[i]));
+    return {};
+  }));
+  for (size_t i = 0; i < rest.size(); ++i) {
+    if (!found[i].is_null()) live.emplace(rest[i], std::move(found[i]));
   }
   return {};
 }
@@ -61,9 +68,13 @@ Result<LiveObjects> ReadSupplied(const Connection& cluster,
     const ObjectRef ref = object.ref();
     groups[{ref.api_version, ref.kind, ref.ns}].insert(ref);
   }
+  std::vector<LiveObjects> found(groups.size());
+  TRY(WithSummary(kCannotReadCluster, ParallelFor(groups.size(), kParallelRequests, [&](size_t i) {
+                    const auto group = std::next(groups.cbegin(), static_cast<ptrdiff_t>(i));
+                    return ReadGroup(cluster, group->second, found[i]);
+                  })));
   LiveObjects live;
-  for (auto& [kind, group] : groups)
-    TRY(WithSummary(kCannotReadCluster, ReadGroup(cluster, std::move(group), live)));
+  for (LiveObjects& group : found) live.merge(group);
   return live;
 }
 

@@ -35,14 +35,12 @@ Result<ObjectRefs> ListOtherUsersOfSource(const Connection& cluster, const Objec
                               Kind{"image.toolkit.fluxcd.io", "ImageUpdateAutomation"},
                               Kind{"source.extensions.fluxcd.io", "ArtifactGenerator"},
                               Kind{"source.toolkit.fluxcd.io", "HelmChart"}};
-  ObjectRefs users;
-  const auto note_user = [&](Node& object) {
-    if (RefersTo(object["spec"], object, source)) users.insert(ObjectRef::Of(object));
-    object = Node();
-  };
+  const auto uses_it = [&](const Node& object) { return RefersTo(object["spec"], object, source); };
+  std::vector<kube::ListQuery> queries;
   for (const Kind& kind : kKinds)
-    TRY(ListOrEmpty(cluster,
-                    {.api_version = kind.api_version, .kind = kind.name, .trim = note_user}));
+    queries.push_back({.api_version = kind.api_version, .kind = kind.name, .keep = uses_it});
+  ObjectRefs users;
+  for (const auto& [ref, object] : TRY(ListAll(cluster, queries))) users.insert(ref);
   return users;
 }
 

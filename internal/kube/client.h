@@ -15,6 +15,10 @@
 
 namespace flux::kube {
 
+// How many independent requests to send at once. They share one connection and one round trip, and
+// the rate limit still paces them.
+inline constexpr size_t kParallelRequests = 64;
+
 // With `metadata_only`, in any of these options, an object comes back with apiVersion, kind and
 // metadata alone. That spares the server and the wire a CRD's schema, or a Secret's values.
 struct GetOptions {
@@ -28,9 +32,11 @@ struct ListQuery {
   std::string label_selector;  // "app=web,tier in (a,b)"
   std::string field_selector;  // "involvedObject.name=web"
   bool metadata_only = false;
-  size_t max_items = 0;  // stop after this many; 0: list them all
-  // Cuts each item down as its page arrives, so that a long list is never in memory whole.
-  std::function<void(Node&)> trim;
+  size_t max_items = 0;  // stop once this many are kept; 0: list them all
+  // These two run as each page arrives, so that a long list is never in memory whole. One chooses
+  // the items to return, and the other cuts those down.
+  std::function<bool(const Node&)> keep;
+  void (*trim)(Node&) = nullptr;
 };
 
 struct ApplyOptions {
@@ -95,6 +101,9 @@ class Client {
   virtual Result<std::vector<Resource>> NamespacedKinds(const Context& context) = 0;
   // Notes the kinds that the CRDs among `objects` define, which saves discovering them.
   virtual void LearnKinds(std::span<const Node> objects) = 0;
+
+  // Makes every later read ask the server. That is always so, except with ShareReads().
+  virtual void StopSharingReads() {}
 };
 
 }  // namespace flux::kube

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "internal/base/background.h"
 #include "internal/base/url.h"
 
 namespace flux::kube {
@@ -139,8 +140,11 @@ Result<std::vector<Resource>> Discovery::FetchGroup(const Context& context, std:
 }
 
 Result<std::vector<Resource>> Discovery::FetchEverything(const Context& context) {
+  Background<Node> groups(context, [this](const Context& own) {
+    return transport_.Send(own, {.path = "/apis", .accept = kAcceptAggregated});
+  });
   std::vector<Resource> resources = TRY(FetchVersion(context, "v1"));
-  const Node reply = TRY(transport_.Send(context, {.path = "/apis", .accept = kAcceptAggregated}));
+  const Node reply = TRY(groups.Await());
   for (const Node& group : reply["items"].items()) {
     for (const Node& version : group["versions"].items()) {
       for (const Node& entry : version["resources"].items()) {

@@ -1,9 +1,11 @@
 #include "internal/kube/permissions.h"
 
+#include <deque>
 #include <map>
 #include <vector>
 
 #include "internal/base/log.h"
+#include "internal/base/parallel.h"
 #include "internal/base/strings.h"
 #include "internal/kube/normalize.h"
 
@@ -80,9 +82,16 @@ std::string DescribeUser(const Context& context, Client& client) {
 }
 
 Status CheckNeeds(const Context& context, Client& client, const Needs& needs) {
+  const std::vector<Needs::value_type> asked(needs.begin(), needs.end());
+  std::deque<bool> is_met(asked.size());
+  TRY(ParallelFor(asked.size(), kParallelRequests, [&](size_t i) -> Status {
+    is_met[i] = TRY(IsMet(context, client, asked[i].first, asked[i].second));
+    return {};
+  }));
   std::map<std::string, std::vector<std::string>> lacking;  // a resource, and its verbs
-  for (const auto& [permission, targets] : needs) {
-    if (TRY(IsMet(context, client, permission, targets))) continue;
+  for (size_t i = 0; i < asked.size(); ++i) {
+    if (is_met[i]) continue;
+    const Permission& permission = asked[i].first;
     std::string what =
         Resource{.group = permission.group, .plural = permission.plural}.QualifiedName();
     if (!permission.ns.empty()) {
@@ -131,12 +140,10 @@ Status CheckPermissions(const Context& context, Client& client, std::span<const 
   for (const auto& [verb, target] : actions) TRY(AddNeed(context, client, verb, {target}, needs));
   TRY(CheckNeeds(context, client, needs));
 
-  for (const Node& object : to_apply) {
-    if (GroupOf(object["apiVersion"].AsString()) == "rbac.authorization.k8s.io") {
-      TRY(CheckEscalation(context, client, object));
-    }
-  }
-  return {};
+  return ParallelFor(to_apply.size(), kParallelRequests, [&](size_t i) {
+    const bool grants = ObjectRef::Of(to_apply[i]).group() == "rbac.authorization.k8s.io";
+    return grants ? CheckEscalation(context, client, to_apply[i]) : Status();
+  });
 }
 
 }  // namespace flux::kube

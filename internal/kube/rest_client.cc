@@ -1,7 +1,9 @@
 #include "internal/kube/rest_client.h"
 
+#include <algorithm>
 #include <charconv>
 #include <mutex>
+#include <set>
 
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
@@ -65,6 +67,12 @@ void SetType(Node& object, const Resource& resource) {
   object.Ensure("kind") = resource.kind;
 }
 
+void KeepOnlyMetadata(Node& object) {
+  std::erase_if(object.members(), [](const Node::Member& member) {
+    return member.key != "apiVersion" && member.key != "kind" && member.key != "metadata";
+  });
+}
+
 // Managed clusters write "33+".
 int LeadingNumber(std::string_view text) {
   int number = 0;
@@ -82,7 +90,7 @@ class RestClient final : public Client {
 
   Result<Node> Get(const Context& context, const ObjectRef& ref,
                    const GetOptions& options) override {
-    return Act(context, "get", {ref}, {.accept = Accept(options.metadata_only)});
+    return While(Attempt("get", ref), Read(context, {ref}, "", options.metadata_only));
   }
 
   Result<std::vector<Node>> List(const Context& context, const ListQuery& query) override {
@@ -198,28 +206,61 @@ class RestClient final : public Client {
     return NotServed(ref.api_version, ref.kind);
   }
 
+  std::string Attempt(std::string_view verb, const ObjectRef& ref) const {
+    return fmt::format("cannot {} {} at {}", verb, Trim(ref.ToString()), address());
+  }
+
   Result<Node> Act(const Context& context, std::string_view verb, const Target& target, Call call) {
-    return While(fmt::format("cannot {} {} at {}", verb, Trim(target.ref.ToString()), address()),
-                 Send(context, target, std::move(call)));
+    return While(Attempt(verb, target.ref), Send(context, target, std::move(call)));
+  }
+
+  // Gets an object or a page of a list. Some proxies, such as older releases of Teleport, refuse a
+  // request for metadata alone. That kind is then read whole, and cut down here.
+  Result<Node> Read(const Context& context, const Target& target, const std::string& query,
+                    bool metadata_only) {
+    const bool is_list = target.scope == Target::Scope::kAnyNamespace;
+    if (metadata_only && !IsReadWhole(target.ref.kind)) {
+      int status = 0;
+      Result<Node> reply =
+          Send(context, target,
+               {.path = query, .accept = Accept(true, is_list ? "List" : ""), .status = &status});
+      if (status != 400 && status != 406) return reply;
+    }
+    Node reply = TRY(Send(context, target, {.path = query}));
+    if (!metadata_only) return reply;
+    if (is_list) {
+      std::ranges::for_each(reply.Ensure("items").items(), KeepOnlyMetadata);
+    } else {
+      KeepOnlyMetadata(reply);
+    }
+    const std::scoped_lock lock(mutex_);
+    kinds_read_whole_.insert(target.ref.kind);
+    return reply;
+  }
+
+  bool IsReadWhole(const std::string& kind) {
+    const std::scoped_lock lock(mutex_);
+    return kinds_read_whole_.contains(kind);
   }
 
   Result<std::vector<Node>> ListPages(const Context& context, const ListQuery& query) {
     const Target target{{query.api_version, query.kind, query.ns}, Target::Scope::kAnyNamespace};
     const size_t wanted = query.max_items == 0 ? SIZE_MAX : query.max_items;
-    const std::string limit =
-        std::to_string(std::min(wanted, query.trim ? kTrimmedPageSize : kPageSize));
+    // The server's limit counts the items that `keep` drops too.
+    const size_t page_size = query.keep || query.trim != nullptr ? kTrimmedPageSize : kPageSize;
+    const std::string limit = std::to_string(query.keep ? page_size : std::min(wanted, page_size));
     std::vector<Node> items;
     std::string token;
     do {
-      const Call call{.path = Query({{"labelSelector", query.label_selector},
-                                     {"fieldSelector", query.field_selector},
-                                     {"limit", limit},
-                                     {"continue", token}}),
-                      .accept = Accept(query.metadata_only, "List")};
-      Node page = TRY(Send(context, target, call));
+      const std::string parameters = Query({{"labelSelector", query.label_selector},
+                                            {"fieldSelector", query.field_selector},
+                                            {"limit", limit},
+                                            {"continue", token}});
+      Node page = TRY(Read(context, target, parameters, query.metadata_only));
       for (Node& item : page.Ensure("items").items()) {
-        if (query.trim) query.trim(item);
-        if (items.size() < wanted) items.push_back(std::move(item));
+        if (items.size() == wanted || (query.keep && !query.keep(item))) continue;
+        if (query.trim != nullptr) query.trim(item);
+        items.push_back(std::move(item));
       }
       token = page["metadata"]["continue"].AsString();
     } while (!token.empty() && items.size() < wanted);
@@ -230,6 +271,7 @@ class RestClient final : public Client {
   Discovery discovery_{transport_};
   std::mutex mutex_;
   std::optional<ServerVersion> version_;
+  std::set<std::string> kinds_read_whole_;
 };
 
 }  // namespace

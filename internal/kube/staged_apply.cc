@@ -1,5 +1,6 @@
 #include "internal/kube/staged_apply.h"
 
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -12,8 +13,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// An API server takes a set of objects no faster over more.
-constexpr size_t kConnections = 4;
 // How long the cluster may take to start serving a CRD.
 constexpr Duration kEstablishTimeout = std::chrono::minutes(1);
 
@@ -104,6 +103,13 @@ Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
   });
 }
 
+Status AwaitAllEstablished(const Context& context, Client& client, std::span<Step* const> crds) {
+  const Context waiting = context.WithTimeout(kEstablishTimeout);
+  return ParallelFor(crds.size(), kParallelRequests, [&](size_t i) {
+    return AwaitEstablished(waiting, client, crds[i]->reply.object);
+  });
+}
+
 Status ApplyStep(const Context& context, Client& client, const std::string& manager, Step& step) {
   Rejection rejection;
   // A changed CRD stays established while its new versions and fields take a moment to be served,
@@ -140,17 +146,31 @@ Result<std::vector<Applied>> ApplyInStages(
     stages[step.crd != nullptr ? Stage::kCustom : StageOfKind(ref)].push_back(&step);
   }
 
-  for (const auto& [stage, members] : stages) {
-    const Context waiting = context.WithTimeout(kEstablishTimeout);
-    for (const Step* step : members) {
-      if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply.object));
-    }
-    Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
-        static_cast<int>(stage) + 1);
-    TRY(ParallelFor(members.size(), kConnections, [&, &members = members](size_t index) {
-      return ApplyStep(context, client, manager_of(*members[index]->object), *members[index]);
-    }));
+  std::vector<Step*> needed_crds;
+  for (Step& step : steps) {
+    if (step.defines_needed_kind) needed_crds.push_back(&step);
   }
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    const std::vector<Step*>& members = stage->second;
+    Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
+        static_cast<int>(stage->first) + 1);
+    const auto apply = [&] {
+      return ParallelFor(members.size(), kParallelRequests, [&](size_t i) {
+        return ApplyStep(context, client, manager_of(*members[i]->object), *members[i]);
+      });
+    };
+    const auto await_crds = [&] { return AwaitAllEstablished(context, client, needed_crds); };
+    const auto next = std::next(stage);
+    if (next == stages.end() || next->first != Stage::kCustom) {
+      TRY(apply());
+    } else if (stage->first == Stage::kDefinitions) {
+      TRY(apply());
+      TRY(await_crds());
+    } else {
+      TRY(RunTogether({apply, await_crds}));
+    }
+  }
+
   std::vector<Applied> replies;
   for (Step& step : steps) replies.push_back(std::move(step.reply));
   return replies;

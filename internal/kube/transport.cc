@@ -23,6 +23,7 @@ std::optional<Duration> RequestedPause(const http::Response& response) {
 }
 
 Result<Node> ReadReply(const http::Response& response, const Call& call) {
+  if (call.status != nullptr) *call.status = response.status;
   if (call.unserved != nullptr) *call.unserved = IsUnservedPath(response);
   if (response.status / 100 != 2) {
     if (call.rejection != nullptr) *call.rejection = RejectionIn(response);

@@ -22,6 +22,8 @@ struct Call {
   bool concerns_secret = false;
   // When given, set to whether the server serves nothing at `path`.
   bool* unserved = nullptr;
+  // When given, set to the HTTP status of the last reply.
+  int* status = nullptr;
   // When given, set to the reasons in the last reply, if that is an error.
   Rejection* rejection = nullptr;
 };

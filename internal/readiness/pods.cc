@@ -165,8 +165,16 @@ Result<std::optional<PodWatch::Finding>> PodWatch::Look(const Context& context,
   }
   if (workloads.empty()) return std::nullopt;
   const std::string phase = std::ranges::any_of(workloads, is_flux) ? "" : "status.phase=Pending";
-  const std::vector<Node> pods = TRY(client_.List(
-      context, {.api_version = "v1", .kind = "Pod", .ns = ns, .field_selector = phase}));
+  const auto runs_awaited_image = [&](const Node& pod) {
+    return std::ranges::any_of(Containers(pod), [&](const Node* container) {
+      return by_image.contains(KeyOf(pod, *container));
+    });
+  };
+  const std::vector<Node> pods = TRY(client_.List(context, {.api_version = "v1",
+                                                            .kind = "Pod",
+                                                            .ns = ns,
+                                                            .field_selector = phase,
+                                                            .keep = runs_awaited_image}));
   for (const Node& pod : pods) {
     for (const Node* container : ContainerStatuses(pod)) {
       const Node* running = FindContainer(pod, (*container)["name"]);

@@ -11,6 +11,9 @@ namespace {
 // An API server that has just restarted refuses users until it has loaded their roles.
 constexpr Duration kRefusalPatience = std::chrono::seconds(10);
 
+// This much of a look may be only the distance to the API server, which is then not busy.
+constexpr Duration kTimeInTransit = std::chrono::milliseconds(250);
+
 bool IsRefusal(const Error& error) {
   return error.code == ErrorCode::kForbidden || error.code == ErrorCode::kUnauthenticated;
 }
@@ -51,8 +54,10 @@ Status Poll(const Context& context, const PollSettings& settings,
       api_failure = std::move(round).error().message;
       Log(LogLevel::kDebug, "polling the cluster failed, and will be retried: {}", api_failure);
     }
-    const Duration took = std::min<Duration>(context.clock().Now() - began, settings.max_interval);
-    if (const Status slept = context.Sleep(std::max(backoff.Next(), took)); !slept) {
+    const Duration took = context.clock().Now() - began;
+    const Duration rest =
+        std::clamp(took - kTimeInTransit, Duration::zero(), settings.max_interval);
+    if (const Status slept = context.Sleep(std::max(backoff.Next() - took, rest)); !slept) {
       return Ended(slept.error(), missing, api_failure);
     }
   }

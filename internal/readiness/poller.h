@@ -21,9 +21,9 @@ struct Round {
   bool progressed = false;
 };
 
-// Calls `look` at once, and then after jittered pauses that grow from the shortest interval to the
-// longest, until nothing is missing. Progress shortens the pause again, but never to less than the
-// look itself took, so a large wait does not keep the API server busy.
+// Calls `look` at once, and then at jittered intervals that grow from the shortest to the longest,
+// until nothing is missing. Progress shortens the interval again. A slow look is followed by a
+// pause of nearly its own length, so a large wait does not keep the API server busy.
 //
 // kUnavailable from `look` is ridden out, and so are some seconds of refusals in the middle of a
 // wait. Any other error ends it. When the context ends, the error has its code and reads "timed out

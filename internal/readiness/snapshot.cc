@@ -1,12 +1,23 @@
 #include "internal/readiness/snapshot.h"
 
+#include <vector>
+
+#include "internal/base/parallel.h"
 #include "internal/readiness/kinds.h"
 
 namespace flux::readiness {
 
 using kube::ObjectRef;
 
+namespace {
+
+// Up to this length, a list is cheaper than a get for each of `wanted` objects.
+size_t LongestUsefulList(size_t wanted) { return 200 + (5 * wanted); }
+
+}  // namespace
+
 void Snapshot::Extent::Add(const ObjectRef& ref) {
+  ++count;
   if (!first) first = ref;
   many = many || *first != ref;
   many_namespaces = many_namespaces || first->ns != ref.ns;
@@ -31,25 +42,28 @@ Status Snapshot::Load(const Context& context, kube::Client& client,
     kind.asked.Add(ref);
     kind.expected.Add(ref);
   }
+  std::vector<ObjectRef> singles;
   for (const ObjectRef& ref : refs) {
     Kind& kind = KindOf(ref);
     if (objects_.contains(ref) || kind.listed.contains("") || kind.listed.contains(ref.ns))
       continue;
     const bool worth_listing = kind.expected.many && !IsDefinition(ref);
     if (worth_listing && kind.may_list) TRY(List(context, client, ref, kind));
-    if (!worth_listing || !kind.may_list) TRY(Get(context, client, ref));
+    if (!worth_listing || !kind.may_list) singles.push_back(ref);
   }
-  return {};
+  return Get(context, client, singles);
 }
 
 Status Snapshot::List(const Context& context, kube::Client& client, const ObjectRef& ref,
                       Kind& kind) {
   const std::string ns = kind.expected.many_namespaces ? "" : ref.ns;
+  const size_t longest = LongestUsefulList(kind.expected.count);
   auto items = client.List(context, {.api_version = ref.api_version,
                                      .kind = ref.kind,
                                      .ns = ns,
-                                     .metadata_only = IsReadyOnceItExists(ref)});
-  if (FailedWith(items, ErrorCode::kForbidden)) {
+                                     .metadata_only = IsReadyOnceItExists(ref),
+                                     .max_items = longest + 1});
+  if (FailedWith(items, ErrorCode::kForbidden) || (items && items->size() > longest)) {
     kind.may_list = false;
     return {};
   }
@@ -62,13 +76,19 @@ Status Snapshot::List(const Context& context, kube::Client& client, const Object
   return {};
 }
 
-Status Snapshot::Get(const Context& context, kube::Client& client, const ObjectRef& ref) {
-  auto object = client.Get(context, ref, {.metadata_only = IsReadyOnceItExists(ref)});
-  if (!object && !FailedWith(object, ErrorCode::kNotFound) &&
-      !FailedWith(object, ErrorCode::kForbidden) && !FailedWith(object, ErrorCode::kInvalid)) {
-    return std::unexpected(std::move(object).error());
-  }
-  objects_.try_emplace(ref, std::move(object));
+Status Snapshot::Get(const Context& context, kube::Client& client,
+                     std::span<const ObjectRef> refs) {
+  std::vector<Result<document::Node>> found(refs.size());
+  TRY(ParallelFor(refs.size(), kube::kParallelRequests, [&](size_t i) -> Status {
+    const Result<document::Node>& object = found[i] =
+        client.Get(context, refs[i], {.metadata_only = IsReadyOnceItExists(refs[i])});
+    if (object || FailedWith(object, ErrorCode::kNotFound) ||
+        FailedWith(object, ErrorCode::kForbidden) || FailedWith(object, ErrorCode::kInvalid)) {
+      return {};
+    }
+    return std::unexpected(object.error());
+  }));
+  for (size_t i = 0; i < refs.size(); ++i) objects_.try_emplace(refs[i], std::move(found[i]));
   return {};
 }
 

@@ -12,8 +12,9 @@
 namespace flux::readiness {
 
 // Reads objects with one request for each kind: a get for a single object, a list of one namespace,
-// or a list of all. CRDs are read singly, for their size, and so is a kind that the user may not
-// list. A kind without status is read as metadata, so no Secret's value is ever fetched.
+// or a list of all. CRDs are read singly, for their size. So is a kind that the user may not list,
+// or whose list is mostly other people's objects. A kind without status is read as metadata, so no
+// Secret's value is ever fetched.
 class Snapshot {
  public:
   Snapshot() = default;
@@ -33,6 +34,7 @@ class Snapshot {
   // The narrowest request that covers some objects of one kind.
   struct Extent {
     std::optional<kube::ObjectRef> first;
+    size_t count = 0;  // an object counts each time that it is added
     bool many = false;
     bool many_namespaces = false;
 
@@ -48,7 +50,7 @@ class Snapshot {
 
   Kind& KindOf(const kube::ObjectRef& ref);
   Status List(const Context& context, kube::Client& client, const kube::ObjectRef& ref, Kind& kind);
-  Status Get(const Context& context, kube::Client& client, const kube::ObjectRef& ref);
+  Status Get(const Context& context, kube::Client& client, std::span<const kube::ObjectRef> refs);
 
   std::map<KindName, Kind> kinds_;
   std::map<kube::ObjectRef, Result<document::Node>> objects_;

@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from lab import crowd
+from lab.fleet import SMALL
+from lab.latency import SlowLink
 from lab.site import PLAIN_OVERRIDE
+from lab.web import Response
 
 IN_THE_SCHEMA = b"Only the schema says this."
 CRD = f"""\
@@ -69,3 +73,69 @@ def test_plan_and_change_move_no_schema_and_only_what_changed(site, wire):
     assert b"widgets.example.com" in bodies(wire)
     assert IN_THE_SCHEMA not in bodies(wire)
     assert b"openAPIV3Schema" not in bodies(wire)
+
+
+def test_requests_that_go_together_share_one_connection(lab, site):
+    site.apply(**SMALL)
+    link = lab.own(SlowLink(site.cluster.port, 0.02))
+    site.kubernetes = {
+        "host": f"https://127.0.0.1:{link.port}",
+        "cluster_ca_certificate": site.cluster.ca_pem,
+        "token": site.cluster.tokens["client"],
+    }
+    site.configure(**SMALL)
+    site.cluster.audit.clear()
+
+    site.assert_plan_is_empty()
+
+    requests = [request.uri for request in site.cluster.audit.requests()]
+    assert len(requests) == len(set(requests)) > 10
+    assert link.connections == 1
+
+
+def test_a_whole_life_reads_few_of_the_objects_in_a_busy_cluster(site, wire):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {{name: s{}, namespace: flux-system}}\n"
+    settings = SMALL | {
+        "additional_files": {"secrets.yaml": "---\n".join(map(secret.format, range(6)))},
+        "kustomization_override": PLAIN_OVERRIDE + "- secrets.yaml\n",
+    }
+    for kind in "ClusterRole", "ConfigMap", "Secret", "ServiceAccount":
+        crowd.add_crowd(site.cluster, kind, 1000)
+    crowd.add_crowd(site.cluster, "Deployment", 5, "default")
+
+    site.apply(**settings)
+    site.apply(**settings, interval="2m")
+    assert crowd.NAME.encode() not in bodies(wire)
+
+    # To keep the namespace, it is enough to see the first page of what others put there.
+    assert "and more" in site.terraform.destroy().warning_text
+    site.assert_flux_is_gone()
+    assert [request.target for request, _ in wire if "continue=" in request.query] == []
+    assert crowd.SECRET_VALUE.encode() not in bodies(wire)
+    assert not any(
+        crowd.NAME.encode() in reply.body
+        for request, reply in wire
+        if "/namespaces/flux-system/" not in request.path
+    )
+
+
+def test_a_proxy_that_refuses_lists_of_metadata_is_asked_for_whole_objects(lab, site):
+    proxy = lab.faulty_api(site.cluster)
+    pass_on, refused = proxy.serve, []
+
+    def serve(request, exchange):
+        if "PartialObjectMetadataList" in request.headers.get("Accept", ""):
+            refused.append(request.path)
+            exchange.reply(Response(400, b"no kind PartialObjectMetadataList is registered"))
+        else:
+            pass_on(request, exchange)
+
+    proxy.serve = serve
+    site.kubernetes = {"config_path": proxy.kubeconfig}
+    site.apply(**SMALL)
+
+    assert site.terraform.destroy().warnings == []
+
+    site.assert_flux_is_gone()
+    assert site.cluster.api.get("Namespace", "flux-system") is None
+    assert any(path.endswith("/secrets") for path in refused)

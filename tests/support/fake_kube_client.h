@@ -22,8 +22,8 @@ class FakeKubeClient final : public kube::Client {
   using Node = document::Node;
   using ObjectRef = kube::ObjectRef;
 
-  // Runs before each request, with no lock held, so it may change the cluster. An error from it is
-  // the request's result. The verbs are get, list, apply, dry-run, patch, create and delete.
+  // Runs before each request, for one request at a time, and may change the cluster. An error from
+  // it is the request's result. The verbs are get, list, apply, dry-run, patch, create and delete.
   std::function<Status(std::string_view verb, const ObjectRef&)> before_request;
   // Whether an access review with these resourceAttributes is allowed.
   std::function<bool(const Node& attributes)> allows = [](const Node&) { return true; };
@@ -73,6 +73,7 @@ class FakeKubeClient final : public kube::Client {
           (query.ns.empty() || !resource.namespaced || ref.ns == query.ns) &&
           Selects(query.label_selector, object["metadata"]["labels"], false) &&
           Selects(query.field_selector, object, true) &&
+          (!query.keep || query.keep(Reply(object, query.metadata_only))) &&
           (query.max_items == 0 || items.size() < query.max_items)) {
         items.push_back(Reply(object, query.metadata_only));
       }
@@ -164,6 +165,7 @@ class FakeKubeClient final : public kube::Client {
   Result<std::unique_lock<std::mutex>> Begin(const Context& context, std::string_view verb,
                                              const ObjectRef& ref) {
     TRY(context.Check());
+    const std::scoped_lock one_at_a_time(hook_mutex_);
     const Status injected = before_request ? before_request(verb, ref) : Status();
     std::unique_lock lock(mutex_);
     requests_.push_back(fmt::format("{} {}", verb, ref.ToString()));
@@ -243,6 +245,7 @@ class FakeKubeClient final : public kube::Client {
   }
 
   const std::string address_ = "https://cluster.test";
+  std::recursive_mutex hook_mutex_;
   mutable std::mutex mutex_;
   std::map<ObjectRef, Node> objects_;
   std::vector<kube::Resource> resources_;

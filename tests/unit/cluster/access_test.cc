@@ -27,7 +27,7 @@ TEST(ReadLive, FindsEveryObjectWithFewRequests) {
     size_t requests;
   } cases[] = {
       {{"a", "gone"}, "", "a ", 2},
-      {{"a", "b", "c", "gone"}, "", "a b c ", 1},
+      {{"a", "b", "c", "gone", "lost"}, "", "a b c ", 1},
       {{"a", "b"}, "app.kubernetes.io/part-of=flux", "a b ", 1},
       {{"a", "b", "c"}, "app.kubernetes.io/part-of=flux", "a b c ", 2},
   };
@@ -43,6 +43,50 @@ TEST(ReadLive, FindsEveryObjectWithFewRequests) {
     EXPECT_EQ(found, each.found);
     EXPECT_EQ(fake.client.requests().size(), each.requests) << found;
   }
+}
+
+TEST(ReadLive, GetsByNameWhatACrowdedListMissed) {
+  FakeCluster fake;
+  for (int i = 0; i < 1000; ++i) fake.client.Put(Stub(ConfigMapRef(fmt::format("b{}", i))));
+  std::vector<ObjectRef> refs{ConfigMapRef("gone")};
+  for (const char* name : {"a1", "a2", "a3", "z1", "z2"})
+    fake.client.Put(Stub(refs.emplace_back(ConfigMapRef(name))));
+
+  EXPECT_EQ(Must(ReadLive(fake.connection, refs, Detail::kWhole)).size(), 5);
+  EXPECT_EQ(fake.client.requests().size(), 1 + 3);
+}
+
+TEST(ReadLive, NeverListsTheValuesOfOtherSecrets) {
+  FakeCluster fake;
+  std::vector<ObjectRef> refs;
+  for (int i = 0; i < 10; ++i)
+    fake.client.Put(Stub(refs.emplace_back(SecretRef("ns", fmt::format("s{}", i)))));
+  fake.FailEvery("list", ErrorCode::kFailed);
+
+  EXPECT_EQ(Must(ReadLive(fake.connection, refs, Detail::kWhole)).size(), 10);
+}
+
+TEST(ListOtherControllers, FindsAFluxThatIsRelabelledOrRenamed) {
+  const auto deploy = [](const std::string& ns, const char* name, const char* label,
+                         const char* value) {
+    Node deployment = StubOf(ControllerRef(ns, name));
+    deployment.Ensure({"metadata", "labels"}) =
+        Node::Map({{"kustomize.toolkit.fluxcd.io/name", ns},
+                   {"kustomize.toolkit.fluxcd.io/namespace", ns},
+                   {label, value}});
+    return deployment;
+  };
+  FakeCluster fake(
+      {deploy("own", "kustomize-controller", "app.kubernetes.io/part-of", "flux"),
+       deploy("a", "x-source-controller", "app.kubernetes.io/part-of", "flux"),
+       deploy("b", "kustomize-controller", "app.kubernetes.io/part-of", "platform"),
+       deploy("c", "x-kustomize-controller", "app.kubernetes.io/component", "kustomize-controller"),
+       deploy("d", "add-on", "app.kubernetes.io/part-of", "flux")});
+
+  std::string found;
+  for (const Node& controller : Must(ListOtherControllers(fake.connection, "own")))
+    found += ObjectRef::Of(controller).ns;
+  EXPECT_EQ(found, "abc");
 }
 
 TEST(ListKustomizations, TellsAnUnservedKindFromARefusal) {

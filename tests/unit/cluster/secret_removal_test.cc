@@ -20,6 +20,7 @@ using test::SourceObject;
 using test::Stub;
 
 constexpr const char* kWrittenByProvider =
+    "type: kubernetes.io/dockerconfigjson, "
     "metadata: {managedFields: [{manager: flux, operation: Apply, fieldsV1: {'f:data': "
     "{'f:.dockerconfigjson': {}}}}]}";
 

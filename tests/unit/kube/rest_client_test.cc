@@ -85,6 +85,33 @@ TEST_F(RestClientTest, PacesRequestsAfterTheBurstAndNeverBlamesTheLimiter) {
             "cannot get Pod apps/web at https://c.test: timed out after 100ms");
 }
 
+TEST_F(RestClientTest, ReadsAKindWholeOnceAProxyHasRefusedItsMetadata) {
+  const auto client = Connect();
+  const ListQuery query{.api_version = "v1", .kind = "Secret", .metadata_only = true};
+  const http::Response whole =
+      Ok(R"({"items": [{"metadata": {"name": "a"}, "data": {"k": "v"}}]})");
+  server->replies = {Refusal(400), whole, whole};
+  for (const size_t requests : {2, 3}) {
+    const std::vector<Node> items = Must(client->List(context, query));
+    EXPECT_EQ(ObjectRef::Of(items.at(0)).ToString(), "Secret a");
+    EXPECT_TRUE(items.at(0)["data"].is_null());
+    EXPECT_EQ(server->paths.size(), requests);
+  }
+  server->replies.assign(2, Refusal(400, "bad selector"));
+  EXPECT_TRUE(Fails(Connect()->List(context, query), ErrorCode::kInvalid, "bad selector"));
+}
+
+TEST_F(RestClientTest, AFilteredListReadsPagesUntilItHasKeptEnough) {
+  server->replies.assign(9,
+                         Ok(R"({"metadata": {"continue": "more"}, "items": [{"ok": true}, {}]})"));
+  const ListQuery query{
+      .api_version = "v1", .kind = "Pod", .max_items = 3, .keep = [](const Node& item) {
+        return item["ok"].AsBool();
+      }};
+  EXPECT_EQ(Must(Connect()->List(context, query)).size(), 3);
+  EXPECT_EQ(server->paths.size(), 3);
+}
+
 TEST_F(RestClientTest, WaitsAsLongAsABusyServerAsks) {
   server->replies.assign(8, http::Response{429, {{"retry-after", "5"}}});
   Must(Connect()->Create(context, new_pod));

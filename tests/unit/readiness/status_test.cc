@@ -172,14 +172,16 @@ TEST(Poll, BacksOffAndStartsAgainOnProgress) {
   EXPECT_LE(times[21] - times[20], 25ms);
 }
 
-TEST(Poll, PausesForAsLongAsALookTakes) {
-  test::FakeClock clock;
-  int looks = 0;
-  Must(Poll(Context({}, clock), {}, [&]() -> Result<Round> {
-    clock.Advance(1s);
-    return Round{.missing = ++looks < 2 ? "it" : "", .progressed = true};
-  }));
-  EXPECT_EQ(clock.elapsed(), 3s);
+TEST(Poll, PausesAfterASlowLookButNotAfterOneThatWasOnlyFarAway) {
+  for (const auto& [look, pause] : {std::pair(1000ms, 750ms), std::pair(100ms, 0ms)}) {
+    test::FakeClock clock;
+    int looks = 0;
+    Must(Poll(Context({}, clock), {}, [&, took = look]() -> Result<Round> {
+      clock.Advance(took);
+      return Round{.missing = ++looks < 2 ? "it" : "", .progressed = true};
+    }));
+    EXPECT_EQ(clock.elapsed(), look + pause + look);
+  }
 }
 
 TEST(Poll, RidesOutARestartOfTheApiServer) {

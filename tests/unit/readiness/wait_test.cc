@@ -124,6 +124,16 @@ TEST_F(WaitTest, FiveThousandObjectsCostAsManyRequestsAsFive) {
   EXPECT_EQ(Requests("Secret") + Requests("CustomResourceDefinition"), 0);
 }
 
+TEST_F(WaitTest, AKindThatIsMostlyOtherPeoplesIsListedOnceAndThenReadByName) {
+  for (int i = 0; i < 1000; ++i) Put(Deployment(fmt::format("bystander-{}", i)));
+  const Node web = Put(With(Deployment("web"), kUnready));
+  const Node root = PutApplied("root", {web, Put(Deployment("worker"))});
+  ChangeAt(2s, web, std::string(kAvailable));
+  Must(Wait(root));
+  EXPECT_GE(clock.elapsed(), 2s);
+  EXPECT_EQ(Requests("list Deployment"), 1);
+}
+
 TEST_F(WaitTest, ADeepChainIsFollowedToItsEndAndShownShort) {
   Node top = Put(With(Deployment("web"), kUnready));
   for (int i = 0; i < 200; ++i) top = PutApplied(fmt::format("level{}", i), {top});
