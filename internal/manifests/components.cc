@@ -70,8 +70,9 @@ void SetRegistry(Node& deployment, std::string_view registry) {
 
 class Renderer {
  public:
-  Renderer(const release::Release& release, const ComponentsOptions& options)
+  Renderer(const release::Release& release, const ComponentsOptions& options, ParsedFiles* parsed)
       : release_(release),
+        parsed_(parsed),
         options_(options),
         ordered_(OrderedComponents(options)),
         components_(ordered_.begin(), ordered_.end()),
@@ -118,7 +119,8 @@ class Renderer {
     const std::string attempt = "reading the manifests of Flux " + release_.version.ToString();
     const std::string text =
         TRY(While(attempt, release_.files->Read(JoinPath(release_.directory, name))));
-    return While(attempt, document::ParseYaml(text, name));
+    return While(attempt,
+                 parsed_ != nullptr ? parsed_->Parse(text, name) : document::ParseYaml(text, name));
   }
 
   Result<std::vector<Node>> LoadComponent(const std::string& component) const {
@@ -207,6 +209,7 @@ class Renderer {
   }
 
   const release::Release& release_;
+  ParsedFiles* const parsed_;
   const ComponentsOptions& options_;
   const ComponentsOptions defaults_;
   const std::vector<std::string> ordered_;
@@ -219,15 +222,15 @@ class Renderer {
 
 Result<std::string> RenderComponents(const release::Release& release,
                                      const ComponentsOptions& options,
-                                     const OverlayBuilder& build_overlay) {
-  if (!release.is_overlay) return Renderer(release, options).FromRelease();
+                                     const OverlayBuilder& build_overlay, ParsedFiles* parsed) {
+  if (!release.is_overlay) return Renderer(release, options, parsed).FromRelease();
   if (!build_overlay) {
     return Fail(ErrorCode::kInvalid,
                 "manifests_path is a kustomize overlay, which this operation cannot build");
   }
   std::vector<Node> objects = TRY(While("building the overlay in manifests_path",
                                         build_overlay(*release.files, release.directory)));
-  return Renderer(release, options).FromOverlay(std::move(objects));
+  return Renderer(release, options, parsed).FromOverlay(std::move(objects));
 }
 
 }  // namespace flux::manifests

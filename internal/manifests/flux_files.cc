@@ -42,12 +42,17 @@ Result<std::optional<std::string>> KeptComponents(const ComponentsSpec& spec,
   return in_git && FileDigest(*in_git) == recorded->digest ? in_git : std::nullopt;
 }
 
+Result<release::Release> UnpackedEmbeddedRelease() {
+  static const Result<release::Release> kRelease = release::EmbeddedRelease();
+  return kRelease;
+}
+
 Result<std::string> RenderComponentsFile(const Context& context, const BuildInputs& inputs,
                                          const ComponentsSpec& spec) {
   const release::Release release = TRY(WithSummary(
       "Cannot get the Flux release",
       spec.embedded
-          ? release::EmbeddedRelease()
+          ? UnpackedEmbeddedRelease()
           : inputs.releases->Get(context, {spec.version, spec.manifests_path, spec.sha256})));
   Log(LogLevel::kInfo, "rendering Flux {}", release.version.ToString());
   const auto build_overlay = [&](const FileView& files,
@@ -56,8 +61,9 @@ Result<std::string> RenderComponentsFile(const Context& context, const BuildInpu
     options.remote = inputs.remote_resources.get();
     return TRY(kustomize::Build(context, files, directory, options)).objects;
   };
-  return WithSummary("Cannot render Flux's manifests",
-                     RenderComponents(release, spec.options, build_overlay));
+  return WithSummary(
+      "Cannot render Flux's manifests",
+      RenderComponents(release, spec.options, build_overlay, inputs.parsed_releases.get()));
 }
 
 // Anonymous access needs no secretRef. Every other tool writes one all the same, and a file that

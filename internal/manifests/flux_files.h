@@ -11,6 +11,7 @@
 #include "internal/kustomize/remote.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
+#include "internal/manifests/parsed_files.h"
 #include "internal/release/source.h"
 
 namespace flux::manifests {
@@ -19,6 +20,7 @@ namespace flux::manifests {
 struct BuildInputs {
   std::shared_ptr<release::Source> releases;
   std::shared_ptr<kustomize::RemoteLoader> remote_resources;  // may be null
+  std::shared_ptr<ParsedFiles> parsed_releases;               // may be null
 };
 
 // While the settings of gotk-components.yaml are those of `previous`, no release is downloaded: the

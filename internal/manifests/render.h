@@ -8,6 +8,7 @@
 
 #include "internal/base/result.h"
 #include "internal/manifests/options.h"
+#include "internal/manifests/parsed_files.h"
 #include "internal/manifests/paths.h"
 #include "internal/release/source.h"
 
@@ -25,9 +26,11 @@ using OverlayBuilder = std::function<Result<std::vector<document::Node>>(
 //
 // A release that is an overlay needs `build_overlay`. The overlay chooses the namespace and the
 // components, and of the other options those that differ from their defaults are applied on top.
+// `parsed` may be null.
 Result<std::string> RenderComponents(const release::Release& release,
                                      const ComponentsOptions& options,
-                                     const OverlayBuilder& build_overlay = {});
+                                     const OverlayBuilder& build_overlay = {},
+                                     ParsedFiles* parsed = nullptr);
 
 // gotk-sync.yaml: the root source, then the root Kustomization.
 Result<std::string> RenderSync(const SyncOptions& options);

@@ -98,7 +98,8 @@ Result<manifests::BuildInputs> Services::BuildInputs() {
     releases_ = release::NewSource(
         TRY(WithSummary("Invalid Git settings", http::NewClient(options))), CacheDirectory());
   }
-  return manifests::BuildInputs{releases_, source::NewRemoteLoader(access, RemoteOpener())};
+  return manifests::BuildInputs{releases_, source::NewRemoteLoader(access, RemoteOpener()),
+                                parsed_releases_};
 }
 
 Result<lifecycle::Environment> Services::Environment(const tf::Value& resource_kubernetes,

@@ -7,6 +7,7 @@
 #include "internal/kube/pool.h"
 #include "internal/lifecycle/operation.h"
 #include "internal/manifests/flux_files.h"
+#include "internal/manifests/parsed_files.h"
 #include "internal/oci/pool.h"
 #include "internal/source/git_settings.h"
 #include "internal/tf/schema.h"
@@ -65,6 +66,8 @@ class Services {
   RunClaims claims_;
   std::mutex releases_mutex_;
   std::shared_ptr<release::Source> releases_;
+  const std::shared_ptr<manifests::ParsedFiles> parsed_releases_ =
+      std::make_shared<manifests::ParsedFiles>();
 };
 
 }  // namespace flux::provider

@@ -132,6 +132,17 @@ TEST(Components, RefusesOneDigestForAllAndTheSelectorsLabel) {
   EXPECT_TRUE(Fails(render({.pod_labels = {{"app", "a"}}}), ErrorCode::kInvalid, "selects its"));
 }
 
+TEST(Components, RenderingsShareTheParsedReleaseAndDoNotAlterIt) {
+  ParsedFiles parsed;
+  for (const char* name : {"one", "two"}) {
+    const release::Release release = ReleaseOf("v2.8.8");
+    const ComponentsOptions options{.namespace_name = name};
+    EXPECT_EQ(Must(RenderComponents(release, options, {}, &parsed)),
+              Must(RenderComponents(release, options)));
+    EXPECT_EQ(parsed.size(), options.components.size() + 2);  // with the roles and the policies
+  }
+}
+
 TEST(Components, EmptySettingsChangeNoByte) {
   const release::Release release = ReleaseOf("v2.8.8");
   EXPECT_EQ(Must(RenderComponents(release, {.controllers = {{"all", {}}}})),
