@@ -14,6 +14,7 @@
 #include "internal/lifecycle/forecast.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/read.h"
+#include "internal/lifecycle/read_ahead.h"
 #include "internal/lifecycle/render.h"
 #include "internal/lifecycle/stops.h"
 #include "internal/lifecycle/wait.h"
@@ -174,9 +175,12 @@ Result<CheckedChange> PrepareChange(const Operation& operation, const Request& r
 }
 
 Result<Outcome> Converge(const Operation& operation, const Request& request) {
-  CheckedChange checked = TRY(AppendNote(kNothingChanged, PrepareChange(operation, request)));
+  ReadAhead reads(operation);
+  reads.StartForChange(request);
+  CheckedChange checked =
+      TRY(AppendNote(kNothingChanged, PrepareChange(reads.operation(), request)));
   if (!checked.stops.empty()) return UpgradeThrough(operation, request, checked.stops);
-  return MakeChange(operation, request, std::move(checked), std::string(kNothingChanged));
+  return MakeChange(reads.operation(), request, std::move(checked), std::string(kNothingChanged));
 }
 
 }  // namespace flux::lifecycle

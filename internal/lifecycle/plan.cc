@@ -23,6 +23,7 @@
 #include "internal/lifecycle/converge.h"
 #include "internal/lifecycle/pauses.h"
 #include "internal/lifecycle/read.h"
+#include "internal/lifecycle/read_ahead.h"
 #include "internal/lifecycle/render.h"
 #include "internal/lifecycle/stops.h"
 #include "internal/manifests/file_record.h"
@@ -96,7 +97,9 @@ Result<Outcome> PlannedOutcome(const Operation& operation, const Request& reques
 
 Result<std::optional<Outcome>> Plan(const Operation& operation, Request request) {
   request.is_plan = true;
-  const Result<CheckedChange> checked = PrepareChange(operation, request);
+  ReadAhead reads(operation);
+  reads.StartForChange(request);
+  const Result<CheckedChange> checked = PrepareChange(reads.operation(), request);
   if (!checked) {
     const Status failed = std::unexpected(checked.error());
     TRY(request.may_precede_destroy ? RefusalAsWarning(operation, failed) : failed);
@@ -115,7 +118,7 @@ Result<std::optional<Outcome>> Plan(const Operation& operation, Request request)
   }
   if (checked->forecast)
     TRY(WithSummary(cluster::kCannotReadCluster,
-                    CollectWarnings(operation, request, installation, change,
+                    CollectWarnings(reads.operation(), request, installation, change,
                                     checked->forecast->next_sync.after)));
   TRY(WarnOfPatchedControllers(operation, installation, change));
   outcome.ended_pauses = checked->ended_pauses;

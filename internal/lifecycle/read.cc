@@ -17,7 +17,7 @@ Result<cluster::Installation> ReadSettledInstallation(const Operation& operation
   const std::string own = request.prior != nullptr ? request.prior->record.identity.owner : "";
   cluster::Installation installation;
   const auto look = [&]() -> Result<readiness::Round> {
-    installation = TRY(ReadInstallation(operation, request.spec));
+    installation = TRY(ReadInstallation(operation, request.spec, request.prior != nullptr));
     const cluster::Claim claim = cluster::Claim::Of(installation.namespace_object);
     const bool is_being_destroyed =
         claim.owner != own && claim.uninstalling_until > cluster::SecondsSinceEpoch();
@@ -25,8 +25,9 @@ Result<cluster::Installation> ReadSettledInstallation(const Operation& operation
         is_being_destroyed && !request.is_plan ? "another run to finish uninstalling Flux" : ""};
   };
   // The first look is outside the poll, so that an unreachable cluster is not waited for.
-  if (!TRY(look()).missing.empty())
-    TRY(readiness::Poll(operation.context, operation.environment.polling, look));
+  if (TRY(look()).missing.empty()) return installation;
+  operation.cluster().StopSharingReads();
+  TRY(readiness::Poll(operation.context, operation.environment.polling, look));
   return installation;
 }
 
@@ -53,8 +54,10 @@ Result<Reading> Read(const Operation& operation, const Request& request) {
   return Reading{repository, std::move(branch), {}, std::unexpected(installation.error())};
 }
 
-Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec) {
-  return cluster::ReadInstallation(operation, spec.namespace_name(), spec.source_kind());
+Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec,
+                                               bool is_expected) {
+  return cluster::ReadInstallation(operation, spec.namespace_name(), spec.source_kind(),
+                                   is_expected);
 }
 
 Result<LiveObjects> ReadParts(const Operation& operation, const Spec& spec) {

@@ -24,7 +24,9 @@ struct Reading {
 // that another run has under way.
 Result<Reading> Read(const Operation& operation, const Request& request);
 
-Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec);
+// For `is_expected`, see cluster::ReadInstallation().
+Result<cluster::Installation> ReadInstallation(const Operation& operation, const Spec& spec,
+                                               bool is_expected = true);
 
 // cluster::ReadUsualParts(), or only the installation's objects if the user may not list the rest.
 Result<LiveObjects> ReadParts(const Operation& operation, const Spec& spec);

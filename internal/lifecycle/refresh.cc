@@ -23,6 +23,7 @@
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/pauses.h"
 #include "internal/lifecycle/read.h"
+#include "internal/lifecycle/read_ahead.h"
 #include "internal/lifecycle/render.h"
 #include "internal/lifecycle/secrets.h"
 #include "internal/lifecycle/setup.h"
@@ -221,9 +222,7 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
   return observation;
 }
 
-}  // namespace
-
-Result<Observation> Refresh(const Operation& operation, PriorState prior, bool may_follow_upgrade) {
+Result<Observation> Observe(const Operation& operation, PriorState prior, bool may_follow_upgrade) {
   const GitAndCluster seen = TRY(ReadGitAndCluster(operation, prior));
   const Recognition recognition = TRY(WithSummary(
       cluster::kCannotReadCluster,
@@ -240,6 +239,15 @@ Result<Observation> Refresh(const Operation& operation, PriorState prior, bool m
   return Observation{.drift = {checks::DriftEntryFor(recognition.ownership, recognition.found)},
                      .record = prior.record,
                      .commit = seen.branch ? seen.branch->tip.id : ""};
+}
+
+}  // namespace
+
+Result<Observation> Refresh(const Operation& operation, const PriorState& prior,
+                            bool may_follow_upgrade) {
+  ReadAhead reads(operation);
+  reads.StartForRefresh(prior.spec);
+  return Observe(reads.operation(), prior, may_follow_upgrade);
 }
 
 }  // namespace flux::lifecycle

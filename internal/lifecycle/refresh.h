@@ -31,7 +31,7 @@ struct Observation {
 
 // What no apply could repair, such as a failing application, is a warning. Unless
 // `may_follow_upgrade`, a newer release in Git is drift like any other edit.
-Result<Observation> Refresh(const Operation& operation, PriorState prior,
+Result<Observation> Refresh(const Operation& operation, const PriorState& prior,
                             bool may_follow_upgrade = false);
 
 }  // namespace flux::lifecycle

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "internal/base/background.h"
 #include "internal/base/clock.h"
 #include "internal/base/file_view.h"
 #include "internal/base/retry.h"
@@ -25,6 +26,7 @@
 #include "internal/lifecycle/deliver.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/read.h"
+#include "internal/lifecycle/read_ahead.h"
 #include "internal/lifecycle/secrets.h"
 #include "internal/manifests/file_record.h"
 #include "internal/manifests/files_spec.h"
@@ -42,6 +44,11 @@ constexpr std::string_view kCannotUninstall = "Cannot uninstall Flux";
 struct Target {
   cluster::OwnFlux flux;
   Recognition recognition;
+};
+
+struct GitForRemoval {
+  std::optional<source::Repository> repository;  // absent if the destroy has no use for Git
+  std::optional<source::Branch> branch;          // absent if it keeps the files
 };
 
 struct FileRemoval {
@@ -101,20 +108,29 @@ Result<std::optional<Target>> FindTarget(const Operation& operation, const Prior
   return target;
 }
 
-// The live root Kustomization may be needed to find the files, so this comes before any write.
-Result<FileRemoval> PrepareFileRemoval(const Operation& operation, const PriorState& prior,
-                                       const cluster::Installation& installation) {
+// Also refuses unless the user may push. This needs nothing of the installation, so it need not
+// wait for that.
+Result<GitForRemoval> ReadGitForRemoval(const Operation& operation, const PriorState& prior) {
   const bool removes_files = prior.spec.destroy_removes_files();
   if (!removes_files && !prior.spec.delivery->needs_merge()) return {};
   const source::Repository repository = TRY(OpenRepository(operation, {prior.spec, &prior}));
-  if (!removes_files) return FileRemoval{repository, {}, installation.cluster_id};
+  if (!removes_files) return GitForRemoval{repository};
+  Background<source::Branch> branch(
+      operation.context, [&](const Context& context) { return repository.ReadBranch(context); });
   TRY(prior.spec.delivery->CheckAccess(operation.context, repository));
-  const source::Branch branch = TRY(repository.ReadBranch(operation.context));
+  return GitForRemoval{repository, TRY(branch.Await())};
+}
+
+// The live root Kustomization may be needed to find the files, so this comes before any write.
+Result<FileRemoval> PrepareFileRemoval(const Operation& operation, const PriorState& prior,
+                                       const cluster::Installation& installation,
+                                       const GitForRemoval& git) {
+  if (!git.branch) return FileRemoval{git.repository, {}, installation.cluster_id};
   const manifests::FileRecord recorded =
       TRY(manifests::WithLastAddress(prior.file_record(), installation.source));
   FileChanges changes = TRY(delivery::PlanFileRemoval(
-      operation.build_context(), recorded, installation.root, branch, operation.warnings));
-  return FileRemoval{repository, std::move(changes), installation.cluster_id};
+      operation.build_context(), recorded, installation.root, *git.branch, operation.warnings));
+  return FileRemoval{git.repository, std::move(changes), installation.cluster_id};
 }
 
 // Refuses unless the user may remove all the parts.
@@ -136,15 +152,27 @@ Result<cluster::PartRemoval> PreparePartRemoval(const Operation& operation, cons
   return removal;
 }
 
-Result<CheckedUninstall> CheckUninstall(const Operation& operation, const PriorState& prior,
-                                        Target target) {
-  FileRemoval files = TRY(PrepareFileRemoval(operation, prior, target.flux.installation));
-  Result<cluster::PartRemoval> prepared = PreparePartRemoval(operation, prior, target.flux);
+// Gives nothing if FindTarget() does.
+Result<std::optional<CheckedUninstall>> CheckUninstall(const Operation& operation,
+                                                       const PriorState& prior,
+                                                       const UninstallOptions& options) {
+  Background<GitForRemoval> git(operation.context, [&](const Context& context) {
+    return ReadGitForRemoval(operation.Under(context), prior);
+  });
+  ReadAhead reads(operation);
+  reads.StartForDestroy(prior, /*is_plan=*/false);
+  std::optional<Target> target =
+      TRY(WithSummary(cluster::kCannotReadCluster, FindTarget(reads.operation(), prior, options)));
+  if (!target) return std::nullopt;
+  const GitForRemoval in_git = TRY(git.Await());
+  FileRemoval files = TRY(PrepareFileRemoval(operation, prior, target->flux.installation, in_git));
+  Result<cluster::PartRemoval> prepared =
+      PreparePartRemoval(reads.operation(), prior, target->flux);
   const std::string_view summary = FailedWith(prepared, ErrorCode::kForbidden)
                                        ? "The Kubernetes user may not uninstall Flux"
                                        : cluster::kCannotReadCluster;
   cluster::PartRemoval parts = TRY(WithSummary(summary, std::move(prepared)));
-  return CheckedUninstall{std::move(target), std::move(files), std::move(parts)};
+  return CheckedUninstall{*std::move(target), std::move(files), std::move(parts)};
 }
 
 // Labels are no reason to stop a user who may delete but may not patch.
@@ -226,9 +254,12 @@ Status RemoveAll(const Operation& operation, const PriorState& prior,
   step = Step::kCrds;
   TRY(cluster::RemoveCrds(operation, target.parts.crds, !stranded.empty()));
   step = Step::kFiles;
+  ReadAhead reads(operation);
+  reads.StartForNamespaceRemoval(prior.spec);
   TRY(RemoveFiles(operation, prior, target.files, options));
   step = Step::kNamespace;
-  if (target.parts.other_namespace.empty() && TRY(MayRemoveNamespace(operation, prior, flux)) &&
+  if (target.parts.other_namespace.empty() &&
+      TRY(MayRemoveNamespace(reads.operation(), prior, flux)) &&
       TRY(cluster::RemoveNamespace(operation, ns, !stranded.empty(), options.is_replaced))) {
     return {};
   }
@@ -291,15 +322,12 @@ Status Uninstall(const Operation& operation, const PriorState& prior,
                  const UninstallOptions& options) {
   std::optional<CheckedUninstall> target;
   Step step = Step::kChecks;
-  Status status = Retry(
-      operation.context, {.max_attempts = 3, .retryable = cluster::IsConflict}, [&]() -> Status {
-        target.reset();
-        std::optional<Target> found =
-            TRY(WithSummary(cluster::kCannotReadCluster, FindTarget(operation, prior, options)));
-        if (!found) return {};
-        target = TRY(CheckUninstall(operation, prior, *std::move(found)));
-        return AnnounceUninstall(operation, *target);
-      });
+  Status status = Retry(operation.context, {.max_attempts = 3, .retryable = cluster::IsConflict},
+                        [&]() -> Status {
+                          target.reset();
+                          target = TRY(CheckUninstall(operation, prior, options));
+                          return target ? AnnounceUninstall(operation, *target) : Status();
+                        });
   if (status && target) {
     status = RemoveAll(operation, prior, *target, options, step);
     if (!status) WithdrawAnnouncement(operation, *target);
@@ -311,15 +339,19 @@ Status Uninstall(const Operation& operation, const PriorState& prior,
 Status UninstallFromGitOnly(const Operation& operation, const PriorState& prior,
                             const UninstallOptions& options) {
   const auto remove = [&]() -> Status {
-    return RemoveFiles(operation, prior, TRY(PrepareFileRemoval(operation, prior, {})), options);
+    const GitForRemoval git = TRY(ReadGitForRemoval(operation, prior));
+    return RemoveFiles(operation, prior, TRY(PrepareFileRemoval(operation, prior, {}, git)),
+                       options);
   };
   return NoteWhatRemains(remove(), operation, prior.spec, Step::kChecks, /*removes_files=*/true);
 }
 
 Result<bool> PreviewUninstall(const Operation& operation, const PriorState& prior) {
+  ReadAhead reads(operation);
+  reads.StartForDestroy(prior, /*is_plan=*/true);
   const std::optional<Target> target =
-      TRY(WithSummary(cluster::kCannotReadCluster, FindTarget(operation, prior, {})));
-  if (target) TRY(MayRemoveNamespace(operation, prior, target->flux));
+      TRY(WithSummary(cluster::kCannotReadCluster, FindTarget(reads.operation(), prior, {})));
+  if (target) TRY(MayRemoveNamespace(reads.operation(), prior, target->flux));
   return target.has_value();
 }
 

@@ -90,6 +90,8 @@ Result<CheckedWrites> CheckWrites(const Operation& operation, const Request& req
   patched.push_back(cluster::NamespaceRef(ns));
   TRY(cluster::CheckMayWrite(operation, patched, pending, checked.crds_to_migrate));
   TRY(CheckMayApplySetup(operation, checked.setup));
+  // The delivery may wait or lose a race, and the checks that follow it must see the cluster anew.
+  operation.cluster().StopSharingReads();
 
   const bool url_changes =
       installation.source["spec"]["url"] != checked.change->desired.build.source()["spec"]["url"];
@@ -114,9 +116,15 @@ Result<cluster::PendingWrites> FindPendingWrites(const Operation& operation, con
                                                  const cluster::Installation& installation) {
   const forecast::PlannedChange& change = *checked.change;
   LiveObjects live;
-  if (!installation.empty())
-    live = TRY(cluster::ReadLiveCounterparts(operation, change.desired.build.objects,
-                                             installation.Objects()));
+  if (!installation.empty()) {
+    LiveObjects known = installation.Objects();
+    // These lists only save requests: what they do not bring is read by name.
+    Result<LiveObjects> parts = cluster::ReadSmallParts(operation, request.spec.namespace_name());
+    if (!FailedWith(parts, ErrorCode::kForbidden))
+      known.merge(TRY(WithSummary(cluster::kCannotReadCluster, std::move(parts))));
+    live = TRY(
+        cluster::ReadLiveCounterparts(operation, change.desired.build.objects, std::move(known)));
+  }
   cluster::PendingWrites pending;
   pending.secrets = TRY(FindSecretChanges(operation, request, checked, installation));
   pending.objects = TRY(

@@ -17,7 +17,7 @@ struct CheckedWrites {
 };
 
 // Refuses a change that the delivery, the Git server or the API server would refuse. Writes
-// nothing.
+// nothing, and ends the sharing of reads that a ReadAhead began.
 Result<CheckedWrites> CheckWrites(const Operation& operation, const Request& request,
                                   const CheckedChange& checked);
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import itertools
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +24,7 @@ from lab.site import FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE
 # In each run. A plan is so short that one sample is mostly noise.
 PLANS = 3
 OURS_WITHOUT_WAIT = "ours, no wait"
+GO_PROVIDER = "Go provider"
 LIFE = ("First bootstrap", "Plan with no change", "Changing log_level", "Destroy")
 
 
@@ -39,7 +39,7 @@ class Benchmark:
         if with_peers:
             self._programs["flux bootstrap git"] = FluxCli
             if go_provider := os.environ.get("FLUX_GO_PROVIDER"):
-                self._programs["Go provider"] = lambda scene: Terraform(scene, Path(go_provider))
+                self._programs[GO_PROVIDER] = lambda scene: Terraform(scene, Path(go_provider))
 
     @contextlib.contextmanager
     def _scene(
@@ -85,7 +85,8 @@ class Benchmark:
     def trips(self) -> None:
         """Round trips are the time that a latency adds, divided by that latency."""
         latency = self._network.milliseconds or 100
-        programs = [OURS_WITHOUT_WAIT, *(self._programs if self._with_peers else [])]
+        peers = [name for name in self._programs if name != OURS]
+        programs = [OURS_WITHOUT_WAIT, *peers]
         lines = [
             f"| Round trips | Git | {' | '.join(programs)} |",
             "|---" * (len(programs) + 2) + "|",
@@ -93,14 +94,15 @@ class Benchmark:
         for protocol in "https", "ssh":
             near, far = Network(protocol, 0), Network(protocol, latency)
             for run in range(self._runs):
-                for network, name in itertools.product((near, far), programs):
-                    # The peers take minutes, so only the times that are compared are repeated.
-                    if (
-                        run == 0
-                        or name == OURS_WITHOUT_WAIT
-                        or network == Network("https", latency)
-                    ):
-                        self._live(name, network)
+                # The peers take minutes, and their counts are large enough for one run.
+                for name in programs if run == 0 else [OURS_WITHOUT_WAIT]:
+                    self._live(name, near)
+                    self._live(name, far)
+                # These are for the times of the two providers, each of which waits for Flux.
+                if protocol == "https":
+                    self._live(OURS, far, destroys=run == 0)
+                    if run > 0 and GO_PROVIDER in peers:
+                        self._live(GO_PROVIDER, far, destroys=False)
             for work in LIFE:
                 added = (
                     self.report.median_seconds(f"{work}, {far}", name)
@@ -111,7 +113,7 @@ class Benchmark:
                 lines.append(f"| {work} | {protocol} | {counts} |")
         self.report.notes += [*lines, ""]
 
-    def _live(self, name: str, network: Network) -> None:
+    def _live(self, name: str, network: Network, destroys: bool = True) -> None:
         """Takes one program through LIFE. Each step starts from a Flux that is at rest."""
         settings = {"wait_for": "none"} if name == OURS_WITHOUT_WAIT else {}
         with self._scene(network=network) as scene:
@@ -122,8 +124,9 @@ class Benchmark:
             for _ in range(PLANS if name in (OURS, OURS_WITHOUT_WAIT) else 1):
                 self.report.add(plan, name, program.plan())
             self.report.add(change, name, program.apply(**settings, log_level="debug"))
-            scene.settle()
-            self.report.add(destroy, name, program.destroy())
+            if destroys:
+                scene.settle()
+                self.report.add(destroy, name, program.destroy())
 
     def floor(self) -> None:
         """The same work without the wait, the refresh, the provider, or the files' text."""
