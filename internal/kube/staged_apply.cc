@@ -1,5 +1,6 @@
 #include "internal/kube/staged_apply.h"
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 #include <set>
@@ -94,7 +95,7 @@ Status CheckEstablished(const Node& crd) {
 // `crd` is the object as last seen, and is kept so.
 Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
   const RetryPolicy policy{.max_attempts = INT32_MAX,
-                           .first_pause = milliseconds(20),
+                           .first_pause = milliseconds(100),
                            .longest_pause = milliseconds(500)};
   bool fresh = true;
   return Retry(context, policy, [&]() -> Status {
@@ -103,10 +104,13 @@ Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
   });
 }
 
-Status AwaitAllEstablished(const Context& context, Client& client, std::span<Step* const> crds) {
-  const Context waiting = context.WithTimeout(kEstablishTimeout);
-  return ParallelFor(crds.size(), kParallelRequests, [&](size_t i) {
-    return AwaitEstablished(waiting, client, crds[i]->reply.object);
+// Reads each of the CRDs that was not established when it was last seen.
+Status LookAgain(const Context& context, Client& client, std::span<Step* const> crds) {
+  return ParallelFor(crds.size(), kParallelRequests, [&](size_t i) -> Status {
+    Node& crd = crds[i]->reply.object;
+    if (FailedWith(CheckEstablished(crd), ErrorCode::kUnavailable))
+      crd = TRY(client.Get(context, ObjectRef::Of(crd)));
+    return {};
   });
 }
 
@@ -151,7 +155,9 @@ Result<std::vector<Applied>> ApplyInStages(
     if (step.defines_needed_kind) needed_crds.push_back(&step);
   }
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
-    const std::vector<Step*>& members = stage->second;
+    std::vector<Step*>& members = stage->second;
+    // The server establishes CRDs one after another, so the awaited ones are sent first.
+    std::ranges::stable_partition(members, &Step::defines_needed_kind);
     Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
         static_cast<int>(stage->first) + 1);
     const auto apply = [&] {
@@ -159,15 +165,16 @@ Result<std::vector<Applied>> ApplyInStages(
         return ApplyStep(context, client, manager_of(*members[i]->object), *members[i]);
       });
     };
-    const auto await_crds = [&] { return AwaitAllEstablished(context, client, needed_crds); };
     const auto next = std::next(stage);
-    if (next == stages.end() || next->first != Stage::kCustom) {
-      TRY(apply());
-    } else if (stage->first == Stage::kDefinitions) {
-      TRY(apply());
-      TRY(await_crds());
+    if (stage->first == Stage::kCustom) {
+      const Context waiting = context.WithTimeout(kEstablishTimeout);
+      for (Step* crd : needed_crds) TRY(AwaitEstablished(waiting, client, crd->reply.object));
+    }
+    if (stage != stages.begin() && next != stages.end() && next->first == Stage::kCustom) {
+      // The CRDs are usually established by now, and this look costs no round trip of its own.
+      TRY(RunTogether({apply, [&] { return LookAgain(context, client, needed_crds); }}));
     } else {
-      TRY(RunTogether({apply, await_crds}));
+      TRY(apply());
     }
   }
 

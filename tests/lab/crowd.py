@@ -40,7 +40,7 @@ def _entries(kind: str, numbers: range, namespace: str) -> Iterator[tuple[str, s
     place = {} if kind == "ClusterRole" else {"namespace": namespace}
     for number in numbers:
         name = f"{NAME}-{number}"
-        metadata = {"name": name, "uid": str(uuid.uuid4()), **place}
+        metadata = {"name": name, "uid": str(uuid.uuid4()), "generation": 1, **place}
         text = json.dumps({"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields})
         key = "/".join(["/registry", folder, *place.values(), name])
         yield key, base64.b64encode(text.encode()).decode()
