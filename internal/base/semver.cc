@@ -67,8 +67,7 @@ std::optional<Version> ParseVersion(std::string_view text) {
 }
 
 // Unlike a bound, a tag has no wildcard, and no number in its prerelease has a leading zero.
-std::optional<Version> ParseTag(std::string_view tag, VersionSyntax syntax) {
-  static const RE2 kLeadingZero(R"((?:^v?|\.)0[0-9]+(?:\.|$))");
+std::optional<Version> ParseTag(std::string_view tag) {
   static const RE2 kPrereleaseLeadingZero(R"((?:^|\.)0[0-9]+(?:\.|$))");
   const std::string numbers(tag.substr(0, tag.find_first_of("-+")));
   std::optional<Version> version = ParseVersion(tag);
@@ -76,10 +75,7 @@ std::optional<Version> ParseTag(std::string_view tag, VersionSyntax syntax) {
       RE2::PartialMatch(version->prerelease, kPrereleaseLeadingZero)) {
     return std::nullopt;
   }
-  const bool accepted = syntax == VersionSyntax::kLenient
-                            ? std::ranges::count(tag, '.') >= 2
-                            : version->stated == 3 && !RE2::PartialMatch(numbers, kLeadingZero);
-  return accepted ? version : std::nullopt;
+  return std::ranges::count(tag, '.') >= 2 ? version : std::nullopt;
 }
 
 std::optional<Clause> ParseClause(std::string text) {
@@ -136,7 +132,7 @@ bool Admits(const Clause& clause, const Version& version) {
 }  // namespace
 
 Result<std::string_view> HighestVersionInRange(std::span<const std::string_view> tags,
-                                               std::string_view range, VersionSyntax syntax) {
+                                               std::string_view range) {
   if (range.size() > kMaxRangeBytes) {
     return Fail(ErrorCode::kInvalid, "the version range is longer than {} bytes", kMaxRangeBytes);
   }
@@ -150,7 +146,7 @@ Result<std::string_view> HighestVersionInRange(std::span<const std::string_view>
   std::string_view best_tag;
   Version best;
   for (const std::string_view tag : tags) {
-    const auto version = ParseTag(tag, syntax);
+    const auto version = ParseTag(tag);
     if (!version || (!best_tag.empty() && Compare(*version, best) < 0)) continue;
     if (std::ranges::none_of(clauses, [&](const Clause& c) { return Admits(c, *version); }))
       continue;

@@ -13,7 +13,7 @@ Result<std::string> HighestTagInRange(const Refs& refs, std::string_view range) 
   for (const auto& [ref, commit] : refs) {
     if (std::string_view tag = ref; ConsumePrefix(tag, kTagPrefix)) tags.push_back(tag);
   }
-  const std::string_view highest = TRY(HighestVersionInRange(tags, range, VersionSyntax::kStrict));
+  const std::string_view highest = TRY(HighestVersionInRange(tags, range));
   return fmt::format("{}{}", kTagPrefix, highest);
 }
 

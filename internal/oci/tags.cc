@@ -34,8 +34,7 @@ Result<std::string> ChooseTag(std::vector<std::string> tags, const RefChoice& re
     versions.push_back(tag);
   }
   std::ranges::reverse(versions);
-  const Result<std::string_view> highest =
-      HighestVersionInRange(versions, ref.semver, VersionSyntax::kLenient);
+  const Result<std::string_view> highest = HighestVersionInRange(versions, ref.semver);
   if (FailedWith(highest, ErrorCode::kNotFound) && !ref.semver_filter.empty()) {
     return Fail(ErrorCode::kNotFound, "{} and the filter {}", highest.error().message,
                 Quote(ref.semver_filter));

@@ -57,7 +57,7 @@ Refs Tags() {
   Refs refs = {{"refs/heads/v9.0.0", ""}};
   for (const char* tag : {"0.0.3", "0.0.4", "v0.2.3", "v0.2.9", "v0.3.0", "v1.2.0", "v1.2.10",
                           "v1.2.9", "v1.3.0+build", "2.0.0", "v2.1.0-rc.2", "v2.1.0-rc.10",
-                          "v2.1.0-1", "v3", "v3.1", "v03.0.0", "3.x.0", "latest"}) {
+                          "v2.1.0-1", "v3", "v3.1", "3.x.0", "latest"}) {
     refs[TagRef(tag)] = "";
   }
   return refs;
@@ -98,6 +98,12 @@ TEST(Semver, ChoosesTheHighestTagInRange) {
         << range;
   }
   EXPECT_TRUE(Fails(HighestTagInRange({}, std::string(513, '1')), ErrorCode::kInvalid, "longer"));
+}
+
+TEST(Semver, CountsTheTagsThatSourceControllerDoes) {
+  const Refs refs = {
+      {TagRef("2023.12.31"), ""}, {TagRef("2024.01.05"), ""}, {TagRef("2025.1"), ""}};
+  EXPECT_EQ(Must(HighestTagInRange(refs, ">=2023")), TagRef("2024.01.05"));
 }
 
 TEST(Pool, GivesTheSameRemoteForTheSameOptions) {
