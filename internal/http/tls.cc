@@ -7,9 +7,7 @@
 #include <string>
 
 #include "internal/base/c_handle.h"
-#include "internal/base/environment.h"
 #include "internal/base/local_files.h"
-#include "internal/base/os/paths.h"
 #include "internal/base/os/trust.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
@@ -32,17 +30,25 @@ CHandle<BIO, BIO_free> OpenPem(std::string_view text) {
 // Stands in for OpenSSL's prompt on the terminal.
 int NoPassphrase(char*, int, int, void*) { return -1; }
 
-Result<Certificates> ReadCertificates(std::string_view pem, std::string_view what) {
+// Like Go, this passes over a damaged certificate in a bundle of authorities.
+Result<Certificates> ReadCertificates(std::string_view pem, std::string_view what, bool is_bundle) {
   const auto input = OpenPem(pem);
   Certificates certificates;
-  while (X509* certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassphrase, nullptr)) {
-    certificates.emplace_back(certificate, X509_free);
+  size_t first_damaged = 0;
+  for (size_t block = 1; BIO_pending(input.get()) > 0; ++block) {
+    ERR_clear_error();
+    if (X509* certificate = PEM_read_bio_X509(input.get(), nullptr, NoPassphrase, nullptr)) {
+      certificates.emplace_back(certificate, X509_free);
+    } else if (ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE) {
+      break;
+    } else if (first_damaged == 0) {
+      first_damaged = block;
+    }
   }
-  const bool read_to_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
   ERR_clear_error();
-  if (!read_to_end) {
+  if (first_damaged != 0 && (!is_bundle || certificates.empty())) {
     return Fail(ErrorCode::kInvalid, "{} is damaged: its PEM block {} cannot be read", what,
-                certificates.size() + 1);
+                first_damaged);
   }
   if (certificates.empty()) {
     return Fail(ErrorCode::kInvalid,
@@ -53,10 +59,12 @@ Result<Certificates> ReadCertificates(std::string_view pem, std::string_view wha
   return certificates;
 }
 
-void LoadBundles(X509_STORE* store) {
+void LoadBundle(X509_STORE* store) {
   X509_STORE_load_file(store, os::TrustedCertificateBundle().c_str());
-  // Go reads every file in these directories, whether or not it is named for its hash.
-  for (const std::string& directory : os::SplitPathList(GetEnv("SSL_CERT_DIR"))) {
+}
+
+void LoadLooseFiles(X509_STORE* store) {
+  for (const std::string& directory : os::LooseCertificateFolders()) {
     const Result<std::vector<std::string>> names = ListLocalDirectory(directory);
     if (!names) continue;
     for (const std::string& name : *names) {
@@ -89,7 +97,8 @@ Status TlsConfig::SetAnchors(const ClientOptions& options) {
   // An intermediate, or the server's own certificate, may be given as the anchor.
   X509_STORE_set_flags(anchors_.get(), X509_V_FLAG_PARTIAL_CHAIN);
   if (!options.ca_pem.empty()) {
-    const Certificates authorities = TRY(ReadCertificates(options.ca_pem, "the CA certificate"));
+    const Certificates authorities =
+        TRY(ReadCertificates(options.ca_pem, "the CA certificate", /*is_bundle=*/true));
     for (const auto& authority : authorities) X509_STORE_add_cert(anchors_.get(), authority.get());
   }
   use_system_roots_ = !options.insecure && (options.ca_pem.empty() || options.keep_system_roots);
@@ -103,7 +112,8 @@ Status TlsConfig::SetIdentity(const ClientOptions& options) {
     return Fail(ErrorCode::kInvalid, "a client certificate and its key must be given together");
   }
   if (options.client_key_pem.empty()) return {};
-  chain_ = TRY(ReadCertificates(options.client_certificate_pem, "the client certificate"));
+  chain_ = TRY(ReadCertificates(options.client_certificate_pem, "the client certificate",
+                                /*is_bundle=*/false));
   const auto input = OpenPem(options.client_key_pem.Reveal());
   key_.reset(PEM_read_bio_PrivateKey(input.get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
   const bool paired = key_ && X509_check_private_key(chain_.front().get(), key_.get()) == 1;
@@ -116,6 +126,8 @@ Status TlsConfig::SetIdentity(const ClientOptions& options) {
 }
 
 bool TlsConfig::Configure(SSL_CTX* ssl) {
+  // RFC 5746 protects only renegotiation. Like Go, refuse that, and so do without the extension.
+  SSL_CTX_set_options(ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_LEGACY_SERVER_CONNECT);
   SSL_CTX_set1_cert_store(ssl, anchors_.get());
   SSL_CTX_set_cert_verify_callback(ssl, Verify, this);
   if (!key_) return true;
@@ -128,12 +140,14 @@ bool TlsConfig::Configure(SSL_CTX* ssl) {
 }
 
 // Parsing the system's bundle costs more than a handshake, so it waits for a server that neither
-// the given anchors nor the hashed directory can vouch for.
+// the given anchors nor the hashed directory can vouch for. Loose files cost more again.
 int TlsConfig::Verify(X509_STORE_CTX* check, void* self) {
   auto& config = *static_cast<TlsConfig*>(self);
   if (config.use_system_roots_ && !ChainsToAnchor(check)) {
     try {
-      std::call_once(config.bundle_loaded_, LoadBundles, config.anchors_.get());
+      std::call_once(config.bundle_loaded_, LoadBundle, config.anchors_.get());
+      if (!ChainsToAnchor(check))
+        std::call_once(config.loose_files_loaded_, LoadLooseFiles, config.anchors_.get());
     } catch (const std::exception&) {
       return 0;
     }

@@ -27,6 +27,7 @@ class TlsConfig {
   std::shared_ptr<X509_STORE> anchors_;
   bool use_system_roots_ = false;
   std::once_flag bundle_loaded_;
+  std::once_flag loose_files_loaded_;
   std::vector<std::shared_ptr<X509>> chain_;  // the client's own certificate first
   std::shared_ptr<EVP_PKEY> key_;
 };

@@ -2,12 +2,15 @@
 
 import gzip
 import json
+import subprocess
 import textwrap
 
 import pytest
 
+from lab.legacy_tls import LegacyTlsServer
 from lab.processes import free_port
 from lab.programs import built, run
+from lab.waiting import wait_until
 from lab.web import Response, WebServer
 
 
@@ -128,6 +131,32 @@ def test_the_machines_roots_are_found_at_run_time_unless_replaced(lab, secure, v
     unrelated = lab.authority.client("unrelated").pem.partition("-----\n-----")[0] + "-----\n"
     assert send(secure.url, env=env, ca=unrelated)["body"] == "hello"
     assert "not trusted" in send(secure.url, env=env, ca=unrelated, only_ca=True)["error"]
+
+
+def test_an_authority_dropped_among_the_systems_is_trusted(lab, secure):
+    # The folder is replaced only in a mount namespace of the driver's own.
+    mounting = 'mount --bind "$1" /etc/ssl/certs && exec "$2"'
+    folder = lab.folder("certs")
+    command = "unshare", "-rm", "sh", "-c", mounting, "sh", folder
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no mount namespace")
+    spec = json.dumps({"requests": [{"method": "GET", "url": secure.url}]}).encode()
+    driver = built("tests/drivers/http_driver")
+    assert "not trusted" in json.loads(run(*command, driver, stdin=spec))[0]["error"]
+    (folder / "company.crt").write_text(lab.authority.root.pem)
+    assert json.loads(run(*command, driver, stdin=spec))[0].get("body") == "hello"
+
+
+def test_a_damaged_certificate_does_not_spoil_its_bundle(lab, secure):
+    damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+    assert send(secure.url, ca=damaged + lab.authority.root.pem + damaged)["body"] == "hello"
+
+
+def test_a_server_without_secure_renegotiation_is_reached_and_never_renegotiated_with(lab):
+    server = lab.own(LegacyTlsServer(lab.authority.server()))
+    assert send(server.url, ca=lab.authority.root.pem).get("body") == "hello"
+    send(server.url + "/renegotiate", ca=lab.authority.root.pem)
+    assert wait_until(lambda: server.renegotiated) == [False]
 
 
 def test_the_server_name_is_verified_in_place_of_the_host(lab, site):

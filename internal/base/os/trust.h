@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace flux::os {
 
@@ -9,5 +10,8 @@ namespace flux::os {
 std::string TrustedCertificateBundle();
 // A path list of directories in OpenSSL's hashed layout: SSL_CERT_DIR, or else the system's.
 std::string TrustedCertificateFolders();
+// The directories in which every file counts, whatever its name, as it does for a Go program:
+// those of SSL_CERT_DIR, or else the system's. Some may not exist.
+std::vector<std::string> LooseCertificateFolders();
 
 }  // namespace flux::os

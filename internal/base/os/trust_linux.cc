@@ -3,6 +3,7 @@
 #include <array>
 
 #include "internal/base/environment.h"
+#include "internal/base/os/paths.h"
 #include "internal/base/os/trust.h"
 
 namespace flux::os {
@@ -29,6 +30,11 @@ std::string TrustedCertificateBundle() {
 std::string TrustedCertificateFolders() {
   const std::string given = GetEnv("SSL_CERT_DIR");
   return given.empty() ? "/etc/ssl/certs" : given;
+}
+
+std::vector<std::string> LooseCertificateFolders() {
+  const std::string given = GetEnv("SSL_CERT_DIR");
+  return SplitPathList(given.empty() ? "/etc/ssl/certs:/etc/pki/tls/certs" : given);
 }
 
 }  // namespace flux::os
