@@ -4,6 +4,7 @@ import pytest
 
 from lab import Lab
 from lab.gpg import Gpg
+from lab.jgit import JGit
 from lab.programs import folder_named_by
 
 
@@ -89,6 +90,12 @@ def registry(lab):
 def gitea(session_lab):
     """Shared between tests, so each should name its own repository or artifact."""
     return session_lab.gitea()
+
+
+@pytest.fixture(scope="session")
+def jgit(session_lab, tmp_path_factory):
+    """Shared between tests. It can serve the repositories of any test's lab."""
+    return session_lab.own(JGit(session_lab.folder("jgit"), tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,9 @@ BUILD_PACKAGES=(
   make ninja-build pkg-config protobuf-compiler zip "${LIBRARY_PACKAGES[@]}"
 )
 # None of these has a service. libwrap0 is for sshd, which unpack_server provides.
-TEST_PACKAGES=(gnupg libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin)
+TEST_PACKAGES=(
+  gnupg libgnutls30 libnss-wrapper libwrap0 microsocks openssh-client openssl tinyproxy-bin
+)
 LINT_PACKAGES=(clang-22 clang-format-22 clang-tidy-22 shellcheck)
 
 # flux and kustomize are the references that our output must equal, so their versions are exact.
@@ -23,6 +25,9 @@ CONDA_PACKAGES=(
 
 # The other providers that examples/ use, so that no test needs a Terraform registry.
 EXAMPLE_PROVIDERS=(terraform-provider-github terraform-provider-tls)
+
+# JGit, and an OpenSSH that is new enough to penalise clients and to have post-quantum key exchange.
+GIT_HOST_TOOLS=(jgit=7 openjdk=21 openssh=10)
 
 # These are large, and only tests that run with Flux's real controllers use them.
 REAL_CONTROLLER_TOOLS=(cosign=3 minio-server)
@@ -62,7 +67,7 @@ require_conda_program() {
 
 require_conda() {
   conda_holds tools "${CONDA_PACKAGES[@]}" && conda_holds providers "${EXAMPLE_PROVIDERS[@]}" &&
-    return
+    conda_holds git-hosts "${GIT_HOST_TOOLS[@]}" && return
   require_conda_program
 }
 
@@ -99,6 +104,8 @@ unpack_server() (
 install_tools() {
   install_from_conda tools "${CONDA_PACKAGES[@]}"
   install_from_conda providers "${EXAMPLE_PROVIDERS[@]}"
+  # In a folder of their own, so that their ssh does not hide Debian's.
+  install_from_conda git-hosts "${GIT_HOST_TOOLS[@]}"
   unpack_server openssh-server usr/sbin/sshd
   unpack_server docker-registry usr/bin/docker-registry
 }

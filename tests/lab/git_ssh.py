@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lab.processes import LOOPBACK, Process, free_port, is_listening
-from lab.programs import clean_environment
+from lab.programs import clean_environment, git_host_tool
 from lab.repository import Repository
 from lab.ssh_keys import SshKey, generate_key
 
@@ -24,8 +24,11 @@ case $1:$SSH_ORIGINAL_COMMAND in
 esac
 [ -n "$LAB_STAND_IN" ] || echo $kind >>{sessions}
 [ $kind != denied ] || {{ echo "ERROR: This key has no permission to do that." >&2; exit 1; }}
-cd {root} && exec git $service "./${{path#/}}"
+cd {root} || exit
+{serve}
 """
+# As a hosting service does, this takes a path to mean the same with or without its first slash.
+_SERVE = 'exec git $service "./${path#/}"'
 
 
 class GitSshServer:
@@ -33,7 +36,7 @@ class GitSshServer:
 
     `host_keys` are keys, or types to generate. `options` are sshd_config settings, such as
     {"HostKeyAlgorithms": "rsa-sha2-512"}. Each name in `users` logs in as whoever runs the tests,
-    through nss_wrapper, so no account is needed.
+    through nss_wrapper, so no account is needed. `newest` runs OpenSSH 10 in place of Debian's.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class GitSshServer:
         host_keys: Sequence[str | SshKey],
         options: Mapping[str, str] | None,
         users: Sequence[str],
+        newest: bool = False,
     ) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -52,7 +56,10 @@ class GitSshServer:
         self._authorized: dict[str, str] = {}
         self._sessions = directory / "sessions"
         self._sessions.touch()
-        self._write_gate(root)
+        self._root = root
+        self._program = git_host_tool("sshd") if newest else "sshd"
+        self._empty_folder = "/var/empty" if newest else "/run/sshd"  # each is compiled in
+        self.serve_with(_SERVE)
         self._write_accounts(users)
         self.key = generate_key(directory)
         self.authorize(self.key)
@@ -93,13 +100,15 @@ class GitSshServer:
     def close(self) -> None:
         self._process.close()
 
-    def _write_gate(self, root: Path) -> None:
+    def serve_with(self, script: str) -> None:
+        """Runs these shell commands in `root` in place of Git, with $service and $path set."""
         gate = self._directory / "gate"
         gate.write_text(
             _GATE.format(
                 environment=shlex.join(f"{k}={v}" for k, v in clean_environment().items()),
                 sessions=shlex.quote(str(self._sessions)),
-                root=shlex.quote(str(root)),
+                root=shlex.quote(str(self._root)),
+                serve=script,
             )
         )
 
@@ -109,7 +118,7 @@ class GitSshServer:
         if uid == 0:
             # As root, sshd drops into this account and folder. Its service would make the folder.
             lines.append("sshd:*:65534:65534::/run/sshd:/bin/false\n")
-            Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
+            Path(self._empty_folder).mkdir(mode=0o755, exist_ok=True)
         (self._directory / "passwd").write_text("".join(lines))
         (self._directory / "group").write_text(f"lab:*:{gid}:\n")
 
@@ -145,7 +154,7 @@ class GitSshServer:
         )
         log = self._directory / "sshd.log"
         self._process = Process(
-            ["sshd", "-D", "-E", log, "-f", config],
+            [self._program, "-D", "-E", log, "-f", config],
             log,
             env={
                 "LD_PRELOAD": "libnss_wrapper.so",

@@ -44,9 +44,11 @@ class GitHubAppServer(WebServer):
 
     `url` is the API's base, and so is `url`/api/v3, as on GitHub Enterprise Server.
     `lifetime` sets only what a token's `expires_at` says; expire_tokens() ends them.
+    As GitHub does, it takes `client_id` in place of `app_id`.
     """
 
     app_id = "1234"
+    client_id = "Iv23liExample"
     installation_id = "5678"
 
     def __init__(self, git: GitHttpServer, certificate: Certificate | None = None) -> None:
@@ -92,7 +94,10 @@ class GitHubAppServer(WebServer):
             return undecodable
         header, claims = (json.loads(base64.urlsafe_b64decode(jwt[i] + "==")) for i in (2, 3))
         now = time.time()
-        if header.get("alg") != "RS256" or str(claims.get("iss")) != self.app_id:
+        if header.get("alg") != "RS256" or str(claims.get("iss")) not in (
+            self.app_id,
+            self.client_id,
+        ):
             return undecodable
         if not isinstance(claims.get("iat"), int) or claims["iat"] > now:
             return "'Issued at' claim ('iat') must be an Integer in the past"

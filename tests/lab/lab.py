@@ -25,6 +25,7 @@ from lab.registry import Registry
 from lab.repository import Repository
 from lab.s3 import S3Server
 from lab.sops import AgeKey
+from lab.ssh_faults import SshFaultProxy
 from lab.ssh_keys import SshKey
 from lab.terraform import Workspace
 
@@ -99,10 +100,18 @@ class Lab:
         host_keys: Sequence[str | SshKey] = ("ed25519", "ecdsa"),
         options: Mapping[str, str] | None = None,
         users: Sequence[str] = ("git",),
+        newest: bool = False,
     ) -> GitSshServer:
         folder = self.folder("sshd")
         return self.own(
-            GitSshServer(folder, self.git_root, host_keys=host_keys, options=options, users=users)
+            GitSshServer(
+                folder,
+                self.git_root,
+                host_keys=host_keys,
+                options=options,
+                users=users,
+                newest=newest,
+            )
         )
 
     def github_app(self, git: GitHttpServer) -> GitHubAppServer:
@@ -148,6 +157,10 @@ class Lab:
     def faulty_git(self, git: GitHttpServer) -> FaultProxy:
         """Put its `url` in place of `git.url`."""
         return self.own(FaultProxy(git.url, self.authority))
+
+    def faulty_ssh(self, git: GitSshServer) -> SshFaultProxy:
+        """Put its `port` in place of `git.port`."""
+        return self.own(SshFaultProxy(git.port))
 
     def faulty_registry(self, registry: Registry) -> FaultProxy:
         """Give it as `via` to the registry's url_of() and docker_config()."""

@@ -18,6 +18,14 @@ def tools_bin() -> Path:
     return cache / "tools" / "bin"
 
 
+def git_host_tool(name: str) -> Path:
+    """JGit, its Java, or the newer OpenSSH. They are kept off the search path."""
+    path = tools_bin().parents[1] / "git-hosts" / "bin" / name
+    if not path.exists():
+        raise FileNotFoundError(f"there is no {path}: run scripts/setup")
+    return path
+
+
 def build_dir() -> Path:
     return ROOT / (os.getenv("FLUX_BUILD_DIR") or "build")
 
