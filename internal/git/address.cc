@@ -7,11 +7,16 @@ namespace {
 
 constexpr size_t kMaxRefBytes = 1024;
 
-// As in Git, an address is scp-style if a colon comes before any slash.
-std::string FromScpStyle(std::string_view text) {
+// As in Git, an address is scp-style if a colon comes before any slash. Returns that colon's place.
+size_t ScpColon(std::string_view text) {
   const size_t bracket = text.find(']');
   const size_t colon = text.find(':', bracket < text.find('/') ? bracket : 0);
-  if (text.contains("://") || colon >= text.find('/')) return std::string(text);
+  return text.contains("://") || colon >= text.find('/') ? std::string_view::npos : colon;
+}
+
+std::string FromScpStyle(std::string_view text) {
+  const size_t colon = ScpColon(text);
+  if (colon == std::string_view::npos) return std::string(text);
   std::string_view path = text.substr(colon + 1);
   ConsumePrefix(path, "/");
   return fmt::format("ssh://{}/{}", text.substr(0, colon), PercentEncode(path, "/+@:"));
@@ -53,6 +58,11 @@ Result<Url> ParseAddress(std::string_view text) {
     return Fail(ErrorCode::kInvalid, "the address has no path to a repository");
   }
   return url;
+}
+
+bool HasRelativePath(std::string_view address) {
+  const size_t colon = ScpColon(address);
+  return colon != std::string_view::npos && !address.substr(colon + 1).starts_with('/');
 }
 
 Status CheckRefPrefix(std::string_view prefix) {

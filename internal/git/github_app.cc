@@ -1,6 +1,7 @@
 #include "internal/git/github_app.h"
 
 #include "internal/base/duration.h"
+#include "internal/base/retry.h"
 #include "internal/base/strings.h"
 #include "internal/document/json.h"
 #include "internal/git/packet.h"
@@ -13,6 +14,7 @@ namespace {
 using document::Node;
 
 constexpr size_t kMaxReplyBytes = size_t{16} << 20;
+constexpr Duration kNewTokenPatience = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -42,6 +44,30 @@ Result<Secret> InstallationTokens::Get(const Context& context, http::Client& cli
   return token_;
 }
 
+Result<http::Response> InstallationTokens::Use(
+    const Context& context, http::Client& client,
+    const std::function<Result<http::Response>(const Secret&)>& send) {
+  TRY(Get(context, client));
+  Backoff backoff(std::chrono::milliseconds(250), std::chrono::seconds(2));
+  bool may_replace = true;
+  while (true) {
+    const bool is_new = context.clock().Now() - minted_at_ < kNewTokenPatience;
+    http::Response response = TRY(send(token_));
+    const int status = response.status;
+    if (status / 100 == 2) has_worked_ = true;
+    if (status == 401 && may_replace && (has_worked_ || !is_new)) {
+      token_ = Secret();
+      TRY(Get(context, client));
+    } else if (is_new && (status == 401 || status == 403 || status == 404)) {
+      TRY(While(fmt::format("the server answered HTTP {} to the GitHub App's new token", status),
+                context.Sleep(backoff.Next())));
+    } else {
+      return response;
+    }
+    may_replace = false;
+  }
+}
+
 Status InstallationTokens::Mint(const Context& context, http::Client& client) {
   const WallTime now = context.clock().WallNow();
   const int64_t seconds = std::chrono::system_clock::to_time_t(now);
@@ -54,13 +80,16 @@ Status InstallationTokens::Mint(const Context& context, http::Client& client) {
                                 .headers = {{"Accept", "application/vnd.github+json"}},
                                 .authorization = http::BearerAuthorization(jwt.Reveal()),
                                 .max_body_bytes = kMaxReplyBytes}));
+  outage_ = http::AsksToWait(response) ? Outage::kBusy : Outage::kFaltering;
   const Node reply = document::ParseJson(response.body).value_or(Node());
   if (response.status != 201 || reply["token"].AsString().empty()) {
-    const bool passing = http::IsTransient(response.status);
+    const bool passing = http::IsTransient(response.status) || outage_ == Outage::kBusy;
     return Fail(passing ? ErrorCode::kUnavailable : ErrorCode::kUnauthenticated, "HTTP {} {}",
                 response.status, ServerWords(reply["message"].AsString()));
   }
   token_ = Secret(reply["token"].AsString());
+  minted_at_ = context.clock().Now();
+  has_worked_ = false;
   renew_at_ = now + (ParseTimestamp(reply["expires_at"].AsString()).value_or(now) - now) / 4 * 3;
   return {};
 }

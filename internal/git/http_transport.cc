@@ -70,6 +70,11 @@ class HttpTransport final : public Transport {
     return std::make_unique<Posts>(*this, service);
   }
 
+  // Only the greeting can follow a redirect.
+  std::unique_ptr<Conversation> SkipGreeting() override {
+    return location_ == given_ ? std::make_unique<Posts>(*this, kUploadPack) : nullptr;
+  }
+
   Result<std::string> KnownHosts(const Context&) override { return ""; }
 
  private:
@@ -103,11 +108,24 @@ class HttpTransport final : public Transport {
 
   bool LeftOrigin() const { return OriginOf(location_) != OriginOf(given_); }
 
-  Result<Secret> Authorization(const Context& context) {
-    if (LeftOrigin()) return Secret();
-    if (!credentials_.app) return credentials_.authorization;
-    return http::BasicAuthorization("x-access-token",
-                                    TRY(credentials_.app->Get(context, *client_)));
+  // Credentials go with the first request, which saves waiting for a 401.
+  Result<http::Response> SendAuthorized(const Context& context, http::Request& request) {
+    if (outage_ == Outage::kBusy) outage_ = Outage::kFaltering;
+    bool sent = false;
+    const auto send = [&](Secret authorization) -> Result<http::Response> {
+      sent = true;
+      request.authorization = std::move(authorization);
+      http::Response response = TRY(client_->Send(context, request));
+      outage_ = http::AsksToWait(response) ? Outage::kBusy : Outage::kFaltering;
+      return response;
+    };
+    if (LeftOrigin()) return send(Secret());
+    if (!credentials_.app) return send(credentials_.authorization);
+    auto response = credentials_.app->Use(context, *client_, [&](const Secret& token) {
+      return send(http::BasicAuthorization("x-access-token", token));
+    });
+    if (!sent) outage_ = credentials_.app->outage();
+    return response;
   }
 
   // Sets `server_error` as Conversation::server_error() describes.
@@ -118,18 +136,13 @@ class HttpTransport final : public Transport {
     if (service == kUploadPack) request.headers.push_back({"Git-Protocol", "version=2"});
     PacketReader reader(reply);
     request.on_body = [&](std::string_view bytes) {
+      outage_ = Outage::kFaltering;
       Status fed = reader.Feed(bytes);
       server_error = reader.server_error();
       return fed;
     };
     request.max_body_bytes = kMaxRefusalBytes;
-    request.authorization = TRY(Authorization(context));
-    http::Response response = TRY(client_->Send(context, request));
-    if (response.status == 401 && credentials_.app) {
-      credentials_.app->Forget();
-      request.authorization = TRY(Authorization(context));
-      response = TRY(client_->Send(context, request));
-    }
+    const http::Response response = TRY(SendAuthorized(context, request));
     if (request.follow_redirects && response.url != request.url) TRY(MoveTo(response.url));
     if (response.status / 100 != 2) {
       if (!response.FindHeader("Content-Type").contains("html")) {
@@ -161,7 +174,7 @@ class HttpTransport final : public Transport {
     const int status = response.status;
     std::string said = fmt::format("HTTP {}", status);
     if (!server_error.empty()) said += ": " + server_error;
-    if (http::IsTransient(status)) {
+    if (http::IsTransient(status) || http::AsksToWait(response)) {
       const Duration pause = http::RetryAfter(response, kLongestRetryAfter).value_or(Duration());
       TRY(While("the server answered " + said, context.Sleep(pause)));
       return Fail(ErrorCode::kUnavailable, "the server answered {}", said);

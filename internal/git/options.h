@@ -43,6 +43,8 @@ struct SshAccess {
   std::string known_hosts;
   // How long to keep offering a key that has never been accepted: hosts are slow to learn new ones.
   Duration new_key_patience = std::chrono::seconds(8);
+  // Ask the server for the URL's path without its first slash. See HasRelativePath().
+  bool relative_path = false;
 
   bool operator==(const SshAccess&) const = default;
 };

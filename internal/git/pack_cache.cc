@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <map>
+#include <tuple>
 
 #include "internal/base/encoding.h"
+#include "internal/base/local_files.h"
 #include "internal/base/os/files.h"
 #include "internal/base/os/paths.h"
 #include "internal/git/address.h"
@@ -14,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kTemporaryPrefix = "flux-git-";
+constexpr std::string_view kVersion2Note = "version-2";
 constexpr std::chrono::hours kAbandonedAfter(24);
 
 // Least recently changed first. Whatever cannot be read is left out.
@@ -76,7 +79,7 @@ PackCache::PackCache(const std::string& cache_directory, std::string_view url, C
 std::vector<PackCache::Pack> PackCache::Load() const {
   std::vector<Pack> packs;
   const auto folders = EntriesOf(repository_);
-  if (folders.size() > limits_.packs_per_repository) {
+  if (folders.size() - (SpeaksVersion2() && !folders.empty()) > limits_.packs_per_repository) {
     Clear();
     return packs;
   }
@@ -109,6 +112,21 @@ void PackCache::Keep(const TemporaryFolder& staged, std::string_view commit) con
 
 void PackCache::Clear() const {
   if (!repository_.empty()) Remove(repository_);
+}
+
+bool PackCache::SpeaksVersion2() const {
+  std::error_code unknown;
+  return !repository_.empty() && fs::exists(fs::path(repository_) / kVersion2Note, unknown);
+}
+
+void PackCache::NoteVersion2(bool speaks) const {
+  if (repository_.empty() || speaks == SpeaksVersion2()) return;
+  const fs::path note = fs::path(repository_) / kVersion2Note;
+  if (speaks) {
+    std::ignore = WritePrivateFile(note.string(), "");
+  } else {
+    Remove(note);
+  }
 }
 
 void PackCache::Evict() const {

@@ -2,6 +2,8 @@
 //
 //   CACHE/git/<digest of the URL>/<commit>-<random>/pack-*.{pack,idx}
 //
+// The file "version-2" beside them notes that the server last spoke that version of the protocol.
+//
 // Each pack has a folder that appears in one rename and never changes, so concurrent runs need no
 // lock. Its name says which commit's files it completes, if any. That is only a hint: any folder
 // may be damaged or vanish at any time, and readers must then fetch again.
@@ -55,6 +57,9 @@ class PackCache {
   Result<TemporaryFolder> Stage() const;
   void Keep(const TemporaryFolder& staged, std::string_view commit) const;
   void Clear() const;
+
+  bool SpeaksVersion2() const;
+  void NoteVersion2(bool speaks) const;
 
  private:
   void Evict() const;

@@ -1,6 +1,7 @@
 #include "internal/git/pool.h"
 
 #include "internal/git/network_remote.h"
+#include "internal/git/ssh_handshake.h"
 
 namespace flux::git {
 namespace {
@@ -24,6 +25,7 @@ struct Pool::State {
   std::string cache_directory;
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<SharedState>> shared_by_url;
+  std::map<std::string, std::shared_ptr<EarlyHandshake>> handshakes_by_url;
   std::vector<Opened> opened;
 };
 
@@ -44,8 +46,10 @@ Result<std::shared_ptr<Remote>> Pool::Open(const Access& access, const Committer
   const std::string name = WithoutCredentials(access.url);
   CommitWriter writer = TRY(CommitWriter::Create(committer));
   if (!repository) {
+    std::shared_ptr<EarlyHandshake>& early = state_->handshakes_by_url[name];
+    if (!early) early = std::make_shared<EarlyHandshake>();
     auto transport =
-        TRY(access.url.scheme == "ssh" ? NewSshTransport(access) : NewHttpTransport(access));
+        TRY(access.url.scheme == "ssh" ? NewSshTransport(access, early) : NewHttpTransport(access));
     std::shared_ptr<SharedState>& shared = state_->shared_by_url[name];
     if (!shared) shared = std::make_shared<SharedState>(PackCache(state_->cache_directory, name));
     repository = std::make_shared<Repository>(std::move(transport), shared);

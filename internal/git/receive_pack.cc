@@ -1,17 +1,26 @@
 #include "internal/git/receive_pack.h"
 
+#include <algorithm>
+#include <array>
+
 #include "internal/base/strings.h"
 #include "internal/git/advertisement.h"
 
 namespace flux::git {
 namespace {
 
-// Sets `server_error` to the server's own explanation of a failure, if it gives one.
+// The words of Git, JGit and GitHub for a ref that could not be moved just now.
+constexpr std::array kRefTroubles{"cannot lock", "failed to lock", "failed to update ref",
+                                  "lock error", "error in commit_refs"};
+
+// Sets all of `outcome` that is learnt on the way. Sets `server_error` to the server's own
+// explanation of a failure, if it gives one.
 Status Push(const Context& context, Transport& transport, const RefUpdate& update,
-            std::string& server_error) {
+            PushOutcome& outcome, std::string& server_error) {
   Service service = TRY(StartService(context, transport, kReceivePack));
   Advertisement& server = service.advertisement;
   if (server.refs[update.ref] != update.old_commit) {
+    outcome.found_at = server.refs[update.ref];
     return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
   }
   if (!server.Offers("report-status")) {
@@ -46,9 +55,10 @@ Status Push(const Context& context, Transport& transport, const RefUpdate& updat
   const std::string command =
       fmt::format("{:0>40} {:0>40} {}{}{}", update.old_commit, update.new_commit, update.ref, '\0',
                   server.Agreed("report-status side-band-64k quiet"));
+  outcome.was_sent = true;
   const Status sent =
-      service.conversation->Exchange(context, PacketLine(command).append(kFlush) + update.pack,
-                                     server.Offers("side-band-64k") ? on_band : on_report);
+      service.conversation->Finish(context, PacketLine(command).append(kFlush) + update.pack,
+                                   server.Offers("side-band-64k") ? on_band : on_report);
   if (accepted) return {};
   server_error = fmt::format("{}\n{}\n{}", ServerWords(reasons), ServerWords(messages),
                              service.conversation->server_error());
@@ -66,11 +76,12 @@ Status Push(const Context& context, Transport& transport, const RefUpdate& updat
 
 PushOutcome SendPush(const Context& context, Transport& transport, const RefUpdate& update) {
   std::string server_error;
-  PushOutcome outcome{Push(context, transport, update, server_error)};
+  PushOutcome outcome;
+  outcome.status = Push(context, transport, update, outcome, server_error);
+  outcome.outage = transport.outage();
   if (FailedWith(outcome.status, ErrorCode::kForbidden)) {
-    outcome.ref_locked = server_error.contains("cannot lock") ||
-                         server_error.contains("failed to lock") ||
-                         server_error.contains("failed to update ref");
+    outcome.ref_locked = std::ranges::any_of(
+        kRefTroubles, [&](const char* words) { return server_error.contains(words); });
     outcome.hook_declined = server_error.contains("declined");
   }
   return outcome;

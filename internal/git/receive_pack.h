@@ -17,8 +17,13 @@ struct RefUpdate {
 // The flags give the reason for a kForbidden, which servers state only as text.
 struct PushOutcome {
   Status status;
-  bool ref_locked = false;     // another push holds the ref's lock, or has just moved the ref
-  bool hook_declined = false;  // a hook or a branch protection rule rejected the push
+  // The server took the commits, and then failed to move the ref: another push holds its lock or
+  // has just moved it, or the server's storage faltered.
+  bool ref_locked = false;
+  bool hook_declined = false;          // a hook or a branch protection rule rejected the push
+  bool was_sent = false;               // if not, the failure has nothing to do with the commits
+  std::string found_at;                // where the ref was, if that caused a kConflict
+  Outage outage = Outage::kFaltering;  // what a kUnavailable means
 };
 
 // Moves the ref only if it is still at `old_commit`. kConflict if it is already seen to have moved;

@@ -40,7 +40,8 @@ struct Change {
   std::string message;
 };
 
-// Decides what to commit on top of `tip`. It may read from the Remote, but not commit to it.
+// Decides what to commit on top of `tip`. It may read from the Remote, but not commit to it. It
+// runs on the thread that called Commit(), and `tip` may be a commit that is yet to be pushed.
 using ChangeFunction = std::function<Result<Change>(const BranchTip& tip)>;
 
 struct CommitOutcome {
@@ -68,6 +69,11 @@ class Remote {
  public:
   virtual ~Remote() = default;
 
+  // Begins to connect over SSH in the background, for a caller that has yet to learn the host
+  // keys. The first Remote for this URL that trusts the server's key takes the connection over.
+  // Nothing secret is sent, and a failure is ignored.
+  virtual void ConnectEarly() {}
+
   // The refs whose names start with any of `prefixes`, as they are now. Fetches no object.
   virtual Result<Refs> ListRefs(const Context& context,
                                 const std::vector<std::string>& prefixes) = 0;
@@ -84,7 +90,8 @@ class Remote {
   // again with the new tip; its error is returned as it is. If no file changes there is no commit,
   // though a branch that does not exist is still made, at the default branch's tip. Other files
   // and file modes are kept. A path in .git, or at or below a symbolic link or a submodule, is
-  // kInvalid. A refusal by the server is kForbidden, and quotes it.
+  // kInvalid. A refusal by the server is kForbidden, and quotes it. Calls that overlap share a
+  // push, and one call's failure does not fail another.
   virtual Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
                                        const ChangeFunction& change) = 0;
 
@@ -105,7 +112,8 @@ class Remote {
                                 std::string_view ancestor) = 0;
 
   // known_hosts lines, each ending in a newline, for every type of host key that the server has.
-  // It needs no credentials. With pinned keys it returns those, with no I/O. Empty unless over SSH.
+  // It needs no credentials. With pinned keys it returns those, as KnownHostsForFlux() adjusts
+  // them, and contacts the server only if they are ambiguous. Empty unless over SSH.
   virtual Result<std::string> KnownHosts(const Context& context) = 0;
 };
 

@@ -2,9 +2,11 @@
 
 #include <libssh2.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
+#include "internal/base/strings.h"
 #include "internal/crypto/ssh_wire.h"
 
 namespace flux::git {
@@ -15,7 +17,7 @@ using std::chrono::seconds;
 // Git's services send a keep-alive every five seconds while they work.
 constexpr seconds kLongestSilence(60);
 constexpr seconds kLongestIdle(30);
-constexpr seconds kEnvironmentTimeout(5);
+constexpr size_t kMaxOpeningBytes = 64 << 10;
 
 struct Signing {
   const Context& context;
@@ -52,6 +54,23 @@ int Sign(LIBSSH2_SESSION*, unsigned char** signature, size_t* signature_size,
   return 0;
 }
 
+std::vector<std::string> Supported(LIBSSH2_SESSION* session, int method) {
+  const char** names = nullptr;
+  const int count = libssh2_session_supported_algs(session, method, &names);
+  if (count <= 0) return {};
+  std::vector<std::string> supported(names, names + count);
+  libssh2_free(session, static_cast<void*>(names));
+  return supported;
+}
+
+// Without the names that only signal an extension.
+std::vector<std::string> RealAlgorithms(std::vector<std::string> names) {
+  std::erase_if(names, [](const std::string& name) {
+    return name.starts_with("ext-info-") || name.starts_with("kex-strict-");
+  });
+  return names;
+}
+
 }  // namespace
 
 class SshSession::Channel final : public Conversation {
@@ -65,22 +84,36 @@ class SshSession::Channel final : public Conversation {
   ~Channel() override {
     if (at_rest_) libssh2_channel_write(channel_, kFlush.data(), kFlush.size());
     libssh2_channel_free(channel_);
+    session_->Flush();
+  }
+
+  // Sends both requests at once, and leaves the answer to the second for Read().
+  Status Start(const Context& context, const std::string& command, bool ask_version_2) {
+    const auto ask = [&] { return libssh2_channel_setenv(channel_, "GIT_PROTOCOL", "version=2"); };
+    // The answers look alike, so the first must not arrive while the second request is being made.
+    session_->holding_replies_ = true;
+    const bool asked = ask_version_2 && ask() == LIBSSH2_ERROR_EAGAIN;
+    starting_ = libssh2_channel_exec(channel_, command.c_str()) == LIBSSH2_ERROR_EAGAIN;
+    session_->holding_replies_ = false;
+    if (!starting_) return session_->Lost("starting Git on the server");
+    // The greeting shows whether the server agreed. If it never answers, this takes the next
+    // answer.
+    if (asked) TRY(session_->Await(context, ask));
+    return {};
   }
 
   Status Exchange(const Context& context, std::string_view request,
                   const PacketHandler& reply) override {
-    if (!session_->Usable()) return Fail(ErrorCode::kUnavailable, "the SSH connection has closed");
-    at_rest_ = false;
-    while (!request.empty()) {
-      const std::ptrdiff_t sent = TRY(session_->Await(context, [&]() -> std::ptrdiff_t {
-        const std::ptrdiff_t count =
-            libssh2_channel_write(channel_, request.data(), request.size());
-        return count == 0 ? LIBSSH2_ERROR_EAGAIN : count;
-      }));
-      if (sent < 0) break;  // the reply may say why
-      request.remove_prefix(sent);
-    }
-    return Read(context, ErrorCode::kUnavailable, reply);
+    TRY(Write(context, request));
+    return ReadReply(context, reply);
+  }
+
+  // Some servers do not look at a pack until their input has ended.
+  Status Finish(const Context& context, std::string_view request,
+                const PacketHandler& reply) override {
+    TRY(Write(context, request));
+    TRY(session_->Await(context, [&] { return libssh2_channel_send_eof(channel_); }));
+    return ReadReply(context, reply);
   }
 
   bool stateless() const override { return false; }
@@ -91,6 +124,7 @@ class SshSession::Channel final : public Conversation {
     std::string complaint;
     while (!reader.done()) {
       const std::ptrdiff_t count = TRY(session_->Await(context, [&]() -> std::ptrdiff_t {
+        if (WasDenied()) return LIBSSH2_ERROR_CHANNEL_REQUEST_DENIED;
         std::ptrdiff_t got = 0;
         while ((got = libssh2_channel_read_stderr(channel_, buffer.data(), buffer.size())) > 0) {
           CollectWords(complaint, std::string_view(buffer).substr(0, got));
@@ -112,9 +146,43 @@ class SshSession::Channel final : public Conversation {
   }
 
  private:
+  Status Write(const Context& context, std::string_view request) {
+    if (!session_->Usable()) return Fail(ErrorCode::kUnavailable, "the SSH connection has closed");
+    at_rest_ = false;
+    while (!request.empty()) {
+      const std::ptrdiff_t sent = TRY(session_->Await(context, [&]() -> std::ptrdiff_t {
+        const std::ptrdiff_t count =
+            libssh2_channel_write(channel_, request.data(), request.size());
+        return count == 0 ? LIBSSH2_ERROR_EAGAIN : count;
+      }));
+      if (sent < 0) break;  // the reply may say why
+      request.remove_prefix(sent);
+    }
+    return {};
+  }
+
+  Status ReadReply(const Context& context, const PacketHandler& reply) {
+    starting_ = false;
+    TRY(Read(context, ErrorCode::kUnavailable, reply));
+    // Asking now saves the next command a round trip. It is not asked sooner, in case the server
+    // hangs up on a second channel.
+    session_->OpenNextChannel();
+    session_->Flush();
+    return {};
+  }
+
+  // Whether the server has now refused to run the command.
+  bool WasDenied() {
+    if (!starting_) return false;
+    const int answer = libssh2_channel_exec(channel_, "");  // resumes the call that Start() made
+    starting_ = answer == LIBSSH2_ERROR_EAGAIN;
+    return answer == LIBSSH2_ERROR_CHANNEL_REQUEST_DENIED;
+  }
+
   std::shared_ptr<SshSession> session_;
   LIBSSH2_CHANNEL* channel_;
-  bool at_rest_ = false;  // between exchanges, where a flush tells the service to end
+  bool starting_ = false;  // the request to run the command has had no answer
+  bool at_rest_ = false;   // between exchanges, where a flush tells the service to end
 };
 
 SshSession::SshSession(Tunnel tunnel) : tunnel_(std::move(tunnel)) {
@@ -124,12 +192,18 @@ SshSession::SshSession(Tunnel tunnel) : tunnel_(std::move(tunnel)) {
   const auto send =
       +[](libssh2_socket_t, const void* data, size_t size, int, void** state) -> std::ptrdiff_t {
     auto& self = *static_cast<SshSession*>(*state);
-    return self.lost_ ? -EPIPE : self.Moved(self.tunnel_.Send(data, size));
+    if (self.lost_) return -EPIPE;
+    self.outbox_.append(static_cast<const char*>(data), size);
+    return static_cast<std::ptrdiff_t>(size);
   };
   const auto receive =
       +[](libssh2_socket_t, void* data, size_t size, int, void** state) -> std::ptrdiff_t {
     auto& self = *static_cast<SshSession*>(*state);
-    return self.lost_ ? -EPIPE : self.Moved(self.tunnel_.Receive(data, size));
+    if (self.lost_ || self.holding_replies_) return self.lost_ ? -EPIPE : -EAGAIN;
+    const std::ptrdiff_t count = self.Moved(self.tunnel_.Receive(data, size));
+    if (count > 0 && self.first_bytes_ && self.first_bytes_->size() < kMaxOpeningBytes)
+      self.first_bytes_->append(static_cast<const char*>(data), count);
+    return count;
   };
   libssh2_session_callback_set2(session_, LIBSSH2_CALLBACK_SEND,
                                 reinterpret_cast<libssh2_cb_generic*>(send));
@@ -139,25 +213,53 @@ SshSession::SshSession(Tunnel tunnel) : tunnel_(std::move(tunnel)) {
 
 SshSession::~SshSession() {
   if (host_key() != crypto::SshPublicKey()) libssh2_session_disconnect(session_, "done");
+  Flush();
   lost_ = true;  // so that freeing waits for nothing
   libssh2_session_free(session_);
 }
 
 Result<std::shared_ptr<SshSession>> SshSession::Start(const Context& context, Tunnel tunnel,
-                                                      const std::string& host_key_algorithms) {
+                                                      const std::string& host_key_algorithms,
+                                                      SshOpening& opening) {
   auto self = std::make_shared<SshSession>(std::move(tunnel));
   libssh2_session_method_pref(self->session_, LIBSSH2_METHOD_HOSTKEY, host_key_algorithms.c_str());
   const auto socket = static_cast<libssh2_socket_t>(self->tunnel_.socket());
-  const std::ptrdiff_t result =
-      TRY(self->Await(context, [&] { return libssh2_session_handshake(self->session_, socket); }));
-  if (result == LIBSSH2_ERROR_KEX_FAILURE) {
-    return Fail(ErrorCode::kInvalid,
-                "the SSH server shares no key exchange, cipher or host key algorithm with the "
-                "provider. The host key algorithms offered were {}",
-                host_key_algorithms);
+  self->first_bytes_ = "";
+  const Result<std::ptrdiff_t> awaited =
+      self->Await(context, [&] { return libssh2_session_handshake(self->session_, socket); });
+  opening = ParseSshOpening(std::exchange(self->first_bytes_, std::nullopt).value_or(""));
+  if (TRY(awaited) == 0) return self;
+  if (*awaited == LIBSSH2_ERROR_KEX_FAILURE)
+    return self->ExplainMismatch(opening, host_key_algorithms);
+  if (!opening.speaks_ssh && !opening.notice.empty()) {
+    return Fail(ErrorCode::kUnavailable, "the server did not begin SSH, and said: {}",
+                opening.notice);
   }
-  if (result != 0) return self->Lost("exchanging keys");
-  return self;
+  return self->Lost("exchanging keys");
+}
+
+std::unexpected<Error> SshSession::ExplainMismatch(const SshOpening& opening,
+                                                   const std::string& host_key_algorithms) {
+  const std::vector<std::string_view> asked = Split(host_key_algorithms, ',');
+  const struct {
+    std::string_view kind;
+    std::vector<std::string> theirs;
+    std::vector<std::string> ours;
+  } choices[] = {
+      {"key exchange", RealAlgorithms(opening.key_exchanges),
+       RealAlgorithms(Supported(session_, LIBSSH2_METHOD_KEX))},
+      {"host key", opening.host_key_algorithms, {asked.begin(), asked.end()}},
+      {"cipher", opening.ciphers, Supported(session_, LIBSSH2_METHOD_CRYPT_CS)},
+      {"MAC", opening.macs, Supported(session_, LIBSSH2_METHOD_MAC_CS)},
+  };
+  for (const auto& [kind, theirs, ours] : choices) {
+    if (theirs.empty() || std::ranges::find_first_of(theirs, ours) != theirs.end()) continue;
+    return Fail(ErrorCode::kInvalid,
+                "the SSH server shares no {} algorithm with the provider. It accepts only {}. "
+                "Enable one of the provider's on the server, or use HTTPS. Those offered were {}",
+                kind, ServerWords(Join(theirs, ", ")), Join(ours, ", "));
+  }
+  return Fail(ErrorCode::kInvalid, "the SSH server and the provider cannot agree on algorithms");
 }
 
 crypto::SshPublicKey SshSession::host_key() const {
@@ -187,31 +289,28 @@ Result<bool> SshSession::Authenticate(const Context& context, const std::string&
 
 Result<std::unique_ptr<Conversation>> SshSession::Run(const Context& context,
                                                       const std::string& command,
-                                                      bool& ask_version_2, ErrorCode refusal,
+                                                      bool ask_version_2, ErrorCode refusal,
                                                       const PacketHandler& greeting) {
-  LIBSSH2_CHANNEL* handle = nullptr;
-  TRY(Await(context, [&] {
-    handle = libssh2_channel_open_session(session_);
-    return handle != nullptr ? 0 : libssh2_session_last_errno(session_);
-  }));
-  if (handle == nullptr) return Lost("opening a channel");
-  auto channel = std::make_unique<Channel>(shared_from_this(), handle);
-  if (ask_version_2) {
-    // Unlike OpenSSH, libssh2 wants an answer to this, which a minimal server may never give.
-    const auto answer = Await(context.WithTimeout(kEnvironmentTimeout), [&] {
-      return libssh2_channel_setenv(handle, "GIT_PROTOCOL", "version=2");
-    });
-    TRY(context.Check());
-    if (!answer || lost_) {
-      ask_version_2 = false;
-      return Lost("asking for version 2 of Git's protocol");
-    }
-  }
-  if (TRY(Await(context, [&] { return libssh2_channel_exec(handle, command.c_str()); })) != 0) {
-    return Lost("starting Git on the server");
-  }
+  TRY(Await(context, [&] { return OpenNextChannel(); }));
+  if (next_channel_ == nullptr) return Lost("opening a channel");
+  auto channel =
+      std::make_unique<Channel>(shared_from_this(), std::exchange(next_channel_, nullptr));
+  TRY(channel->Start(context, command, ask_version_2));
   TRY(channel->Read(context, refusal, greeting));
   return channel;
+}
+
+int SshSession::OpenNextChannel() {
+  if (next_channel_ == nullptr) next_channel_ = libssh2_channel_open_session(session_);
+  return next_channel_ != nullptr ? 0 : libssh2_session_last_errno(session_);
+}
+
+void SshSession::Flush() {
+  while (!outbox_.empty() && !lost_) {
+    const std::ptrdiff_t sent = Moved(tunnel_.Send(outbox_.data(), outbox_.size()));
+    if (sent <= 0) return;
+    outbox_.erase(0, sent);
+  }
 }
 
 Result<std::ptrdiff_t> SshSession::Await(const Context& context,
@@ -226,13 +325,12 @@ Result<std::ptrdiff_t> SshSession::Await(const Context& context,
     TRY(alive);
     const TimePoint before = last_traffic_;
     const std::ptrdiff_t result = call();
+    Flush();
     if (result != LIBSSH2_ERROR_EAGAIN) return result;
     if (lost_) return LIBSSH2_ERROR_SOCKET_DISCONNECT;
     // What has just arrived may be waiting in libssh2's queue, and no longer in the socket.
     if (last_traffic_ != before) continue;
-    const bool sending =
-        (libssh2_session_block_directions(session_) & LIBSSH2_SESSION_BLOCK_OUTBOUND) != 0;
-    tunnel_.Wait(sending ? os::Direction::kSend : os::Direction::kReceive);
+    tunnel_.Wait(outbox_.empty() ? os::Direction::kReceive : os::Direction::kSend);
   }
 }
 

@@ -1,11 +1,16 @@
 // Git over SSH: whom to trust, whom to be, and what to run.
 #include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
 
 #include "internal/base/environment.h"
+#include "internal/base/parallel.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
 #include "internal/crypto/known_hosts.h"
-#include "internal/git/ssh_session.h"
+#include "internal/git/flux_known_hosts.h"
+#include "internal/git/ssh_handshake.h"
 #include "internal/http/proxy.h"
 
 namespace flux::git {
@@ -28,8 +33,7 @@ Names AllHostKeyAlgorithms() {
 }
 
 bool HasKeyFor(const std::vector<SshPublicKey>& keys, std::string_view algorithm) {
-  const std::string_view type = algorithm.starts_with("rsa-") ? "ssh-rsa" : algorithm;
-  return std::ranges::count(keys, type, &SshPublicKey::Type) > 0;
+  return std::ranges::count(keys, HostKeyType(algorithm), &SshPublicKey::Type) > 0;
 }
 
 Result<Names> ChooseHostKeyAlgorithms(Names wanted) {
@@ -49,12 +53,13 @@ Result<Names> ChooseHostKeyAlgorithms(Names wanted) {
 }
 
 // The repository's path as one word for the server's shell. "/~user/x" is in that user's home.
-Result<std::string> QuotedPath(const Url& url) {
+Result<std::string> QuotedPath(const Url& url, bool is_relative) {
   std::string path = TRY(PercentDecode(url.path));
   if (HasControlCharacter(path)) {
     return Fail(ErrorCode::kInvalid, "the repository's path has a control character");
   }
-  if (path.starts_with("/~")) path.erase(0, 1);
+  if (is_relative || url.path.starts_with("/~")) path.erase(0, 1);
+  if (path.starts_with('-')) path.insert(0, "./");  // or Git would take it for an option
   return "'" + ReplaceAll(ReplaceAll(path, "'", "'\\''"), "!", "'\\!'") + "'";
 }
 
@@ -68,55 +73,145 @@ struct Settings {
   bool agent = false;
   Duration new_key_patience{};
   Names host_key_algorithms;
-  std::string known_hosts;  // empty until pinned or scanned
+  bool flux_offers_those_algorithms = false;  // the user chose them, so source-controller gets them
+  std::string known_hosts;                    // empty unless pinned
   std::vector<SshPublicKey> trusted;
 };
 
 class SshTransport final : public Transport, private Settings {
  public:
-  explicit SshTransport(Settings settings) : Settings(std::move(settings)) {}
+  SshTransport(Settings settings, std::shared_ptr<EarlyHandshake> early)
+      : Settings(std::move(settings)), early_(std::move(early)) {}
 
   Result<std::unique_ptr<Conversation>> Begin(const Context& context, std::string_view service,
                                               const PacketHandler& greeting) override {
-    if (!session_ || !session_->Usable()) session_ = TRY(SignIn(context));
     const bool reading = service == kUploadPack;
-    bool never = false;
-    return session_->Run(context, fmt::format("{} {}", service, quoted_path),
-                         reading ? ask_version_2_ : never,
-                         reading ? ErrorCode::kFailed : ErrorCode::kForbidden, greeting);
+    bool greeted = false;
+    const auto run = [&] {
+      return session_->Run(context, fmt::format("{} {}", service, quoted_path), reading,
+                           reading ? ErrorCode::kFailed : ErrorCode::kForbidden,
+                           [&](const Packet& packet) {
+                             greeted = true;
+                             return greeting(packet);
+                           });
+    };
+    // A kept connection may have died, and some servers run only one command on each.
+    if (session_ && session_->Usable()) {
+      auto conversation = run();
+      if (greeted || !FailedWith(conversation, ErrorCode::kUnavailable)) return conversation;
+    }
+    session_.reset();
+    session_ = TRY(SignIn(context));
+    return run();
   }
 
-  // A server shows one key for each handshake, so this asks for the types not yet seen until it
-  // has no more.
   Result<std::string> KnownHosts(const Context& context) override {
-    if (!known_hosts.empty()) return known_hosts;
-    std::vector<SshPublicKey> keys = trusted;
-    while (true) {
-      Names unseen = AllHostKeyAlgorithms();
-      std::erase_if(unseen, [&](const std::string& name) { return HasKeyFor(keys, name); });
-      if (unseen.empty()) break;
-      Tunnel tunnel = TRY(Tunnel::Open(context, url, proxy_url));
-      const auto session = SshSession::Start(context, std::move(tunnel), Join(unseen, ","));
-      if (FailedWith(session, ErrorCode::kInvalid) && !keys.empty()) break;
-      keys.push_back(TRY(session)->host_key());
-    }
-    std::ranges::sort(keys, {}, &SshPublicKey::Type);
-    for (const auto& found : keys) known_hosts += fmt::format("{} {}\n", host_name, found.Line());
-    trusted = std::move(keys);
-    return known_hosts;
+    if (known_hosts_for_flux_.empty())
+      known_hosts_for_flux_ = TRY(known_hosts.empty() ? ScanAll(context) : AdjustPins(context));
+    return known_hosts_for_flux_;
   }
+
+  void ConnectEarly() const override { early_->Begin(RouteWith(host_key_algorithms)); }
 
  private:
+  SshRoute RouteWith(Names algorithms) const { return {url, proxy_url, std::move(algorithms)}; }
+
+  Result<std::string> ScanAll(const Context& context) {
+    TRY(Scan(context, AllHostKeyAlgorithms()));
+    trusted = server_->shown;
+    std::ranges::sort(trusted, {}, &SshPublicKey::Type);
+    std::string lines;
+    for (const SshPublicKey& found : trusted)
+      lines += fmt::format("{} {}\n", host_name, found.Line());
+    return lines;
+  }
+
+  Result<std::string> AdjustPins(const Context& context) {
+    const HostKeyDoubts doubts = TRY(FindDoubts(known_hosts, host_name));
+    const bool may_choose_unpinned =
+        flux_offers_those_algorithms && !HasKeyFor(trusted, host_key_algorithms.front());
+    if (doubts.empty() && !may_choose_unpinned)
+      return KnownHostsForFlux(known_hosts, host_name, std::nullopt);
+    const Status scanned = Scan(context, doubts.types_with_several_keys);
+    // It may be a server that only the cluster can reach.
+    if (outage_ == Outage::kUnreached && (FailedWith(scanned, ErrorCode::kUnavailable) ||
+                                          FailedWith(scanned, ErrorCode::kProxyRefused))) {
+      return KnownHostsForFlux(known_hosts, host_name, std::nullopt);
+    }
+    TRY(scanned);
+    const auto chosen = std::ranges::find_first_of(host_key_algorithms, server_->algorithms);
+    if (may_choose_unpinned && chosen != host_key_algorithms.end() &&
+        !HasKeyFor(trusted, *chosen)) {
+      return Fail(ErrorCode::kInvalid,
+                  "hostkey_algos would make Flux ask {} for its {} key, which known_hosts lacks. "
+                  "Add that key to known_hosts, or take the algorithm out of hostkey_algos",
+                  host_name, *chosen);
+    }
+    return KnownHostsForFlux(known_hosts, host_name, server_);
+  }
+
+  // Puts in `server_` its key of each of these types that it has. A server shows one key for each
+  // handshake. OpenSSH blocks an address that often leaves without signing in, so these sign in if
+  // they can.
+  Status Scan(const Context& context, const Names& types) {
+    if (!server_) {
+      const std::shared_ptr<SshSession> first = TRY(Connect(context));
+      if (key && first->Authenticate(context, user, KeyIdentity(*key)).value_or(false)) {
+        accepted_ = KeyIdentity(*key);
+        session_ = first;
+      }
+    }
+    std::map<std::string, Names> unseen;  // each type's algorithms
+    for (const std::string& algorithm : AllHostKeyAlgorithms()) {
+      const std::string type = HostKeyType(algorithm);
+      if (std::ranges::count(server_->algorithms, algorithm) > 0 &&
+          std::ranges::count(types, type) > 0 && !HasKeyFor(server_->shown, type)) {
+        unseen[type].push_back(algorithm);
+      }
+    }
+    // A security key would want a touch for each.
+    const bool signs_in = accepted_ && !accepted_->public_key.Type().starts_with("sk-");
+    std::mutex mutex;
+    return ParallelFor(unseen.size(), unseen.size(), [&](size_t index) -> Status {
+      const Names& algorithms = std::next(unseen.begin(), static_cast<int>(index))->second;
+      const Handshake handshake = ShakeHands(context, RouteWith(algorithms));
+      {
+        const std::lock_guard lock(mutex);
+        NoteOutage(handshake.opening);
+        server_->shown.push_back(TRY(handshake.session)->host_key());
+      }
+      if (signs_in) std::ignore = (*handshake.session)->Authenticate(context, user, *accepted_);
+      return {};
+    });
+  }
+
+  void NoteOutage(const SshOpening& opening) {
+    if (opening.IsTurnedAway()) {
+      outage_ = Outage::kBusy;
+    } else if (opening.speaks_ssh || outage_ == Outage::kBusy) {
+      outage_ = Outage::kFaltering;
+    }
+  }
+
   Result<std::shared_ptr<SshSession>> Connect(const Context& context) {
-    // The other algorithms come last, so that a server with no trusted key can still be described.
-    Names algorithms = host_key_algorithms;
-    std::ranges::stable_partition(
-        algorithms, [&](const std::string& name) { return HasKeyFor(trusted, name); });
-    Tunnel tunnel = TRY(Tunnel::Open(context, url, proxy_url));
-    auto session = TRY(SshSession::Start(context, std::move(tunnel), Join(algorithms, ",")));
+    Handshake handshake = early_->Take(context, RouteWith(host_key_algorithms));
+    if (!handshake.session || !(*handshake.session)->Usable() ||
+        (!trusted.empty() && std::ranges::count(trusted, (*handshake.session)->host_key()) == 0)) {
+      // The other algorithms come last, so that a server with no trusted key can still be
+      // described.
+      Names algorithms = host_key_algorithms;
+      std::ranges::stable_partition(
+          algorithms, [&](const std::string& name) { return HasKeyFor(trusted, name); });
+      handshake = ShakeHands(context, RouteWith(std::move(algorithms)));
+    }
+    NoteOutage(handshake.opening);
+    auto session = TRY(handshake.session);
     const SshPublicKey shown = session->host_key();
     if (trusted.empty()) trusted.push_back(shown);
-    if (std::ranges::count(trusted, shown) > 0) return session;
+    if (std::ranges::count(trusted, shown) > 0) {
+      if (!server_) server_ = {std::move(handshake.opening.host_key_algorithms), {shown}};
+      return session;
+    }
     Names expected;
     for (const auto& pin : trusted) expected.push_back(pin.Type() + " " + pin.Fingerprint());
     // Terraform wraps every line that is not indented.
@@ -157,6 +252,7 @@ class SshTransport final : public Transport, private Settings {
         const Result<bool> accepted = session->Authenticate(context, user, identity);
         if (accepted.value_or(false)) {
           new_key_patience = {};
+          accepted_ = identity;
           return session;
         }
         // A server hangs up after several wrong keys, and that too is a refusal.
@@ -175,13 +271,17 @@ class SshTransport final : public Transport, private Settings {
     }
   }
 
-  std::shared_ptr<SshSession> session_;
-  bool ask_version_2_ = true;
+  const std::shared_ptr<EarlyHandshake> early_;
+  std::shared_ptr<SshSession> session_;  // signed in
+  std::optional<SshIdentity> accepted_;
+  std::optional<ServerKeys> server_;
+  std::string known_hosts_for_flux_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access) {
+Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access,
+                                                   std::shared_ptr<EarlyHandshake> early) {
   const SshAccess& ssh = access.ssh;
   Settings settings{.url = access.url,
                     .proxy_url = access.proxy_url,
@@ -189,10 +289,11 @@ Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access) {
                     .user = ssh.username.empty() ? access.url.user : ssh.username,
                     .agent = ssh.agent,
                     .new_key_patience = ssh.new_key_patience,
+                    .flux_offers_those_algorithms = !ssh.host_key_algorithms.empty(),
                     .known_hosts = crypto::CleanKeyText(ssh.known_hosts)};
   if (settings.user.empty()) settings.user = "git";
   TRY(http::ChooseProxy(access.proxy_url, access.url));
-  settings.quoted_path = TRY(QuotedPath(access.url));
+  settings.quoted_path = TRY(QuotedPath(access.url, ssh.relative_path));
   settings.host_key_algorithms = TRY(ChooseHostKeyAlgorithms(ssh.host_key_algorithms));
   if (!ssh.private_key.empty()) {
     settings.key = TRY(
@@ -208,7 +309,7 @@ Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access) {
           settings.host_name, access.url.EffectivePort(), access.url.host);
     }
   }
-  return std::make_unique<SshTransport>(std::move(settings));
+  return std::make_unique<SshTransport>(std::move(settings), std::move(early));
 }
 
 }  // namespace flux::git

@@ -9,6 +9,7 @@
 #include "internal/base/context.h"
 #include "internal/git/options.h"
 #include "internal/git/packet.h"
+#include "internal/git/patience.h"
 
 namespace flux::git {
 
@@ -23,6 +24,11 @@ class Conversation {
   // Sends all of `request`, then reads until `reply` has had its last packet.
   virtual Status Exchange(const Context& context, std::string_view request,
                           const PacketHandler& reply) = 0;
+  // As Exchange(), and tells the server that no other request will follow.
+  virtual Status Finish(const Context& context, std::string_view request,
+                        const PacketHandler& reply) {
+    return Exchange(context, request, reply);
+  }
   // Whether each exchange is served afresh, and not by one process that remembers the last.
   virtual bool stateless() const = 0;
 
@@ -42,12 +48,25 @@ class Transport {
   virtual Result<std::unique_ptr<Conversation>> Begin(const Context& context,
                                                       std::string_view service,
                                                       const PacketHandler& greeting) = 0;
+  // A conversation with kUploadPack that has had no greeting, or null if the transport needs one.
+  virtual std::unique_ptr<Conversation> SkipGreeting() { return nullptr; }
   // As Remote::KnownHosts().
   virtual Result<std::string> KnownHosts(const Context& context) = 0;
+  // As Remote::ConnectEarly(). Any thread may call this one at any time.
+  virtual void ConnectEarly() const {}
+
+  // What the last kUnavailable meant.
+  Outage outage() const { return outage_; }
+
+ protected:
+  Outage outage_ = Outage::kUnreached;
 };
+
+class EarlyHandshake;
 
 // These check the settings, and do no network I/O.
 Result<std::unique_ptr<Transport>> NewHttpTransport(const Access& access);
-Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access);
+Result<std::unique_ptr<Transport>> NewSshTransport(const Access& access,
+                                                   std::shared_ptr<EarlyHandshake> early);
 
 }  // namespace flux::git

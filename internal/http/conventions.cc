@@ -19,6 +19,11 @@ Secret BearerAuthorization(std::string_view token) {
 
 bool IsTransient(int status) { return status == 408 || status == 429 || status >= 500; }
 
+bool AsksToWait(const Response& response) {
+  return response.status == 429 || ((response.status == 403 || response.status == 503) &&
+                                    !response.FindHeader("Retry-After").empty());
+}
+
 std::optional<Duration> RetryAfter(const Response& response, std::chrono::seconds longest) {
   const std::optional<int64_t> seconds = ParseInt(response.FindHeader("Retry-After"));
   if (!seconds) return std::nullopt;

@@ -17,6 +17,10 @@ Secret BearerAuthorization(std::string_view token);
 // Whether the same request may get another status later.
 bool IsTransient(int status);
 
+// Whether the server is limiting the rate or is briefly closed, and expects the request again. Some
+// hosts say so with a 403.
+bool AsksToWait(const Response& response);
+
 // The pause that a Retry-After header asks for in seconds, up to `longest`.
 std::optional<Duration> RetryAfter(const Response& response, std::chrono::seconds longest);
 

@@ -91,6 +91,7 @@ Result<source::Repository> OpenRepository(const Operation& operation,
   const Environment& environment = operation.environment;
   source::StoredHostKeys host_keys{.from_state = std::move(recorded_host_keys)};
   if (source::NeedsStoredHostKeys(environment.git)) {
+    source::ConnectEarly(environment.git, environment.open_remote);
     host_keys.live_secret =
         TRY(WithSummary(cluster::kCannotReadCluster, cluster::GetOrNull(operation, source_secret)));
   }

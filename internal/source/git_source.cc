@@ -56,6 +56,7 @@ git::Access AccessFor(const Url& url, const GitSettings& settings) {
   for (git::Access known : {settings.cluster_access(), settings.push}) {
     if (IsSameServer(known.url, url)) {
       known.url.path = url.path;
+      known.ssh.relative_path = false;
       return known;
     }
   }

@@ -47,6 +47,7 @@ class Loader final : public kustomize::RemoteLoader {
                                                 const kustomize::GitBase& base) const {
     git::Access access{.url = TRY(git::ParseAddress(base.repository))};
     access.http.certificate_authority = options_.ca_pem;
+    access.ssh.relative_path = git::HasRelativePath(base.repository);
     access.proxy_url = options_.proxy_url;
     const std::shared_ptr<git::Remote> remote = TRY(open_remote_(access, {}));
     if (git::IsObjectId(base.ref)) return TRY(remote->ReadCommit(context, base.ref)).checkout;

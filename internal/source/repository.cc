@@ -25,6 +25,14 @@ bool NeedsStoredHostKeys(const GitSettings& settings) {
   return LacksPin(settings.push) || LacksPin(settings.cluster_access());
 }
 
+void ConnectEarly(const GitSettings& settings, const OpenRemote& open_remote) {
+  // The handshake needs no key, and unlocking one is slow.
+  git::Access access{.url = settings.push.url, .proxy_url = settings.push.proxy_url};
+  access.ssh.host_key_algorithms = settings.push.ssh.host_key_algorithms;
+  if (access.url.scheme != "ssh") return;
+  if (const auto remote = open_remote(access, {})) (*remote)->ConnectEarly();
+}
+
 Revision RevisionOf(const git::Snapshot& snapshot) {
   return {snapshot.files, snapshot.checkout, snapshot.submodule_at, snapshot.commit};
 }

@@ -33,6 +33,8 @@ struct StoredHostKeys {
 
 // Whether the settings name an SSH server without giving its host keys.
 bool NeedsStoredHostKeys(const GitSettings& settings);
+// Lets the SSH handshake run while the caller reads the stored host keys.
+void ConnectEarly(const GitSettings& settings, const OpenRemote& open_remote);
 
 Revision RevisionOf(const git::Snapshot& snapshot);
 

@@ -184,6 +184,7 @@ bool FileInputsAreKnown(const Value& git) {
 
 Result<source::GitSettings> ToGitSettings(const Value& git) {
   source::GitSettings settings = TRY(ToStruct(GitAttributes, git));
+  settings.push.ssh.relative_path = git::HasRelativePath(git["url"].AsString());
   if (settings.pull) {
     const Value& url = git["pull"]["url"];
     settings.pull->url = url.is_null() ? settings.push.url : TRY(git::ParseAddress(url.AsString()));
