@@ -1,13 +1,14 @@
 #include "internal/git/network_remote.h"
 
-#include "internal/base/log.h"
+#include <climits>
+
 #include "internal/base/retry.h"
 #include "internal/base/strings.h"
 #include "internal/git/address.h"
 #include "internal/git/ancestry.h"
-#include "internal/git/push_failures.h"
+#include "internal/git/commit_run.h"
+#include "internal/git/drafts.h"
 #include "internal/git/tree_diff.h"
-#include "internal/git/tree_edit.h"
 #include "internal/git/tree_view.h"
 
 namespace flux::git {
@@ -24,6 +25,8 @@ class NetworkRemote final : public Remote {
   NetworkRemote(std::string name, std::shared_ptr<Repository> repository, CommitWriter writer)
       : name_(std::move(name)), repository_(std::move(repository)), writer_(std::move(writer)) {}
 
+  void ConnectEarly() override { repository_->ConnectEarly(); }
+
   Result<Refs> ListRefs(const Context& context, const std::vector<std::string>& prefixes) override {
     for (const std::string& prefix : prefixes) TRY(CheckRefPrefix(prefix));
     return While("reading " + name_, repository_->ListRefs(context, prefixes));
@@ -33,7 +36,7 @@ class NetworkRemote final : public Remote {
     const std::string id = TRY(CommitId(commit));
     const CommitLinks links = TRY(While(fmt::format("fetching commit {} from {}", id, name_),
                                         repository_->ReadCommit(context, id)));
-    const ObjectReader read = ReaderOf(context, id);
+    const ObjectReader read = ReaderOf(context, repository_, name_, id);
     return Snapshot{id, ViewTree(links.tree, read, Links::kLeftOut),
                     ViewTree(links.tree, read, Links::kFollowed),
                     SubmoduleFinder(links.tree, read)};
@@ -50,7 +53,8 @@ class NetworkRemote final : public Remote {
         former_tree = TRY(repository_->ReadCommit(context, links.parents.front())).tree;
       CommitDetails details{.parents = std::move(links.parents)};
       if (const auto parts = Cut(content, "\n\n")) details.message = parts->second;
-      details.changed_paths = TRY(DiffTrees(former_tree, links.tree, ReaderOf(context, id)));
+      details.changed_paths =
+          TRY(DiffTrees(former_tree, links.tree, ReaderOf(context, repository_, name_, id)));
       return details;
     };
     return While(fmt::format("fetching commit {} from {}", id, name_), describe());
@@ -58,51 +62,15 @@ class NetworkRemote final : public Remote {
 
   Result<BranchTip> ReadBranch(const Context& context, std::string_view branch) override {
     TRY(CheckBranchName(branch));
-    const std::string ref = BranchRef(branch);
-    const Refs refs = TRY(ListRefs(context, {ref, "HEAD"}));
-    const bool exists = refs.contains(ref);
-    const auto start = refs.find(exists ? ref : "HEAD");
-    if (start == refs.end()) {
-      const auto nothing = std::make_shared<MemoryFiles>(FileMap());
-      return BranchTip{{"", nothing, nothing}, false};
-    }
-    Snapshot snapshot = TRY(ReadCommit(context, start->second));
-    return BranchTip{std::move(snapshot), exists};
+    const BranchPosition position =
+        TRY(While("reading " + name_, repository_->FindBranch(context, BranchRef(branch))));
+    return ReadTip(context, *this, position);
   }
 
   Result<CommitOutcome> Commit(const Context& context, std::string_view branch,
                                const ChangeFunction& decide) override {
-    const std::string pushing = fmt::format("pushing to branch {} of {}", Quote(branch), name_);
-    const auto lock = TRY(While(pushing, repository_->shared().commits.Lock(context)));
-    PushFailures failures;
-    Duration last_attempt{};
-    bool look_again = false;
-    const RetryPolicy policy{
-        .max_attempts = 200,
-        .first_pause = std::chrono::milliseconds(40),
-        .longest_pause = std::chrono::milliseconds(500),
-        .retryable = [&](const Error&) { return std::exchange(look_again, false); }};
-    return Retry(context, policy, [&]() -> Result<CommitOutcome> {
-      TRY(context.Sleep(failures.Pause(last_attempt)));
-      const TimePoint begun = context.clock().Now();
-      const BranchTip tip = TRY(ReadBranch(context, branch));
-      const std::string old_commit = tip.exists ? tip.snapshot.commit : "";
-      for (const std::string& commit : failures.MayHaveLanded(tip)) {
-        if (TRY(Descends(context, old_commit, commit))) return Pushed(context, commit);
-      }
-      TRY(While(pushing, failures.AllowAnother(old_commit)));
-
-      const Change change = TRY(decide(tip));
-      RefUpdate update{.ref = BranchRef(branch), .old_commit = old_commit};
-      TRY(While(pushing, Prepare(context, tip.snapshot.commit, change, update)));
-      if (update.new_commit == old_commit) return CommitOutcome{tip.snapshot, false};
-      const PushOutcome push = repository_->Push(context, update);
-      last_attempt = context.clock().Now() - begun;
-      if (!push.status) look_again = failures.Record(update, change.files, push);
-      TRY(While(pushing, push.status));
-      Log(LogLevel::kInfo, "git: pushed {} to {} of {}", update.new_commit, branch, name_);
-      return Pushed(context, update.new_commit);
-    });
+    TRY(CheckBranchName(branch));
+    return RunCommit(context, {*this, name_, repository_, writer_, branch, decide});
   }
 
   Result<std::string> ResetBranch(const Context& context, const Lease& lease,
@@ -110,16 +78,18 @@ class NetworkRemote final : public Remote {
     TRY(CheckBranchName(lease.branch));
     const std::string pushing =
         fmt::format("pushing to branch {} of {}", Quote(lease.branch), name_);
-    RefUpdate update{.ref = BranchRef(lease.branch), .old_commit = lease.commit};
-    TRY(While(pushing, Prepare(context, parent, change, update)));
-    TRY(While(pushing, SwapRef(context, update)));
+    const std::shared_ptr<const Draft> draft = TRY(
+        While(pushing, WriteDraft(context, repository_, name_, writer_, parent, nullptr, change)));
+    const RefUpdate update{BranchRef(lease.branch), lease.commit, draft ? draft->commit : parent};
+    TRY(While(pushing, SwapRef(context, update, draft.get())));
     return update.new_commit;
   }
 
   Status DeleteBranch(const Context& context, const Lease& lease) override {
     TRY(CheckBranchName(lease.branch));
-    return While(fmt::format("deleting branch {} of {}", Quote(lease.branch), name_),
-                 SwapRef(context, {.ref = BranchRef(lease.branch), .old_commit = lease.commit}));
+    return While(
+        fmt::format("deleting branch {} of {}", Quote(lease.branch), name_),
+        SwapRef(context, {.ref = BranchRef(lease.branch), .old_commit = lease.commit}, nullptr));
   }
 
   Status CheckWriteAccess(const Context& context) override {
@@ -148,50 +118,25 @@ class NetworkRemote final : public Remote {
   }
 
  private:
-  ObjectReader ReaderOf(const Context& context, const std::string& commit) const {
-    return [context, commit, name = name_, repository = repository_](const std::string& id,
-                                                                     ObjectType type) {
-      auto content = repository->ReadObject(context, commit, id, type);
-      if (content) return content;
-      // To a FileView's caller, kNotFound would mean that there is no such file.
-      if (content.error().code == ErrorCode::kNotFound) content.error().code = ErrorCode::kFailed;
-      return While("reading " + name, std::move(content));
-    };
-  }
-
-  // Sets the update's commit, which is `parent` itself if no file changes, and its pack.
-  Status Prepare(const Context& context, const std::string& parent, const Change& change,
-                 RefUpdate& update) const {
-    CommitLinks links;
-    if (!parent.empty()) links = {TRY(repository_->ReadCommit(context, parent)).tree, {parent}};
-    EditedTree edited = TRY(EditTree(links.tree, change.files, ReaderOf(context, parent)));
-    update.new_commit = parent;
-    if (!edited.new_objects.empty()) {
-      links.tree = edited.root;
-      edited.new_objects.push_back(
-          TRY(writer_.Write(links, change.message, context.clock().WallNow())));
-      update.new_commit = TRY(ObjectId(edited.new_objects.back()));
-    }
-    update.pack = TRY(BuildPack(edited.new_objects));
-    return {};
-  }
-
   // Servers word a lost race in many ways, and a push with no reply may have landed. So after a
   // failure, the ref itself says what happened.
-  Status SwapRef(const Context& context, const RefUpdate& update) {
-    return Retry(context, {}, [&]() -> Status {
-      Status pushed = repository_->Push(context, update).status;
-      if (pushed || IsContextEnd(pushed.error())) return pushed;
+  Status SwapRef(const Context& context, const RefUpdate& update, const Draft* draft) {
+    Patience patience;
+    bool may_retry = false;
+    const RetryPolicy policy{.max_attempts = INT_MAX, .retryable = [&](const Error&) {
+                               return std::exchange(may_retry, false);
+                             }};
+    return Retry(context, policy, [&]() -> Status {
+      const PushOutcome push = repository_->Push(context, update, draft);
+      if (push.status || IsContextEnd(push.status.error())) return push.status;
       const std::string now = TRY(repository_->ListRefs(context, {update.ref}))[update.ref];
       if (now == update.new_commit) return {};
-      if (now == update.old_commit) return pushed;
-      return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
+      if (now != update.old_commit)
+        return Fail(ErrorCode::kConflict, "someone else pushed to {} first", update.ref);
+      may_retry = (push.ref_locked || FailedWith(push.status, ErrorCode::kUnavailable)) &&
+                  patience.AllowsAnother(push.outage, context.clock().Now());
+      return push.status;
     });
-  }
-
-  Result<CommitOutcome> Pushed(const Context& context, const std::string& commit) {
-    Snapshot snapshot = TRY(ReadCommit(context, commit));
-    return CommitOutcome{std::move(snapshot), true};
   }
 
   const std::string name_;

@@ -70,6 +70,10 @@ Status Index(const Context& context, git_odb* database, const std::string& folde
 }  // namespace
 
 Result<std::string> ObjectStore::Read(const std::string& id, ObjectType type) {
+  for (const std::shared_ptr<const Draft>& draft : Drafts()) {
+    const auto found = draft->objects.find(id);
+    if (found != draft->objects.end() && found->second.type == type) return found->second.content;
+  }
   const std::shared_ptr<git_odb> database = TRY(Database());
   git_oid oid;
   TRY(Libgit2Status(git_oid_fromstr(&oid, id.c_str())));
@@ -121,6 +125,28 @@ void ObjectStore::AddSnapshot(const std::string& commit) {
   const std::lock_guard lock(mutex_);
   std::erase(snapshots_, commit);
   if (!commit.empty()) snapshots_.push_back(commit);
+}
+
+void ObjectStore::AddDraft(const std::shared_ptr<const Draft>& draft) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(drafts_, [](const auto& held) { return held.expired(); });
+  drafts_.push_back(draft);
+}
+
+std::shared_ptr<const Draft> ObjectStore::FindDraft(const std::string& commit) {
+  for (const std::shared_ptr<const Draft>& draft : Drafts()) {
+    if (draft->commit == commit) return draft;
+  }
+  return nullptr;
+}
+
+std::vector<std::shared_ptr<const Draft>> ObjectStore::Drafts() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<const Draft>> alive;
+  for (const auto& held : drafts_) {
+    if (auto draft = held.lock()) alive.push_back(std::move(draft));
+  }
+  return alive;
 }
 
 void ObjectStore::Clear() {

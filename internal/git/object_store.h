@@ -34,16 +34,23 @@ class ObjectStore {
   std::vector<std::string> Snapshots();
   void AddSnapshot(const std::string& commit);
 
+  // Lets Read() find a draft's objects, for as long as anyone holds the draft.
+  void AddDraft(const std::shared_ptr<const Draft>& draft);
+  // Null unless `commit` is such a draft.
+  std::shared_ptr<const Draft> FindDraft(const std::string& commit);
+
   // Forgets everything, on disk too, after damage has been found.
   void Clear();
 
  private:
   Result<std::shared_ptr<git_odb>> Database();
+  std::vector<std::shared_ptr<const Draft>> Drafts();
 
   const PackCache cache_;
   std::mutex mutex_;
   std::shared_ptr<git_odb> database_;  // opened at first use
   std::vector<std::string> snapshots_;
+  std::vector<std::weak_ptr<const Draft>> drafts_;
   bool use_earlier_packs_ = true;  // a read-only cache keeps its damage after Clear()
 };
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,14 @@ using Tree = std::map<std::string, TreeEntry, std::less<>>;
 struct CommitLinks {
   std::string tree;
   std::vector<std::string> parents;
+};
+
+// A commit that has been made here, and may never reach the server.
+struct Draft {
+  std::string commit;
+  std::map<std::string, Object> objects;  // those that it adds, by id
+  std::shared_ptr<const Draft> parent;    // null if its parent is on the server
+  std::string base;  // the nearest of its ancestors that is on the server; may be empty
 };
 
 // libgit2 reads trees and commits only from a repository that has every object they name, which a

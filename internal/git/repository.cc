@@ -1,6 +1,7 @@
 #include "internal/git/repository.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "internal/base/log.h"
 #include "internal/base/retry.h"
@@ -19,33 +20,85 @@ std::vector<std::string> Newest(std::vector<std::string> commits) {
   return commits;
 }
 
+Result<std::string> PackOf(const Draft* top) {
+  std::map<std::string, const Object*> distinct;
+  for (const Draft* draft = top; draft != nullptr; draft = draft->parent.get()) {
+    for (const auto& [id, object] : draft->objects) distinct.emplace(id, &object);
+  }
+  std::vector<Object> objects;
+  objects.reserve(distinct.size());
+  for (const auto& [id, object] : distinct) objects.push_back(*object);
+  return BuildPack(objects);
+}
+
 }  // namespace
 
 template <typename Attempt>
 auto Repository::OnConnection(const Context& context, const Attempt& attempt)
     -> decltype(attempt()) {
-  return Retry(context, {.max_attempts = 7}, [&]() -> decltype(attempt()) {
+  Patience patience;
+  Outage outage = Outage::kUnreached;
+  const RetryPolicy policy{.max_attempts = INT_MAX,
+                           .longest_pause = std::chrono::seconds(4),
+                           .retryable = [&](const Error& error) {
+                             return error.code == ErrorCode::kUnavailable &&
+                                    patience.AllowsAnother(outage, context.clock().Now());
+                           }};
+  return Retry(context, policy, [&]() -> decltype(attempt()) {
     const auto lock = TRY(connection_.Lock(context));
-    return attempt();
+    auto result = attempt();
+    outage = transport_->outage();
+    return result;
   });
 }
 
 Result<Refs> Repository::ListRefs(const Context& context,
                                   const std::vector<std::string>& prefixes) {
   const TimePoint asked = SystemClock().Now();
-  return OnConnection(context, [&]() -> Result<Refs> {
-    Listing& listing = listings_[prefixes];
-    if (listing.begun <= asked) {
-      const TimePoint begun = SystemClock().Now();
-      listing.refs = TRY(upload_pack_.ListRefs(context, prefixes));
-      listing.begun = begun;
-    }
-    return listing.refs;
+  return OnConnection(context, [&] { return ListSince(context, prefixes, asked); });
+}
+
+Result<Refs> Repository::ListSince(const Context& context, const std::vector<std::string>& prefixes,
+                                   TimePoint asked) {
+  Listing& listing = listings_[prefixes];
+  if (listing.begun <= asked) {
+    const TimePoint begun = SystemClock().Now();
+    listing.refs = TRY(upload_pack_.ListRefs(context, prefixes));
+    listing.begun = begun;
+  }
+  return listing.refs;
+}
+
+Result<BranchPosition> Repository::FindBranch(const Context& context, const std::string& ref) {
+  const TimePoint asked = SystemClock().Now();
+  return OnConnection(context, [&]() -> Result<BranchPosition> {
+    Refs refs = TRY(ListSince(context, {ref, "HEAD"}, asked));
+    const bool exists = refs.contains(ref);
+    const BranchPosition position{refs[exists ? ref : "HEAD"], exists};
+    Remember(ref, position);
+    return position;
   });
 }
 
+std::optional<BranchPosition> Repository::RecallBranch(const std::string& ref) {
+  const std::lock_guard lock(positions_mutex_);
+  return positions_[ref];
+}
+
+void Repository::Remember(const std::string& ref, std::optional<BranchPosition> position) {
+  const std::lock_guard lock(positions_mutex_);
+  positions_[ref] = std::move(position);
+}
+
+Result<bool> Repository::CanAskFor(const Context& context, const std::string& object) {
+  return OnConnection(context, [&] { return upload_pack_.CanAskFor(context, object); });
+}
+
 Result<CommitLinks> Repository::ReadCommit(const Context& context, const std::string& commit) {
-  const auto here = [&] { return std::ranges::count(shared_->store.Snapshots(), commit) > 0; };
+  ObjectStore& store = shared_->store;
+  const auto here = [&] {
+    return std::ranges::count(store.Snapshots(), commit) > 0 || store.FindDraft(commit) != nullptr;
+  };
   if (!here()) {
     const auto lock = TRY(shared_->fetches.Lock(context));
     if (!here()) TRY(FetchSnapshot(context, commit));
@@ -64,7 +117,7 @@ Result<std::string> Repository::ReadObject(const Context& context, const std::st
   const auto read_or_fetch = [&]() -> Result<std::string> {
     content = store.Read(id, type);
     if (!FailedWith(content, ErrorCode::kNotFound) || type != ObjectType::kBlob ||
-        !TRY(OnConnection(context, [&] { return upload_pack_.CanAskFor(context, id); }))) {
+        !TRY(CanAskFor(context, id))) {
       return content;
     }
     TRY(Fetch(context, {.object = id, .depth = 0}, ""));
@@ -78,26 +131,32 @@ Result<std::string> Repository::ReadObject(const Context& context, const std::st
 
   Log(LogLevel::kWarn, "git: object {} is missing from the cache; fetching afresh", id);
   store.Clear();
-  TRY(FetchSnapshot(context, commit));
+  const std::shared_ptr<const Draft> draft = store.FindDraft(commit);
+  TRY(FetchSnapshot(context, draft ? draft->base : commit));
   return read_or_fetch();
 }
 
 Status Repository::FetchHistory(const Context& context, const std::string& commit, int depth) {
   const auto lock = TRY(shared_->fetches.Lock(context));
-  return Fetch(context, {commit, depth, Newest(shared_->store.Snapshots()), "tree:0"}, "");
+  const FetchRequest request{commit, depth, Newest(shared_->store.Snapshots()), "tree:0"};
+  Status fetched = Fetch(context, request, "");
+  if (!FailedWith(fetched, ErrorCode::kNotFound) || TRY(CanAskFor(context, commit))) return fetched;
+  return Fetch(context, request, "");
 }
 
 Status Repository::FetchSnapshot(const Context& context, const std::string& commit) {
   ObjectStore& store = shared_->store;
+  FetchRequest request{commit, 1, Newest(store.Snapshots()),
+                       fmt::format("blob:limit={}", kLargeFileBytes)};
+  if (TRY(CanAskFor(context, commit))) {
+    Status fetched = Fetch(context, request, commit);
+    if (!FailedWith(fetched, ErrorCode::kNotFound) || TRY(CanAskFor(context, commit)))
+      return fetched;
+  }
+  // This server sends only what its refs point at, so look behind them.
   for (const int depth : {8, 64, 1024}) {
-    FetchRequest request{commit, 1, Newest(store.Snapshots()),
-                         fmt::format("blob:limit={}", kLargeFileBytes)};
-    if (TRY(OnConnection(context, [&] { return upload_pack_.CanAskFor(context, commit); }))) {
-      return Fetch(context, std::move(request), commit);
-    }
-    // This server sends only what its refs point at, so look behind them.
     request.depth = depth;
-    TRY(Fetch(context, std::move(request), ""));
+    TRY(Fetch(context, request, ""));
     if (store.Read(commit, ObjectType::kCommit)) {
       store.AddSnapshot(commit);
       return {};
@@ -133,23 +192,39 @@ Status Repository::Fetch(const Context& context, FetchRequest request,
   return status;
 }
 
-PushOutcome Repository::Push(const Context& context, const RefUpdate& update) {
+PushOutcome Repository::Push(const Context& context, RefUpdate update, const Draft* top) {
+  if (!update.new_commit.empty()) {
+    Result<std::string> pack = PackOf(top);
+    if (!pack) return {std::unexpected(std::move(pack).error())};
+    update.pack = *std::move(pack);
+  }
   auto lock = connection_.Lock(context);
   if (!lock) return {std::unexpected(std::move(lock).error())};
+  upload_pack_.EndUnlessReusable();
   PushOutcome outcome = SendPush(context, *transport_, update);
+  listings_.clear();
+  // Until the objects are stored, the drafts stand in for them.
+  const std::string& tip = outcome.status ? update.new_commit : outcome.found_at;
+  Remember(update.ref, tip.empty() ? std::nullopt : std::optional(BranchPosition{tip, true}));
   lock->reset();
-  const Status& pushed = outcome.status;
-  // With no reply, having the commit makes it cheap to learn whether it landed.
-  if (!update.pack.empty() && (pushed || pushed.error().code == ErrorCode::kUnavailable)) {
-    const Status kept = shared_->store.AddPack(context, pushed ? update.new_commit : "",
-                                               [&](const auto& sink) { return sink(update.pack); });
-    if (!kept) Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
+  if (!outcome.status || top == nullptr) return outcome;
+
+  ObjectStore& store = shared_->store;
+  const Status kept =
+      store.AddPack(context, top->commit, [&](const auto& sink) { return sink(update.pack); });
+  if (!kept) {
+    Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
+    return outcome;
   }
+  for (const Draft* draft = top->parent.get(); draft != nullptr; draft = draft->parent.get())
+    store.AddSnapshot(draft->commit);
+  store.AddSnapshot(top->commit);  // so that it is the newest
   return outcome;
 }
 
 Status Repository::CheckWriteAccess(const Context& context) {
   return OnConnection(context, [&]() -> Status {
+    upload_pack_.EndUnlessReusable();
     TRY(StartService(context, *transport_, kReceivePack));
     return {};
   });

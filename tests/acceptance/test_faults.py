@@ -1,4 +1,7 @@
-"""Whole lives behind proxies that break requests. FLUX_FAULT_SEEDS=1-200 selects more seeds."""
+"""Whole lives behind proxies that break requests. FLUX_FAULT_SEEDS=1-200 selects more seeds.
+
+Even seeds reach Git over SSH, and odd ones over HTTP.
+"""
 
 import itertools
 import os
@@ -9,7 +12,7 @@ import time
 import pytest
 
 from lab.faults import NETWORK_FAULTS, Fault
-from lab.site import COMPONENTS, PATH, config_map
+from lab.site import COMPONENTS, PATH, config_map, ssh_access
 from lab.waiting import wait_until
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("FLUX_FAULT_SEEDS", "1-3").split("-"))
@@ -21,6 +24,7 @@ GRACE = 10
 ALLOWANCE = 60
 
 LOST_CONNECTION = r"(?i)reset by peer|empty reply|unexpected eof|broken pipe|connection died"
+BROKEN_SSH = r"SSH connection (failed|has closed)|Not allowed at this time"
 CAUSES = {
     Fault.RESET: LOST_CONNECTION,
     Fault.STALL: LOST_CONNECTION,
@@ -35,12 +39,19 @@ CAUSES = {
 class FaultySite:
     """Puts a proxy before each of the site's servers, in a repository that others use too."""
 
-    def __init__(self, lab, site):
+    def __init__(self, lab, site, *, ssh=False):
         self.site = site
         self.api = lab.faulty_api(site.cluster)
-        self.git = lab.faulty_git(site.server)
+        self.ssh = ssh
         site.kubernetes = {"config_path": self.api.kubeconfig}
-        site.git["url"] = site.git["url"].replace(site.server.url, self.git.url)
+        if ssh:
+            server = lab.git_ssh()
+            self.git = lab.faulty_ssh(server)
+            # Only the provider uses the proxy, so Flux's own fetches are never broken.
+            site.git = ssh_access(server, site.repository) | {"proxy_url": self.git.proxy_url}
+        else:
+            self.git = lab.faulty_git(site.server)
+            site.git["url"] = site.git["url"].replace(site.server.url, self.git.url)
         site.repository.commit(THEIRS)
 
     def configure(self, timeout=TIMEOUT, **attributes):
@@ -98,14 +109,17 @@ def through_faults(faulty, dice, command):
     """Runs the command among faults. If it fails, it must say why, and then succeed without."""
     for proxy, faults, rate, requests in (
         (faulty.api, (*NETWORK_FAULTS, Fault.EXPIRE_TOKEN), 0.06, 50),
-        (faulty.git, NETWORK_FAULTS, 0.2, 8),
+        # A command has several times as many turns of SSH as requests over HTTP.
+        (faulty.git, NETWORK_FAULTS, *((0.05, 25) if faulty.ssh else (0.2, 8))),
     ):
         proxy.injected.clear()
         proxy.stall_seconds = 0.2
         proxy.randomize(dice.getrandbits(32), rate, faults)
-        if dice.random() < 0.1:  # an outage, which no retry outlasts
+        if dice.random() < 0.1:  # an outage
             outage = dice.choice(NETWORK_FAULTS)
-            proxy.inject(outage, from_request(dice.randint(1, requests)), times=10**6)
+            # One that never ends costs the Git client's whole patience, so most of Git's do end.
+            times = 9 if proxy is faulty.git and dice.random() < 0.75 else 10**6
+            proxy.inject(outage, from_request(dice.randint(1, requests)), times=times)
     if dice.random() < 0.01:
         faulty.api.inject(Fault.RESTART, from_request(dice.randint(1, 30)))
 
@@ -119,6 +133,8 @@ def through_faults(faulty, dice, command):
     if result.exit_code == 0:
         return result
     causes = {CAUSES[fault] for fault in faulty.injected if fault in CAUSES}
+    if faulty.ssh and faulty.git.injected:
+        causes.add(BROKEN_SSH)
     # A refused request is replayed once, so it takes two expiries to fail it.
     if faulty.injected.count(Fault.EXPIRE_TOKEN) > 1:
         causes.add(r"expired \(HTTP 401\)")
@@ -127,7 +143,8 @@ def through_faults(faulty, dice, command):
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
-def test_life_among_random_faults_converges_and_loses_nothing(site, faulty, seed):
+def test_life_among_random_faults_converges_and_loses_nothing(lab, site, seed):
+    faulty = FaultySite(lab, site, ssh=seed % 2 == 0)
     dice = random.Random(seed)
 
     faulty.configure()

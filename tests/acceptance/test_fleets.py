@@ -1,9 +1,13 @@
 """Many clusters from one configuration."""
 
+import os
+
 import pytest
 
 from lab import hcl
 from lab.site import http_access
+
+LARGE = bool(os.getenv("FLUX_LARGE_FLEET"))
 
 
 @pytest.fixture
@@ -36,7 +40,7 @@ def test_one_resource_bootstraps_three_clusters_and_retires_one(
 
     assert terraform.apply().warnings == []
 
-    assert (git_http.counts["fetches"], git_http.counts["pushes"]) == (1, 3)
+    assert (git_http.counts["fetches"], len(repository.log())) == (1, 4)
     ours = {commit.sha for commit in repository.log()[:3]}
     for name, each in clusters.items():
         root = each.api.get("Kustomization", "flux-system", "flux-system")
@@ -55,27 +59,30 @@ def test_one_resource_bootstraps_three_clusters_and_retires_one(
         assert flux.pruned == []
 
 
-def test_twenty_resources_share_one_fetch_and_queue_their_commits(
-    cluster, second_cluster, configure, terraform, repository, git_http
+@pytest.mark.parametrize(("count", "parallelism"), [(60, 30)] if LARGE else [(20, 20)])
+def test_twenty_or_sixty_resources_share_one_fetch_and_few_pushes(
+    cluster, second_cluster, configure, terraform, repository, git_http, count, parallelism
 ):
-    # Twenty API servers would not fit, so each Flux has a namespace, and none of them runs.
+    # So many API servers would not fit, so each Flux has a namespace, and none of them runs.
     repository.commit({"README.md": ""})
     clusters = cluster, second_cluster
     configure(
-        {str(n): member(clusters[n % 2], f"clusters/{n}", namespace=f"n{n}") for n in range(20)},
+        {str(n): member(clusters[n % 2], f"clusters/{n}", namespace=f"n{n}") for n in range(count)},
         components=["source-controller", "kustomize-controller"],
         watch_all_namespaces=False,
         repository_files_mode="digest",
         wait_for="none",
     )
 
-    terraform.apply("-parallelism=20")
+    terraform.apply(f"-parallelism={parallelism}")
 
-    assert (git_http.counts["fetches"], git_http.counts["pushes"]) == (1, 20)
-    assert len(repository.log()) == 21
-    assert len(repository.paths()) == 1 + 20 * 3
-    assert [len(each.api.names("GitRepository")) for each in clusters] == [10, 10]
-    terraform.plan("-parallelism=20", "-refresh-only")
+    print(git_http.counts)
+    assert git_http.counts["fetches"] == 1
+    assert git_http.counts["pushes"] <= count / 4
+    assert len(repository.log()) == 1 + count
+    assert len(repository.paths()) == 1 + count * 3
+    assert [len(each.api.names("GitRepository")) for each in clusters] == [count / 2] * 2
+    terraform.plan(f"-parallelism={parallelism}", "-refresh-only")
 
 
 def test_one_path_has_one_writer_and_any_number_of_readers(

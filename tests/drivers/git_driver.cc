@@ -1,6 +1,7 @@
 // Puts the git module in the tests' hands. Each line of input is a JSON request, and gets a line of
 // JSON in reply. One pool serves them all, as in the provider. SIGINT cancels.
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 #include <thread>
 
@@ -38,7 +39,8 @@ Result<std::shared_ptr<Remote>> Open(Pool& pool, const Node& request) {
                 request["agent"].AsBool(),
                 Strings(request["host_key_algorithms"]),
                 text("known_hosts"),
-                std::chrono::seconds(request["patience"].AsInt())};
+                std::chrono::seconds(request["patience"].AsInt()),
+                HasRelativePath(text("url"))};
   const Secret key_ring(TRY(Base64Decode(text("key_ring_base64"))));
   return pool.Open(access, {"Flux", "flux@example.invalid", key_ring, secret("openpgp_passphrase"),
                             text("key_id"), secret("signing_key"), secret("signing_passphrase")});
@@ -54,16 +56,26 @@ Result<Node> Describe(const Snapshot& snapshot, const Node& request) {
   return reply;
 }
 
+Change ChangeIn(const Node& request) {
+  Change change{.message = "Change files"};
+  for (const auto& [path, content] : request["files"].members()) {
+    change.files[path] = content.is_null() ? std::nullopt : std::optional(content.text());
+  }
+  return change;
+}
+
 // Writes "files", and adds a line to "append_to", which shows that a retry starts from the new tip.
+// With "hang_until", the change is not decided until that file exists.
 Result<Node> Commit(const Context& context, Remote& remote, const Node& request) {
   int calls = 0;
   const CommitOutcome outcome = TRY(
       remote.Commit(context, request["branch"].text(), [&](const BranchTip& tip) -> Result<Change> {
         ++calls;
-        Change change{.message = "Change files"};
-        for (const auto& [path, content] : request["files"].members()) {
-          change.files[path] = content.is_null() ? std::nullopt : std::optional(content.text());
+        if (const Node* path = request.Find("hang_until")) {
+          while (!std::filesystem::exists(path->text()))
+            TRY(context.Sleep(std::chrono::milliseconds(10)));
         }
+        Change change = ChangeIn(request);
         if (const Node* path = request.Find("append_to")) {
           change.files[path->text()] = TRY(tip.snapshot.files->Read(path->text())) + "line\n";
         }
@@ -75,13 +87,19 @@ Result<Node> Commit(const Context& context, Remote& remote, const Node& request)
   return reply;
 }
 
+Node ToReply(const Result<Node>& result) {
+  if (result) return Node::Map({{"value", *result}});
+  return Node::Map(
+      {{"code", static_cast<int>(result.error().code)}, {"message", result.error().message}});
+}
+
 Result<Node> Serve(const Context& base, Pool& pool, const Node& request) {
   const std::string& call = request["call"].text();
   if (call == "at_once") {
     const std::vector<Node>& requests = request["requests"].items();
     std::vector<Node> replies(requests.size());
     TRY(ParallelFor(requests.size(), requests.size(), [&](size_t i) -> Status {
-      replies[i] = TRY(Serve(base, pool, requests[i]));
+      replies[i] = ToReply(Serve(base, pool, requests[i]));
       return {};
     }));
     return Node::List(std::move(replies));
@@ -94,6 +112,9 @@ Result<Node> Serve(const Context& base, Pool& pool, const Node& request) {
   if (call == "descends") {
     return TRY(remote->Descends(context, request["commit"].text(), request["ancestor"].text()));
   }
+  const Lease lease{request["branch"].text(), request["lease"].AsString()};
+  if (call == "reset_branch")
+    return TRY(remote->ResetBranch(context, lease, request["parent"].text(), ChangeIn(request)));
   Node reply;
   if (call == "list_refs") {
     const Refs refs = TRY(remote->ListRefs(context, Strings(request["prefixes"])));
@@ -106,6 +127,18 @@ Result<Node> Serve(const Context& base, Pool& pool, const Node& request) {
     const BranchTip tip = TRY(remote->ReadBranch(context, request["branch"].text()));
     reply = TRY(Describe(tip.snapshot, request));
     reply.Ensure("exists") = tip.exists;
+  } else if (call == "describe_commit") {
+    const CommitDetails details = TRY(remote->DescribeCommit(context, request["commit"].text()));
+    const auto list = [](const std::vector<std::string>& texts) {
+      return Node::List(std::vector<Node>(texts.begin(), texts.end()));
+    };
+    reply = Node::Map({{"parents", list(details.parents)},
+                       {"message", details.message},
+                       {"changed_paths", list(details.changed_paths)}});
+  } else if (call == "delete_branch") {
+    TRY(remote->DeleteBranch(context, lease));
+  } else if (call == "connect_early") {
+    remote->ConnectEarly();
   } else if (call == "check_write_access") {
     TRY(remote->CheckWriteAccess(context));
   } else if (call != "open") {
@@ -134,9 +167,6 @@ int main() {
   for (std::string line; std::getline(std::cin, line);) {
     const Node request = flux::document::ParseJson(line).value_or(Node());
     const auto result = flux::git::Serve(flux::Context(stop.get_token()), pool, request);
-    const Node reply = result ? Node::Map({{"value", *result}})
-                              : Node::Map({{"code", static_cast<int>(result.error().code)},
-                                           {"message", result.error().message}});
-    std::cout << flux::document::ToJson(reply) << '\n' << std::flush;
+    std::cout << flux::document::ToJson(flux::git::ToReply(result)) << '\n' << std::flush;
   }
 }

@@ -26,6 +26,12 @@ class GitError(Exception):
     """Reads "[code] message"."""
 
 
+def _outcome_of(reply: Mapping[str, Any]) -> Any:
+    if "code" in reply:
+        return GitError(f"[{_CODES[reply['code']]}] {reply['message']}")
+    return reply["value"]
+
+
 def access_to(server: GitHttpServer | GitSshServer, repository: Repository) -> dict[str, str]:
     url = server.url_of(repository)
     if isinstance(server, GitSshServer):
@@ -67,10 +73,15 @@ class GitDriver:
 
     def receive(self) -> Any:
         assert self._child.stdout
-        reply = json.loads(self._child.stdout.readline())
-        if "code" in reply:
-            raise GitError(f"[{_CODES[reply['code']]}] {reply['message']}")
-        return reply["value"]
+        outcome = _outcome_of(json.loads(self._child.stdout.readline()))
+        if isinstance(outcome, GitError):
+            raise outcome
+        return outcome
+
+    def at_once(self, calls: Sequence[Mapping[str, object]]) -> list[Any]:
+        """Makes each call on a thread of its own. A failure gives a GitError in the list."""
+        replies = self("at_once", requests=[{**self.options, **call} for call in calls])
+        return [_outcome_of(reply) for reply in replies]
 
     def cancel(self) -> None:
         self._child.send_signal(signal.SIGINT)

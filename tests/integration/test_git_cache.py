@@ -39,7 +39,26 @@ def run(lab, git_http, repository, cache):
 def test_nothing_is_fetched_while_the_branch_is_as_we_left_it(run, git_http, files):
     run("commit", files={"ours": "1"})
     assert run("read_branch", read=["ours", *files])["files"] == {"ours": "1", **files}
-    assert (git_http.counts["requests"], git_http.counts["fetches"]) == (2, 0)
+    assert (git_http.counts["requests"], git_http.counts["fetches"]) == (1, 0)
+
+
+def test_a_push_after_a_read_lists_nothing_again(lab, git_http, repository, files):
+    git = GitDriver(lab, access_to(git_http, repository))
+    git("read_branch")
+    git_http.requests.clear()
+    git("commit", files={"ours": "1"})
+    assert [seen.http.target.rpartition("/")[2] for seen in git_http.requests] == [
+        "refs?service=git-receive-pack",
+        "git-receive-pack",
+    ]
+
+
+def test_a_server_that_has_lost_version_2_is_still_read(run, git_http, repository, files):
+    run("read_branch")
+    git_http.before = lambda request: request.http.headers.__delitem__("Git-Protocol")
+    for requests in 2, 1:
+        assert run("read_branch")["commit"] == repository.tip()
+        assert git_http.counts["requests"] == requests
 
 
 @pytest.mark.parametrize("version", [0, 2])

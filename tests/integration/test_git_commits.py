@@ -9,17 +9,24 @@ from drivers.git_driver import GitDriver, GitError, access_to
 from lab.faults import Fault
 from lab.programs import ProgramError
 from lab.repository import Symlink
+from lab.ssh_keys import generate_key
+from lab.web import Response
+
+GIT_SERVERS = ["git http v2", "git http v0", "git ssh v2", "git ssh v0"]
 
 
-@pytest.fixture(params=["http v2", "http v0", "ssh v2", "ssh v0"])
+@pytest.fixture(params=[*GIT_SERVERS, "jgit http v2", "jgit http v0", "jgit ssh v2"])
 def git(request, lab, repository):
-    transport, version = request.param.split()
-    if version == "v0":
+    program, transport, version = request.param.split()
+    jgit = request.getfixturevalue("jgit") if program == "jgit" else None
+    if version == "v0" or jgit:
         repository.git("config", "uploadpack.allowAnySHA1InWant", "false")
     if transport == "ssh":
         server = lab.git_ssh(options={"AcceptEnv": "LANG"} if version == "v0" else {})
+        if jgit:
+            jgit.put_behind(server, lab.git_root)
     else:
-        server = lab.git_http()
+        server = lab.own(jgit.http_front(lab.git_root)) if jgit else lab.git_http()
         if version == "v0":
             server.before = lambda seen: seen.http.headers.__delitem__("Git-Protocol")
     return GitDriver(lab, access_to(server, repository))
@@ -102,6 +109,66 @@ def test_an_ancestor_is_looked_for_1024_commits_back(http, repository):
     assert http("descends", commit=tip, ancestor=repository.tip("main~1024"))
 
 
+def test_reads_a_file_too_large_to_come_with_its_commit(git, repository):
+    large = "x" * (2 << 20)
+    repository.commit({"large": large})
+    assert git("read_branch", read=["large"])["files"] == {"large": large}
+
+
+def test_describes_resets_and_deletes_a_branch(git, repository):
+    base = repository.commit({"a": "1", "d/b": "1", "kept": "1"})
+    check_branch_operations(git, repository, base)
+
+
+@pytest.mark.parametrize("transport", ["http", "ssh"])
+def test_gitea_serves_the_same_calls(lab, gitea, transport):
+    repository = gitea.create_repository(f"calls-{transport}")
+    access = {"url": gitea.http_url_of(repository), "username": gitea.username}
+    access["password"] = gitea.password
+    if transport == "ssh":
+        key = generate_key(lab.directory)
+        gitea.add_deploy_key(repository, key)
+        access = {"url": gitea.ssh_url_of(repository), "private_key": key.private}
+    git = GitDriver(lab, access)
+    base = git("commit", files={"a": "1", "d/b": "1", "kept": "1"})["commit"]
+    check_branch_operations(git, repository, base)
+
+    together = git.at_once([{"call": "commit", "append_to": "kept"}] * 4)
+    assert {done["commit"] for done in together} == {each.sha for each in repository.log()[:4]}
+    later = GitDriver(lab, access)
+    assert later("read_commit", commit=base, read=["kept"])["files"] == {"kept": "1"}
+    assert later("descends", commit=repository.tip(), ancestor=base)
+    with pytest.raises(GitError, match=r"\[not found\]"):
+        later("read_commit", commit="1" * 40)
+
+
+def check_branch_operations(git, repository, base):
+    first = git("reset_branch", branch="ours", parent=base, files={"a": None, "d/b": "2"})
+    assert git("describe_commit", commit=first) == {
+        "parents": [base],
+        "message": "Change files\n",
+        "changed_paths": ["a", "d/b"],
+    }
+    second = git("reset_branch", branch="ours", lease=first, parent=base, files={"c": "1"})
+    assert [commit.sha for commit in repository.log("ours")] == [second, base]
+    for call in "reset_branch", "delete_branch":
+        with pytest.raises(GitError, match=r"\[conflict\]"):
+            git(call, branch="ours", lease=first, parent=base, files={"c": "2"})
+    assert repository.tip("ours") == second
+    git("delete_branch", branch="ours", lease=second)
+    assert (repository.tip("ours"), repository.tip()) == (None, base)
+
+
+def test_what_was_last_seen_of_the_branch_is_not_trusted(git, repository):
+    repository.commit({"a": "1"})
+    git("read_branch")
+    repository.commit({"a": "theirs"})
+    assert git("commit", files={"a": "1"})["pushed"]
+    repository.commit({"log": ""})
+    assert git("commit", append_to="log", read=["a"])["files"] == {"a": "1"}
+
+
+@pytest.mark.parametrize("git", GIT_SERVERS, indirect=True)
 def test_a_hook_that_refuses_is_quoted_and_not_tried_again(git, repository):
     before = repository.commit({"a": "1"})
     repository.set_hook("pre-receive", "echo >>tries; echo 'main is protected' >&2; exit 1")
@@ -157,6 +224,21 @@ def test_waits_for_a_locked_ref(http, git_http, repository):
     assert repository.read("a") == "2"
 
 
+def test_outlasts_a_host_whose_storage_falters(http, git_http, repository):
+    repository.commit({"a": "1"})
+
+    def packet(data):
+        return b"%04x%s" % (len(data) + 4, data)
+
+    report = packet(b"unpack ok\n") + packet(b"ng refs/heads/main failure\n") + b"0000"
+    reply = packet(b"\2fatal error in commit_refs\n") + packet(b"\1" + report) + b"0000"
+    git_http.before = lambda request: (
+        Response(200, reply) if request.kind == "pushes" and git_http.counts["pushes"] < 4 else None
+    )
+    assert http("commit", files={"a": "2"})["pushed"]
+    assert (repository.read("a"), git_http.counts["pushes"]) == ("2", 4)
+
+
 @pytest.mark.parametrize("fault", [Fault.LOST_REPLY, Fault.TRUNCATE, Fault.RESET])
 def test_a_broken_push_makes_exactly_one_commit(lab, http, git_http, repository, fault):
     repository.commit({"log": ""})
@@ -201,15 +283,6 @@ def test_commits_through_random_faults(lab, http, git_http, repository):
         http("commit", url=f"{proxy.url}/fleet.git", append_to="log")
     assert len(proxy.injected) > 3
     assert repository.read("log") == "line\n" * 8
-
-
-def test_threads_share_one_fetch_and_queue_their_commits(http, git_http, repository):
-    repository.commit({"log": ""})
-    reads = [{"call": "read_branch", **http.options}] * 20
-    commits = [{"call": "commit", "append_to": "log", **http.options}] * 20
-    http("at_once", requests=reads + commits)
-    assert repository.read("log") == "line\n" * 20
-    assert (git_http.counts["fetches"], git_http.counts["pushes"]) == (1, 20)
 
 
 def test_twenty_processes_race_a_busy_colleague_and_lose_nothing(lab, git_http, repository):

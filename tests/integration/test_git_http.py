@@ -1,11 +1,14 @@
 """Reaching a repository over HTTP and HTTPS."""
 
+import re
 import textwrap
+import time
 
 import pytest
 
 from drivers.git_driver import GitDriver, GitError, access_to
 from lab.faults import Fault
+from lab.processes import LOOPBACK, free_port
 from lab.waiting import wait_until
 from lab.web import Response, WebServer
 
@@ -66,6 +69,25 @@ def test_suits_a_host_that_has_only_version_0_and_demands_multi_ack(git, git_htt
     assert git("commit", url=url, files={"a": "2"})["pushed"]
 
 
+@pytest.mark.parametrize("answer", [(500, "Internal server error"), (200, "want {} not valid")])
+def test_suits_a_host_that_sends_only_tips(git, git_http, repository, answer):
+    """The answers are those of JGit's servlet, which the lab does not run."""
+    behind = repository.tip()
+    tip = repository.commit({"a": "2"})
+
+    def as_jgit(request):
+        wanted = re.search(rb"want (\w+)", request.http.body)
+        if not wanted or wanted[1].decode() == tip:
+            return None
+        error = f"ERR {answer[1].format(wanted[1].decode())}".encode()
+        return Response(answer[0], b"%04x%s" % (len(error) + 4, error))
+
+    git_http.before = as_jgit
+    assert git("read_commit", commit=behind, read=["a"])["files"] == {"a": "1"}
+    with pytest.raises(GitError, match=r"\[not found\].*not within 1024 commits"):
+        git("read_commit", commit="1" * 40)
+
+
 def test_follows_a_redirect_with_credentials_on_the_same_host(git, git_http):
     def renamed(request):
         moved = request.http.target.replace("/old", "/fleet.git")
@@ -95,15 +117,28 @@ def test_a_private_authority_works_through_a_proxy(lab, git_https, repository, s
     assert set(proxy.ports_reached) == {git_https.port}
 
 
-def test_a_github_app_mints_and_renews_its_token(lab, git, git_http):
-    app = lab.github_app(git_http)
+@pytest.fixture
+def app(lab, git, git_http):
+    """Makes `git` log in as a GitHub App."""
+    started = lab.github_app(git_http)
     git.options |= {
         "password": "",
-        "app_id": app.app_id,
-        "installation_id": app.installation_id,
-        "app_key": app.private_key,
-        "app_url": f"{app.url}/api/v3/",
+        "app_id": started.app_id,
+        "installation_id": started.installation_id,
+        "app_key": started.private_key,
+        "app_url": f"{started.url}/api/v3/",
     }
+    return started
+
+
+def test_a_new_token_is_tried_until_the_host_knows_it(git, git_http, app):
+    refusals = [401, 403, 404]
+    git_http.before = lambda request: Response(refusals.pop(0)) if refusals else None
+    assert git("commit", files={"a": "2"})["pushed"]
+    assert (refusals, len(app.tokens)) == ([], 1)
+
+
+def test_a_github_app_mints_and_renews_its_token(git, git_http, app):
     git("commit", files={"a": "2"})
     assert len(app.tokens) == 1
 
@@ -128,3 +163,27 @@ def test_a_stalled_server_is_left_at_the_deadline_or_on_cancellation(lab, git, g
     git.cancel()
     with pytest.raises(GitError, match=r"\[cancelled\]"):
         git.receive()
+
+
+@pytest.mark.parametrize(("kind", "status"), [("ref_lists", 429), ("pushes", 502)])
+def test_a_busy_or_failing_host_is_outlasted(git, git_http, kind, status):
+    refusals = [Response(status)] * 8  # more than a wrong address gets
+    git_http.before = lambda request: refusals.pop() if refusals and request.kind == kind else None
+    assert git("commit", files={"a": "2"})["pushed"]
+    assert not refusals
+
+
+def test_a_host_that_stays_busy_is_named_at_the_deadline(git, git_http):
+    git_http.before = lambda request: Response(403, b"Rate limit", {"Retry-After": "0"})
+    with pytest.raises(GitError, match=r"\[deadline exceeded\].*HTTP 403: Rate limit"):
+        git("read_branch", timeout_ms=500)
+
+
+def test_an_address_where_nothing_listens_fails_quickly(git):
+    start = time.monotonic()
+    urls = [f"{scheme}://{LOOPBACK}:{free_port()}/fleet.git" for scheme in ("http", "ssh")]
+    for outcome in git.at_once(
+        [{"call": "known_hosts" if "ssh" in url else "commit", "url": url} for url in urls]
+    ):
+        assert str(outcome).startswith("[unavailable]")
+    assert time.monotonic() - start < 15

@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from drivers.git_driver import GitDriver, GitError, access_to
+from lab.faults import Fault
 from lab.processes import LOOPBACK, Process
 from lab.programs import run
 from lab.ssh_keys import generate_key
@@ -129,6 +130,85 @@ def test_one_connection_serves_many_commits(git, git_ssh):
     assert git_ssh.log().count("Accepted publickey") == 1
 
 
+def test_connects_again_to_a_server_that_allows_one_channel(lab, repository):
+    repository.commit({"log": ""})
+    git = GitDriver(lab, access_to(lab.git_ssh(options={"MaxSessions": "1"}), repository))
+    for _ in range(2):
+        git("read_branch")
+        git("check_write_access")
+        assert git("commit", append_to="log", timeout_ms=30_000)["pushed"]
+    assert repository.read("log") == "line\n" * 2
+
+
+def test_ends_its_input_for_a_server_that_reads_it_all_first(git, git_ssh, repository):
+    git_ssh.serve_with("""[ $service = receive-pack ] || exec git $service ".$path"
+        git receive-pack --advertise-refs ".$path" && cat >request &&
+        exec git receive-pack --stateless-rpc ".$path" <request""")
+    assert git("commit", files={"a": "2"}, timeout_ms=20_000)["commit"] == repository.tip()
+
+
+def test_an_scp_style_path_is_relative_unless_it_starts_with_a_slash(lab, git, git_ssh, repository):
+    git_ssh.serve_with('exec git $service "$path"')  # as a plain account does, in its home
+    git.options["proxy_url"] = lab.faulty_ssh(git_ssh).proxy_url  # that style has no port
+    for path in "fleet.git", repository.path:
+        assert git("commit", url=f"git@git.invalid:{path}", append_to="a")["pushed"]
+    with pytest.raises(GitError, match=r"'/fleet.git' does not appear to be a git repository"):
+        git("read_branch", url="ssh://git@git.invalid/fleet.git")
+
+
+def test_ten_scans_of_one_server_earn_no_penalty(lab, repository):
+    server = lab.git_ssh(host_keys=["ecdsa", "ed25519", "rsa"], newest=True)
+    for number in range(10):
+        git = GitDriver(lab, access_to(server, repository))
+        if number % 2:
+            git("read_branch")
+        assert git("known_hosts") == server.known_hosts
+        git.close()
+    assert server.log().count("deferred penalty") == 1  # the lab's own check that it listens
+
+
+def test_waits_while_the_server_turns_it_away(lab, repository):
+    server = lab.git_ssh(options={"PerSourcePenalties": "authfail:3 min:2"}, newest=True)
+    git = GitDriver(lab, access_to(server, repository))
+    with pytest.raises(GitError, match=r"\[unauthenticated\]"):
+        git("read_branch", private_key=generate_key(lab.directory).private)
+    wait_until(lambda: "activating" in server.log())
+    assert git("commit", files={"a": "1"})["pushed"]
+    assert "drop connection" in server.log()
+
+
+def test_a_server_with_only_post_quantum_key_exchange_is_explained(lab, repository):
+    server = lab.git_ssh(options={"KexAlgorithms": "mlkem768x25519-sha256"}, newest=True)
+    with pytest.raises(GitError, match=r"\[invalid\].*no key exchange.*only mlkem768") as error:
+        GitDriver(lab, access_to(server, repository))("read_branch")
+    assert "ssh-ed25519" not in str(error.value)
+
+
+@pytest.mark.parametrize(("pinned", "connections"), [(0, 1), (1, 2)])
+def test_an_early_connection_is_used_only_if_its_key_is_trusted(
+    lab, git, git_ssh, pinned, connections
+):
+    proxy = lab.faulty_ssh(git_ssh)
+    git.options["proxy_url"] = proxy.proxy_url
+    git("connect_early", private_key="")
+    wait_until(lambda: "KEX done" in git_ssh.log())
+    assert git("read_branch", known_hosts=git_ssh.known_hosts.splitlines()[pinned])["exists"]
+    assert len({turn.connection for turn in proxy.turns}) == connections
+
+
+def test_commits_through_broken_connections(lab, git, git_ssh, repository):
+    proxy = lab.faulty_ssh(git_ssh)
+    proxy.stall_seconds = 0.1
+    git.options["proxy_url"] = proxy.proxy_url
+    proxy.inject(Fault.THROTTLE)
+    proxy.randomize(seed=1, rate=0.08)
+    for number in range(8):
+        repository.commit({"theirs": str(number)})
+        git("commit", append_to="a")
+    assert len(proxy.injected) > 3
+    assert repository.read("a") == "1" + "line\n" * 8
+
+
 def test_uses_an_agent_and_says_what_was_tried(lab, git, git_ssh, repository, tmp_path_factory):
     with pytest.raises(GitError, match=r"no SSH private key was given.*SSH_AUTH_SOCK"):
         git("read_branch", private_key="")
@@ -153,7 +233,7 @@ def test_all_traffic_goes_through_the_proxy(lab, git, git_ssh, scheme):
     assert git("known_hosts", proxy_url=proxy.url) == "".join(
         sorted(git_ssh.known_hosts.splitlines(keepends=True))
     )
-    assert proxy.ports_reached == [git_ssh.port] * 3
+    assert proxy.ports_reached == [git_ssh.port] * 2
     with pytest.raises(GitError, match=r"\[proxy refused\].*through the proxy") as error:
         git("read_branch", proxy_url=proxy.url.replace(proxy.password, "MARKER"))
     assert "MARKER" not in str(error.value)
@@ -180,8 +260,7 @@ def test_a_silent_server_is_left_on_cancellation(git):
                 git.receive()
 
 
-def test_gitea_takes_commits_and_explains_its_refusals(lab):
-    gitea = lab.gitea()
+def test_gitea_takes_commits_and_explains_its_refusals(lab, gitea):
     repository = gitea.create_repository("fleet")
     writer, reader = generate_key(lab.directory, "rsa"), generate_key(lab.directory)
     gitea.add_deploy_key(repository, writer)

@@ -55,6 +55,7 @@ TEST(SendPush, ClassifiesTheServersReason) {
            {"cannot lock ref 'refs/heads/main'", true, false},
            {"failed to lock", true, false},
            {"failed to update ref", true, false},
+           {"fatal error in commit_refs", true, false},
            {"pre-receive hook declined", false, true},
            {"deny updating a hidden ref", false, false}}) {
     const PushOutcome outcome = PushRefusedWith(reason);
@@ -64,20 +65,47 @@ TEST(SendPush, ClassifiesTheServersReason) {
   }
 }
 
+PushAttempt AttemptWith(PushOutcome outcome, size_t commits = 1) {
+  return {kOld, std::string(40, 'b'), {}, commits, std::move(outcome)};
+}
+
 TEST(PushFailures, RetriesOnAnUnmovedBranchOnlyIfTheRefWasLocked) {
   for (const bool locked : {true, false}) {
     PushFailures failures;
-    failures.Record(Update(), {}, {Fail(ErrorCode::kForbidden, "cannot lock"), locked});
-    EXPECT_EQ(failures.AllowAnother(kOld).has_value(), locked);
+    failures.Record(AttemptWith(PushRefusedWith(locked ? "cannot lock" : "no")));
+    EXPECT_EQ(failures.AllowAnother(kOld, TimePoint()).has_value(), locked);
   }
 }
 
 TEST(PushFailures, StopsAfterFourRefusalsByAHookEvenOnABusyBranch) {
   PushFailures failures;
   for (int refusals = 1; refusals <= 4; ++refusals) {
-    failures.Record(Update(), {}, PushRefusedWith("hook declined"));
-    EXPECT_EQ(failures.AllowAnother(std::string(40, 'c')).has_value(), refusals < 4);
+    failures.Record(AttemptWith(PushRefusedWith("hook declined")));
+    EXPECT_EQ(failures.AllowAnother(std::string(40, 'c'), TimePoint()).has_value(), refusals < 4);
   }
+}
+
+TEST(PushFailures, BlamesACommitOnlyForAPushThatItHadToItself) {
+  PushFailures failures;
+  for (const size_t commits : {64, 32, 16, 8, 4, 2, 1}) {
+    EXPECT_GE(failures.company(), commits);
+    EXPECT_TRUE(failures.Record(AttemptWith(PushRefusedWith("hook declined"), commits)));
+    EXPECT_EQ(failures.AllowAnother(kOld, TimePoint()).has_value(), commits > 1);
+    EXPECT_EQ(failures.company(), (commits + 1) / 2);
+  }
+}
+
+TEST(Patience, LastsAccordingToWhatTheFailureMeans) {
+  const auto attempts_a_second_apart = [](Outage outage) {
+    Patience patience;
+    TimePoint now;
+    while (patience.AllowsAnother(outage, now) && patience.failures() < 1000)
+      now += std::chrono::seconds(1);
+    return patience.failures();
+  };
+  EXPECT_EQ(attempts_a_second_apart(Outage::kUnreached), 7);
+  EXPECT_EQ(attempts_a_second_apart(Outage::kFaltering), 31);
+  EXPECT_EQ(attempts_a_second_apart(Outage::kBusy), 1000);
 }
 
 TEST(UploadPack, SaysWhetherTheServerRefusedTheFilter) {
