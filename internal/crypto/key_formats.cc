@@ -54,8 +54,28 @@ KeyHandle BuildKey(const char* type, const Parameters& builder) {
 KeyHandle ReadRsa(SshReader& reader) {
   const Parameters builder(OSSL_PARAM_BLD_new());
   std::vector<Number> numbers;
-  for (const char* name : {OSSL_PKEY_PARAM_RSA_N, OSSL_PKEY_PARAM_RSA_E, OSSL_PKEY_PARAM_RSA_D}) {
-    OSSL_PARAM_BLD_push_BN(builder.get(), name, numbers.emplace_back(ReadNumber(reader)).get());
+  const auto add = [&](const char* name, Number number) {
+    const BIGNUM* kept = numbers.emplace_back(std::move(number)).get();
+    OSSL_PARAM_BLD_push_BN(builder.get(), name, kept);
+    return kept;
+  };
+  add(OSSL_PKEY_PARAM_RSA_N, ReadNumber(reader));
+  add(OSSL_PKEY_PARAM_RSA_E, ReadNumber(reader));
+  const BIGNUM* exponent = add(OSSL_PKEY_PARAM_RSA_D, ReadNumber(reader));
+  add(OSSL_PKEY_PARAM_RSA_COEFFICIENT1, ReadNumber(reader));
+  // PKCS #8 also holds the private exponent modulo one less than each prime, which OpenSSH omits.
+  const CHandle<BN_CTX, BN_CTX_free> scratch(BN_CTX_new());
+  for (const auto& [prime_name, remainder_name] :
+       {std::pair(OSSL_PKEY_PARAM_RSA_FACTOR1, OSSL_PKEY_PARAM_RSA_EXPONENT1),
+        std::pair(OSSL_PKEY_PARAM_RSA_FACTOR2, OSSL_PKEY_PARAM_RSA_EXPONENT2)}) {
+    const Number modulus(BN_dup(add(prime_name, ReadNumber(reader))));
+    Number remainder(BN_new());
+    if (!modulus || BN_sub_word(modulus.get(), 1) != 1 ||
+        BN_nnmod(remainder.get(), exponent, modulus.get(), scratch.get()) != 1) {
+      ERR_clear_error();
+      return nullptr;
+    }
+    add(remainder_name, std::move(remainder));
   }
   return BuildKey("RSA", builder);
 }

@@ -3,6 +3,7 @@
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/sha.h>
 
 #include "internal/base/encoding.h"
@@ -93,6 +94,29 @@ Result<PrivateKey> PrivateKey::Parse(const Secret& text, const Secret& passphras
   KeyHandle key = TRY(DecodePrivateKey(CleanKeyText(text.Reveal()), passphrase));
   std::string blob = TRY(PublicBlob(key.get()));
   return PrivateKey(std::move(key), SshPublicKey{std::move(blob)});
+}
+
+Result<Secret> PrivateKey::ToPkcs8() const {
+  const KeyHandle copy(EVP_PKEY_dup(key_.get()));
+  if (copy && CurveOf(key_.get()) != nullptr) {
+    EVP_PKEY_set_utf8_string_param(copy.get(), OSSL_PKEY_PARAM_EC_ENCODING,
+                                   OSSL_PKEY_EC_ENCODING_GROUP);
+  }
+  const CHandle<BIO, BIO_free> output(BIO_new(BIO_s_mem()));
+  if (!copy || PEM_write_bio_PrivateKey(output.get(), copy.get(), nullptr, nullptr, 0, nullptr,
+                                        nullptr) != 1) {
+    ERR_clear_error();
+    return Fail(ErrorCode::kInvalid, "the private key is damaged, and cannot be written as PEM");
+  }
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(output.get(), &text);
+  return Secret(std::string(text, size));
+}
+
+bool PrivateKey::HadExplicitCurve() const {
+  int is_explicit = 0;
+  EVP_PKEY_get_int_param(key_.get(), OSSL_PKEY_PARAM_EC_DECODED_FROM_EXPLICIT_PARAMS, &is_explicit);
+  return is_explicit == 1;
 }
 
 Result<std::string> PrivateKey::SignForSsh(std::string_view data,

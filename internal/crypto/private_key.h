@@ -21,6 +21,10 @@ class PrivateKey {
   static Result<PrivateKey> Parse(const Secret& text, const Secret& passphrase = {});
 
   const SshPublicKey& public_key() const { return public_key_; }
+  // The key in PKCS #8, as PEM text with no encryption. The same key always gives the same text.
+  Result<Secret> ToPkcs8() const;
+  // Whether an ECDSA key's text spelt out its curve's parameters, in place of the curve's name.
+  bool HadExplicitCurve() const;
 
   // A signature as SSH encodes it: the algorithm's name, then its bytes. `algorithm` chooses the
   // digest for an RSA key ("rsa-sha2-512", "rsa-sha2-256" or "ssh-rsa"); other keys have only one.

@@ -2,6 +2,7 @@
 
 #include "internal/base/secret.h"
 #include "internal/base/strings.h"
+#include "internal/crypto/go_keys.h"
 #include "internal/crypto/key_text.h"
 #include "internal/crypto/private_key.h"
 #include "internal/git/address.h"
@@ -14,10 +15,13 @@ namespace {
 
 Secret CleanKey(const Secret& key) { return Secret(crypto::CleanKeyText(key.Reveal())); }
 
-// What is left of `access` once it is in a Secret. Flux has no ssh-agent, and ignores a user name
-// that has no password.
+// What is left of `access` once it is in a Secret. Flux has no ssh-agent, ignores a user name
+// that has no password, and asks an SSH server for the URL's path exactly as it is written.
 git::Access AsFluxHasIt(git::Access access) {
   access.ssh.agent = false;
+  access.ssh.relative_path = false;
+  if (access.url.scheme == "ssh" && access.url.path.starts_with("/~"))
+    access.url.path.replace(1, 1, "%7E");  // so that the slash before it is sent too
   if (access.url.scheme != "ssh" && access.http.password.empty() && access.url.password.empty()) {
     access.http.username.clear();
     access.url.user.clear();
@@ -31,15 +35,37 @@ bool NeverReachedServer(const Error& error) {
          IsContextEnd(error);
 }
 
+bool HasPathInHome(const git::Access& access) {
+  return access.url.scheme == "ssh" &&
+         (access.ssh.relative_path || access.url.path.starts_with("/~"));
+}
+
+// Flux reads an ID as a decimal number, with no white space around it.
+Result<std::string> AppNumber(std::string_view attribute, std::string_view text) {
+  text = Trim(text);
+  if (ParseInt(text).value_or(0) > 0) return std::string(text);
+  return Refuse("Flux cannot use this GitHub App",
+                fmt::format("github_app.{} must be a number. GitHub also accepts an App's client "
+                            "ID, but Flux does not: use the \"App ID\" on the App's settings page.",
+                            attribute));
+}
+
+Result<Secret> AppKeyForFlux(const Secret& text) {
+  Secret clean = CleanKey(text);
+  if (crypto::GoCanRead(clean.Reveal(), crypto::GoKeyParser::kJwt)) return clean;
+  return TRY(WithSummary("Invalid GitHub App key", crypto::PrivateKey::Parse(text))).ToPkcs8();
+}
+
 Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) {
   const git::HttpAccess& http = access.http;
   manifests::SourceCredentials credentials{
       .bearer_token = Secret(std::string(Trim(WithoutBom(http.bearer_token.Reveal())))),
       .ca_pem = crypto::CleanKeyText(http.certificate_authority)};
   if (http.github_app) {
-    credentials.github_app_id = http.github_app->app_id;
-    credentials.github_app_installation_id = http.github_app->installation_id;
-    credentials.github_app_private_key = CleanKey(http.github_app->private_key);
+    credentials.github_app_id = TRY(AppNumber("app_id", http.github_app->app_id));
+    credentials.github_app_installation_id =
+        TRY(AppNumber("installation_id", http.github_app->installation_id));
+    credentials.github_app_private_key = TRY(AppKeyForFlux(http.github_app->private_key));
     credentials.github_app_base_url = http.github_app->base_url;
   } else if (http.bearer_token.empty()) {
     credentials.password = http.password.empty() ? access.url.password : http.password;
@@ -62,21 +88,23 @@ Result<manifests::SourceCredentials> SshCredentials(const Context& context,
                   "git.pull.ssh.private_key, or make its Secret yourself and set "
                   "disable_secret_creation.");
   }
-  if (access.ssh.private_key.Reveal().contains("BEGIN ENCRYPTED PRIVATE KEY")) {
-    return Refuse("Flux cannot read this SSH key",
-                  "It is in encrypted PKCS #8. `ssh-keygen -p -f FILE` rewrites it in OpenSSH's "
-                  "format, and it stays the same key.");
-  }
   const crypto::PrivateKey key = TRY(WithSummary(
       "Invalid SSH key", crypto::PrivateKey::Parse(access.ssh.private_key, access.ssh.passphrase)));
   const std::string known_hosts = TRY(
       WithSummary("Cannot read the Git server's host keys",
                   While("the cluster needs them; if only it can reach the server, set known_hosts",
                         repository.KnownHosts(context, access))));
-  return manifests::SourceCredentials{.password = access.ssh.passphrase,
-                                      .identity = CleanKey(access.ssh.private_key),
-                                      .identity_pub = key.public_key().Line() + "\n",
-                                      .known_hosts = crypto::CleanKeyText(known_hosts)};
+  manifests::SourceCredentials credentials{.password = access.ssh.passphrase,
+                                           .identity = CleanKey(access.ssh.private_key),
+                                           .identity_pub = key.public_key().Line() + "\n",
+                                           .known_hosts = crypto::CleanKeyText(known_hosts)};
+  if (key.HadExplicitCurve() ||
+      !crypto::GoCanRead(credentials.identity.Reveal(), crypto::GoKeyParser::kSsh)) {
+    // Dropping the encryption loses nothing, since the Secret would hold the passphrase too.
+    credentials.identity = TRY(WithSummary("Invalid SSH key", key.ToPkcs8()));
+    credentials.password = {};
+  }
+  return credentials;
 }
 
 }  // namespace
@@ -103,6 +131,15 @@ Result<Warnings> TryClusterCredential(const Context& context, const Repository& 
                      fmt::format("This machine cannot reach git.pull.url, which is as expected if "
                                  "only the cluster can: {}",
                                  refs.error().message)}};
+  }
+  if (HasPathInHome(settings.cluster_access()) && refs.error().code == ErrorCode::kFailed) {
+    return Refuse(
+        "Flux would not find the repository",
+        fmt::format("Flux cannot ask an SSH server for a path in a user's home, and the "
+                    "path that it would ask for fails: {}\n\nWrite the address with the "
+                    "repository's absolute path, as in ssh://git@host/home/git/fleet.git, "
+                    "in git.url or git.pull.url.",
+                    refs.error().message));
   }
   return WithSummary(
       "The repository refuses the cluster's credential",

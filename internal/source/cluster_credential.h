@@ -8,7 +8,8 @@
 
 namespace flux::source {
 
-// The content of Flux's Git Secret. Refuses a credential that source-controller cannot use.
+// The content of Flux's Git Secret. A key that source-controller cannot read is converted, and any
+// other credential that it cannot use is refused.
 Result<manifests::SourceCredentials> CredentialsForCluster(const Context& context,
                                                            const Repository& repository);
 

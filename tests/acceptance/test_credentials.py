@@ -12,7 +12,6 @@ from lab.programs import ProgramError, built, run
 from lab.site import http_access, ssh_access
 from lab.ssh_keys import generate_key
 from lab.waiting import wait_until
-from lab.web import Response
 
 EXEC_VERSION = "client.authentication.k8s.io/v1"
 
@@ -79,7 +78,11 @@ def test_pull_credential_takes_the_push_credential_out_of_the_cluster(site, lab)
     assert "refuses the cluster's credential" in site.refusal()
 
     inside = lab.git_http()
-    inside.before = lambda request: Response(503)  # for everyone but the cluster
+
+    def hang_up(request):
+        raise ConnectionAbortedError
+
+    inside.before = hang_up  # on everyone but the cluster
     login = {"username": "reader", "password": inside.add_user("reader", read_only=True)}
     site.git["pull"] = {"url": inside.url_of(site.repository), "http": login}
     assert "cannot reach git.pull.url" in site.apply().warning_text
@@ -108,7 +111,7 @@ def test_proxy_that_refuses_the_clusters_address_is_only_a_warning(site, lab, gi
     site.assert_synced()
 
 
-def test_credential_that_only_this_machine_can_use_is_refused(site, lab, git_ssh):
+def test_credential_that_only_this_machine_can_use_is_refused(site):
     site.git["http"] |= {"username": None, "password": site.server.add_user("")}
     assert "no user name" in site.refusal()
 
@@ -117,11 +120,6 @@ def test_credential_that_only_this_machine_can_use_is_refused(site, lab, git_ssh
     error = site.refusal()
     assert "a user name with no password" in error
     assert "token-as-name" not in error
-
-    key = generate_key(lab.directory, "ecdsa", passphrase="sesame", key_format="PKCS8")
-    git_ssh.authorize(key)
-    site.git = ssh_access(git_ssh, site.repository, private_key=key.private, password="sesame")
-    assert "ssh-keygen -p" in site.refusal()
 
 
 def test_agent_pushes_while_the_cluster_has_a_key_of_its_own(site, lab, git_ssh):

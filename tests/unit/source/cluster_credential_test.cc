@@ -32,6 +32,8 @@ git::Access SshWith(const std::string& key) {
   return access;
 }
 
+git::GitHubApp App(const char* id) { return {id, "8", Secret(ZeroKey())}; }
+
 TEST(CredentialsForCluster, GivesOneKindOfHttpCredential) {
   const struct {
     git::Access access;
@@ -41,7 +43,7 @@ TEST(CredentialsForCluster, GivesOneKindOfHttpCredential) {
       {AccessTo("https://me:pw@host/a"), "me/pw//"},
       {AccessTo("https://me:pw@host/a", {"robot", Secret("set")}), "robot/set//"},
       {AccessTo("https://me:pw@host/a", {.bearer_token = Secret("token\n")}), "//token/"},
-      {AccessTo("https://me:pw@host/a", {.github_app = git::GitHubApp{"7"}}), "///7"},
+      {AccessTo("https://me:pw@host/a", {.github_app = App(" 7\n")}), "///7"},
   };
   for (const auto& each : cases) {
     FakeGit fake;
@@ -69,7 +71,7 @@ TEST(CredentialsForCluster, RefusesWhatSourceControllerCannotUse) {
   } cases[] = {
       {AccessTo("https://host/a", {.password = Secret("hunter2")}), "would have no user name"},
       {SshWith(""), "would have no SSH key"},
-      {SshWith(Pem("ENCRYPTED PRIVATE KEY", "hunter2")), "Flux cannot read this SSH key"},
+      {AccessTo("https://host/a", {.github_app = App("Iv23li")}), "app_id must be a number"},
       {SshWith("hunter2"), "Invalid SSH key"},
   };
   for (const auto& each : cases) {
