@@ -32,6 +32,7 @@ class SlowLink:
         self.port: int = listener.getsockname()[1]
         self._loop = asyncio.new_event_loop()
         self._closed = asyncio.Event()
+        self._relays: set[asyncio.Task[None]] = set()  # the loop refers to its tasks only weakly
         self._thread = threading.Thread(target=self._run, args=[listener], daemon=True)
         self._thread.start()
 
@@ -41,14 +42,19 @@ class SlowLink:
 
     def _run(self, listener: socket.socket) -> None:
         async def serve() -> None:
-            server = await asyncio.start_server(self._connect, sock=listener, backlog=1024)
+            server = await asyncio.start_server(self._accept, sock=listener, backlog=1024)
             await self._closed.wait()
             server.close()
 
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(serve())
 
-    async def _connect(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        relay = asyncio.create_task(self._relay(reader, writer))
+        self._relays.add(relay)
+        relay.add_done_callback(self._relays.discard)
+
+    async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         began = self._loop.time()
         client_port = writer.get_extra_info("peername")[1]
         is_far = not self._only_far_away or _is_far_away(client_port, self.port)
@@ -56,12 +62,14 @@ class SlowLink:
         one_way = self._round_trip / 2 if is_far else 0
         # The client may send once SYN and SYN-ACK have crossed, and the server once the ACK has.
         from_client = _Direction(reader, one_way, not_before=began + 2 * one_way)
-        with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.CancelledError):
+        with contextlib.closing(writer), contextlib.suppress(OSError):
             await asyncio.sleep(began + 3 * one_way - self._loop.time())
             replies, server = await asyncio.open_connection(LOOPBACK, self._upstream_port)
             with contextlib.closing(server):
                 from_server = _Direction(replies, one_way)
-                await asyncio.gather(from_client.deliver(server), from_server.deliver(writer))
+                await asyncio.gather(
+                    from_client.deliver(server), from_server.deliver(writer), return_exceptions=True
+                )
 
 
 class _Direction:
