@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import inputs
+from bench.apart import sync_objects_set_aside
 from bench.install_programs import FluxInstallCli, TerraformInstall
 from bench.live_tree import Tree
 from bench.measure import Report, timed
@@ -261,16 +262,26 @@ class Benchmark:
             with self._scene() as scene:
                 scene.flux.close()
                 ours = Terraform(scene, polling={"qps": 50 * size, "burst": 100 * size})
+                # Settings that differ, if only in a comment, get a connection each.
+                authority = f"# ${{count.index}}\\n{hcl.value(scene.cluster.ca_pem)[1:-1]}"
+                own_connection = {
+                    "host": scene.route.api_url,
+                    "token": scene.cluster.tokens["client"],
+                    "cluster_ca_certificate": hcl.Expression(f'"{authority}"'),
+                }
                 ours.configure(
                     count=size,
+                    kubernetes=own_connection,
                     path=hcl.Expression('"clusters/${count.index}"'),
                     namespace=hcl.Expression('"flux-${count.index}"'),
                     components=SMALL["components"],
+                    kustomization_override=PLAIN_OVERRIDE + inputs.SHARED_CRDS_PATCH,
                     watch_all_namespaces=False,
                     repository_files_mode="digest",
                     wait_for="none",
                 )
-                self._note_usage(f"apply of {size} resources", ours, "apply", "-auto-approve")
+                with sync_objects_set_aside(scene.cluster.api):
+                    self._note_usage(f"apply of {size} resources", ours, "apply", "-auto-approve")
                 self._note_usage(f"plan of {size} resources", ours, "plan", "-detailed-exitcode")
 
     def busy(self) -> None:

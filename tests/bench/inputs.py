@@ -8,6 +8,12 @@ from pathlib import Path
 from lab.repository import Repository
 from lab.site import PATH, config_map
 
+# Fluxes that share an API server would otherwise keep it busy relabelling each other's CRDs.
+SHARED_CRDS_PATCH = """\
+patches:
+- target: {kind: CustomResourceDefinition}
+  patch: '[{"op": "remove", "path": "/metadata/labels/app.kubernetes.io~1instance"}]'
+"""
 CRD_PATCH = """\
 patches:
 - target: {kind: CustomResourceDefinition, name: '.*coreos.*'}

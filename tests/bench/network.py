@@ -32,7 +32,7 @@ class Route:
     """Starts a Git server and any relays, and says how each program is told of them."""
 
     def __init__(self, lab: Lab, network: Network, cluster: Cluster, repository: Repository):
-        self.kubeconfig = cluster.kubeconfig
+        self.api_url, self.kubeconfig = cluster.url, cluster.kubeconfig
         self.git: dict[str, Any]  # a provider's `git` object
         self.flux_flags: list[str]
         self.flux_environment: dict[str, str] = {}
@@ -65,8 +65,7 @@ class Route:
         to_git = lab.own(SlowLink(self._server.port, seconds, only_far_away=True))
         self.git["url"] = self.git["url"].replace(f":{self._server.port}/", f":{to_git.port}/")
         to_cluster = lab.own(SlowLink(cluster.port, seconds))
+        self.api_url = f"https://{LOOPBACK}:{to_cluster.port}"
         login = {"token": cluster.tokens["client"]}
         self.kubeconfig = lab.folder("link") / "kubeconfig"
-        self.kubeconfig.write_text(
-            json.dumps(cluster.kubeconfig_data(login, f"https://{LOOPBACK}:{to_cluster.port}"))
-        )
+        self.kubeconfig.write_text(json.dumps(cluster.kubeconfig_data(login, self.api_url)))
