@@ -1,5 +1,7 @@
 #include "internal/kube/staged_apply.h"
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -12,8 +14,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// An API server takes a set of objects no faster over more.
-constexpr size_t kConnections = 4;
 // How long the cluster may take to start serving a CRD.
 constexpr Duration kEstablishTimeout = std::chrono::minutes(1);
 
@@ -95,12 +95,22 @@ Status CheckEstablished(const Node& crd) {
 // `crd` is the object as last seen, and is kept so.
 Status AwaitEstablished(const Context& context, Client& client, Node& crd) {
   const RetryPolicy policy{.max_attempts = INT32_MAX,
-                           .first_pause = milliseconds(20),
+                           .first_pause = milliseconds(100),
                            .longest_pause = milliseconds(500)};
   bool fresh = true;
   return Retry(context, policy, [&]() -> Status {
     if (!std::exchange(fresh, false)) crd = TRY(client.Get(context, ObjectRef::Of(crd)));
     return CheckEstablished(crd);
+  });
+}
+
+// Reads each of the CRDs that was not established when it was last seen.
+Status LookAgain(const Context& context, Client& client, std::span<Step* const> crds) {
+  return ParallelFor(crds.size(), kParallelRequests, [&](size_t i) -> Status {
+    Node& crd = crds[i]->reply.object;
+    if (FailedWith(CheckEstablished(crd), ErrorCode::kUnavailable))
+      crd = TRY(client.Get(context, ObjectRef::Of(crd)));
+    return {};
   });
 }
 
@@ -140,17 +150,34 @@ Result<std::vector<Applied>> ApplyInStages(
     stages[step.crd != nullptr ? Stage::kCustom : StageOfKind(ref)].push_back(&step);
   }
 
-  for (const auto& [stage, members] : stages) {
-    const Context waiting = context.WithTimeout(kEstablishTimeout);
-    for (const Step* step : members) {
-      if (step->crd != nullptr) TRY(AwaitEstablished(waiting, client, step->crd->reply.object));
-    }
-    Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
-        static_cast<int>(stage) + 1);
-    TRY(ParallelFor(members.size(), kConnections, [&, &members = members](size_t index) {
-      return ApplyStep(context, client, manager_of(*members[index]->object), *members[index]);
-    }));
+  std::vector<Step*> needed_crds;
+  for (Step& step : steps) {
+    if (step.defines_needed_kind) needed_crds.push_back(&step);
   }
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    std::vector<Step*>& members = stage->second;
+    // The server establishes CRDs one after another, so the awaited ones are sent first.
+    std::ranges::stable_partition(members, &Step::defines_needed_kind);
+    Log(LogLevel::kDebug, "applying {} objects in stage {}", members.size(),
+        static_cast<int>(stage->first) + 1);
+    const auto apply = [&] {
+      return ParallelFor(members.size(), kParallelRequests, [&](size_t i) {
+        return ApplyStep(context, client, manager_of(*members[i]->object), *members[i]);
+      });
+    };
+    const auto next = std::next(stage);
+    if (stage->first == Stage::kCustom) {
+      const Context waiting = context.WithTimeout(kEstablishTimeout);
+      for (Step* crd : needed_crds) TRY(AwaitEstablished(waiting, client, crd->reply.object));
+    }
+    if (stage != stages.begin() && next != stages.end() && next->first == Stage::kCustom) {
+      // The CRDs are usually established by now, and this look costs no round trip of its own.
+      TRY(RunTogether({apply, [&] { return LookAgain(context, client, needed_crds); }}));
+    } else {
+      TRY(apply());
+    }
+  }
+
   std::vector<Applied> replies;
   for (Step& step : steps) replies.push_back(std::move(step.reply));
   return replies;

@@ -5,14 +5,18 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from bench import inputs
+from bench.apart import sync_objects_set_aside
 from bench.install_programs import FluxInstallCli, TerraformInstall
 from bench.live_tree import Tree
 from bench.measure import Report, timed
+from bench.network import PROTOCOLS, Network, Route
 from bench.programs import OURS, FluxCli, Scene, Terraform
-from lab import Lab, hcl
+from lab import Lab, crowd, hcl
 from lab.cluster import Cluster
+from lab.fleet import SMALL
 from lab.layers import tar_gz
 from lab.programs import built, folder_named_by
 from lab.registry import Registry
@@ -20,35 +24,50 @@ from lab.site import FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE
 
 # In each run. A plan is so short that one sample is mostly noise.
 PLANS = 3
+OURS_WITHOUT_WAIT = "ours, no wait"
+GO_PROVIDER = "Go provider"
+LIFE = ("First bootstrap", "Plan with no change", "Changing log_level", "Destroy")
 
 
 class Benchmark:
-    def __init__(self, cluster: Cluster, runs: int, scale: int, with_peers: bool) -> None:
+    def __init__(
+        self, cluster: Cluster, network: Network, runs: int, scale: int, with_peers: bool
+    ) -> None:
         self.report = Report()
+        self._network = network
         self._cluster, self._runs, self._scale, self._with_peers = cluster, runs, scale, with_peers
         self._programs: dict[str, Callable[[Scene], Terraform | FluxCli]] = {OURS: Terraform}
         if with_peers:
             self._programs["flux bootstrap git"] = FluxCli
             if go_provider := os.environ.get("FLUX_GO_PROVIDER"):
-                self._programs["Go provider"] = lambda scene: Terraform(scene, Path(go_provider))
+                self._programs[GO_PROVIDER] = lambda scene: Terraform(scene, Path(go_provider))
 
     @contextlib.contextmanager
     def _scene(
-        self, files: int = 1, commits: int = 1, registry: Registry | None = None
+        self,
+        files: int = 1,
+        commits: int = 1,
+        registry: Registry | None = None,
+        network: Network | None = None,
     ) -> Iterator[Scene]:
         self._cluster.reset()
         with Lab() as lab:
-            flux = lab.flux(self._cluster)
-            scene = Scene(lab, self._cluster, flux, lab.git_http(), lab.repository(), registry)
+            flux, repository = lab.flux(self._cluster), lab.repository()
+            route = Route(lab, network or self._network, self._cluster, repository)
+            scene = Scene(lab, self._cluster, flux, route, repository, registry)
             inputs.fill(scene.repository, files, commits)
             yield scene
 
     def _note_usage(self, work: str, terraform: Terraform, *args: str) -> None:
-        usage = terraform.provider_usage(*args)
+        sample, usage = terraform.run_with_usage(*args)
+        if sample.error:
+            raise SystemExit(f"The provider failed at '{work}':\n{sample.error}")
         self.report.notes.append(
             f"The provider alone, {work}: {usage.peak_mebibytes:.0f} MiB at its peak, "
-            f"{usage.cpu_seconds:.2f} s of CPU"
+            f"{usage.cpu_seconds:.2f} s of CPU, in a command of {sample.seconds:.1f} s and "
+            f"{sample.requests} requests, with {sample.pushes} pushes"
         )
+        print(self.report.notes[-1], flush=True)
 
     def small(self) -> None:
         for run in range(self._runs):
@@ -64,12 +83,58 @@ class Benchmark:
                         quiet = program.apply(log_level="debug", network_policy=False)
                         self.report.add("Changing network_policy", name, quiet)
 
+    def trips(self) -> None:
+        """Round trips are the time that a latency adds, divided by that latency."""
+        latency = self._network.milliseconds or 100
+        peers = [name for name in self._programs if name != OURS]
+        programs = [OURS_WITHOUT_WAIT, *peers]
+        lines = [
+            f"| Round trips | Git | {' | '.join(programs)} |",
+            "|---" * (len(programs) + 2) + "|",
+        ]
+        for protocol in "https", "ssh":
+            near, far = Network(protocol, 0), Network(protocol, latency)
+            for run in range(self._runs):
+                # The peers take minutes, and their counts are large enough for one run.
+                for name in programs if run == 0 else [OURS_WITHOUT_WAIT]:
+                    self._live(name, near)
+                    self._live(name, far)
+                # These are for the times of the two providers, each of which waits for Flux.
+                if protocol == "https":
+                    self._live(OURS, far, destroys=run == 0)
+                    if run > 0 and GO_PROVIDER in peers:
+                        self._live(GO_PROVIDER, far, destroys=False)
+            for work in LIFE:
+                added = (
+                    self.report.median_seconds(f"{work}, {far}", name)
+                    - self.report.median_seconds(f"{work}, {near}", name)
+                    for name in programs
+                )
+                counts = " | ".join(f"{seconds * 1000 / latency:.1f}" for seconds in added)
+                lines.append(f"| {work} | {protocol} | {counts} |")
+        self.report.notes += [*lines, ""]
+
+    def _live(self, name: str, network: Network, destroys: bool = True) -> None:
+        """Takes one program through LIFE. Each step starts from a Flux that is at rest."""
+        settings = {"wait_for": "none"} if name == OURS_WITHOUT_WAIT else {}
+        with self._scene(network=network) as scene:
+            program = self._programs.get(name, Terraform)(scene)
+            first, plan, change, destroy = (f"{work}, {network}" for work in LIFE)
+            self.report.add(first, name, program.apply(**settings))
+            scene.settle()
+            for _ in range(PLANS if name in (OURS, OURS_WITHOUT_WAIT) else 1):
+                self.report.add(plan, name, program.plan())
+            self.report.add(change, name, program.apply(**settings, log_level="debug"))
+            if destroys:
+                scene.settle()
+                self.report.add(destroy, name, program.destroy())
+
     def floor(self) -> None:
         """The same work without the wait, the refresh, the provider, or the files' text."""
         for _ in range(self._runs):
             with self._scene() as scene:
                 ours = Terraform(scene)
-                self.report.add("First bootstrap", "ours, no wait", ours.apply(wait_for="none"))
+                self.report.add("First bootstrap", OURS_WITHOUT_WAIT, ours.apply(wait_for="none"))
                 scene.flux.wait_for("Kustomization", "flux-system")
                 unread = ours.run("plan", "-refresh=false")
                 self.report.add("Plan with no change", "ours, no refresh", unread)
@@ -80,10 +145,10 @@ class Benchmark:
                 sample = timed(["terraform", "plan"], alone.directory, alone.env)
                 self.report.add("Plan with no change", "Terraform alone", sample)
                 quiet = ours.apply(wait_for="none", network_policy=False)
-                self.report.add("Changing network_policy", "ours, no wait", quiet)
+                self.report.add("Changing network_policy", OURS_WITHOUT_WAIT, quiet)
                 scene.flux.sync()
                 restarting = ours.apply(wait_for="none", network_policy=False, log_level="debug")
-                self.report.add("Changing log_level", "ours, no wait", restarting)
+                self.report.add("Changing log_level", OURS_WITHOUT_WAIT, restarting)
             with self._scene() as scene:
                 ours = Terraform(scene)
                 ours.apply(repository_files_mode="digest")
@@ -192,17 +257,55 @@ class Benchmark:
         repository.commit({f"live/{tree.names[-1]}/deployment.yaml": ""}, branch="lossy")
 
     def fleet(self) -> None:
-        """Twenty namespaces of one API server, with twenty times the budget, stand for a fleet."""
-        for _ in range(self._runs):
+        """Namespaces of one API server stand for clusters, so it gets all their rate limits."""
+        for size in 50, 500:
             with self._scene() as scene:
-                sample = Terraform(scene, polling={"qps": 1000, "burst": 2000}).apply(
-                    count=20,
+                scene.flux.close()
+                ours = Terraform(scene, polling={"qps": 50 * size, "burst": 100 * size})
+                # Settings that differ, if only in a comment, get a connection each.
+                authority = f"# ${{count.index}}\\n{hcl.value(scene.cluster.ca_pem)[1:-1]}"
+                own_connection = {
+                    "host": scene.route.api_url,
+                    "token": scene.cluster.tokens["client"],
+                    "cluster_ca_certificate": hcl.Expression(f'"{authority}"'),
+                }
+                ours.configure(
+                    count=size,
+                    kubernetes=own_connection,
                     path=hcl.Expression('"clusters/${count.index}"'),
                     namespace=hcl.Expression('"flux-${count.index}"'),
+                    components=SMALL["components"],
+                    kustomization_override=PLAIN_OVERRIDE + inputs.SHARED_CRDS_PATCH,
                     watch_all_namespaces=False,
+                    repository_files_mode="digest",
                     wait_for="none",
                 )
-                self.report.add("20 paths on one branch, no wait", OURS, sample)
+                with sync_objects_set_aside(scene.cluster.api):
+                    self._note_usage(f"apply of {size} resources", ours, "apply", "-auto-approve")
+                self._note_usage(f"plan of {size} resources", ours, "plan", "-detailed-exitcode")
+
+    def busy(self) -> None:
+        """The crowd is where it is most in the way: in Flux's namespace, beside our own Secrets."""
+        secrets = {f"secret-{n}.yaml": inputs.empty_secret(f"ours-{n}") for n in range(3)}
+        settings: dict[str, Any] = {
+            "additional_files": secrets,
+            "kustomization_override": PLAIN_OVERRIDE + "".join(f"- {name}\n" for name in secrets),
+            "wait_for": "none",
+        }
+        for size in 0, 10_000, 100_000:
+            with self._scene() as scene:
+                scene.flux.close()
+                scene.cluster.stop_api_server()  # it reads a full store faster than it follows one
+                for kind in crowd.KINDS:
+                    crowd.add_crowd(scene.cluster, kind, size if kind == "Secret" else size // 4)
+                scene.cluster.start_api_server()
+                ours, among = Terraform(scene), f"among {size:,} Secrets and as many other objects"
+                ours.configure(**settings)
+                self._note_usage(f"first bootstrap {among}", ours, "apply", "-auto-approve")
+                self._note_usage(f"plan {among}", ours, "plan", "-detailed-exitcode")
+                ours.configure(**settings, log_level="debug")
+                self._note_usage(f"change {among}", ours, "apply", "-auto-approve")
+                self._note_usage(f"destroy {among}", ours, "destroy", "-auto-approve")
 
     def install(self) -> None:
         self._install_from_artifact(10, synced=10)
@@ -247,15 +350,37 @@ class Benchmark:
 
 
 def main() -> None:
-    cases = ["small", "floor", "repository", "crds", "tree", "move", "fleet", "install", "artifact"]
+    cases = [
+        "small",
+        "trips",
+        "floor",
+        "repository",
+        "crds",
+        "tree",
+        "move",
+        "fleet",
+        "busy",
+        "install",
+        "artifact",
+    ]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", type=int, default=1, help="multiplies the large inputs")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument(
+        "--latency",
+        type=int,
+        metavar="MS",
+        help="the time of a round trip to the API server and to Git; trips uses 100 without it",
+    )
+    parser.add_argument("--git", choices=PROTOCOLS, default="http", help="trips uses https and ssh")
     options = parser.parse_args()
+    network = Network(options.git, options.latency)
     with Lab() as lab:
-        benchmark = Benchmark(lab.cluster(), options.runs, options.scale, not options.no_peers)
+        benchmark = Benchmark(
+            lab.cluster(), network, options.runs, options.scale, not options.no_peers
+        )
         for case in options.only:
             getattr(benchmark, case)()
     print(

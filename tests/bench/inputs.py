@@ -8,6 +8,12 @@ from pathlib import Path
 from lab.repository import Repository
 from lab.site import PATH, config_map
 
+# Fluxes that share an API server would otherwise keep it busy relabelling each other's CRDs.
+SHARED_CRDS_PATCH = """\
+patches:
+- target: {kind: CustomResourceDefinition}
+  patch: '[{"op": "remove", "path": "/metadata/labels/app.kubernetes.io~1instance"}]'
+"""
 CRD_PATCH = """\
 patches:
 - target: {kind: CustomResourceDefinition, name: '.*coreos.*'}
@@ -81,3 +87,7 @@ def kustomization_tree(applications: int) -> dict[str, str]:
         )
         files[f"apps/{name}/settings.yaml"] = config_map(name)
     return files
+
+
+def empty_secret(name: str) -> str:
+    return f"apiVersion: v1\nkind: Secret\nmetadata: {{name: {name}, namespace: flux-system}}\n"

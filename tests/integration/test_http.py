@@ -2,12 +2,17 @@
 
 import gzip
 import json
+import socket
+import subprocess
 import textwrap
 
 import pytest
 
+from lab.latency import SlowLink
+from lab.legacy_tls import LegacyTlsServer
 from lab.processes import free_port
 from lab.programs import built, run
+from lab.waiting import wait_until
 from lab.web import Response, WebServer
 
 
@@ -130,6 +135,32 @@ def test_the_machines_roots_are_found_at_run_time_unless_replaced(lab, secure, v
     assert "not trusted" in send(secure.url, env=env, ca=unrelated, only_ca=True)["error"]
 
 
+def test_an_authority_dropped_among_the_systems_is_trusted(lab, secure):
+    # The folder is replaced only in a mount namespace of the driver's own.
+    mounting = 'mount --bind "$1" /etc/ssl/certs && exec "$2"'
+    folder = lab.folder("certs")
+    command = "unshare", "-rm", "sh", "-c", mounting, "sh", folder
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no mount namespace")
+    spec = json.dumps({"requests": [{"method": "GET", "url": secure.url}]}).encode()
+    driver = built("tests/drivers/http_driver")
+    assert "not trusted" in json.loads(run(*command, driver, stdin=spec))[0]["error"]
+    (folder / "company.crt").write_text(lab.authority.root.pem)
+    assert json.loads(run(*command, driver, stdin=spec))[0].get("body") == "hello"
+
+
+def test_a_damaged_certificate_does_not_spoil_its_bundle(lab, secure):
+    damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+    assert send(secure.url, ca=damaged + lab.authority.root.pem + damaged)["body"] == "hello"
+
+
+def test_a_server_without_secure_renegotiation_is_reached_and_never_renegotiated_with(lab):
+    server = lab.own(LegacyTlsServer(lab.authority.server()))
+    assert send(server.url, ca=lab.authority.root.pem).get("body") == "hello"
+    send(server.url + "/renegotiate", ca=lab.authority.root.pem)
+    assert wait_until(lambda: server.renegotiated) == [False]
+
+
 def test_the_server_name_is_verified_in_place_of_the_host(lab, site):
     server = site(certificate=lab.authority.server("DNS:localhost"))
     ca = lab.authority.root.pem
@@ -145,6 +176,48 @@ def test_a_silent_server_ends_in_a_stall_a_deadline_or_a_cancellation(site):
     assert stalled["may_clear"]
     assert "timed out after 200ms" in send(url, {"timeout_ms": 200})["error"]
     assert "interrupted" in send(url, {"stream": True, "cancel_on_body": True})["error"]
+
+
+def test_many_threads_share_one_http2_connection(lab, cluster):
+    link = lab.own(SlowLink(cluster.port, 0.01))
+    names = [f"absent-{n}" for n in range(200)]
+    login = {"authorization": f"Bearer {cluster.tokens['client']}"}
+    base = f"https://127.0.0.1:{link.port}/api/v1/namespaces"
+
+    replies = send_all(
+        *({"url": f"{base}/{name}", **login} for name in names),
+        ca=cluster.ca_pem,
+        multiplex=True,
+        threads=40,
+    )
+
+    assert [json.loads(reply["body"])["details"]["name"] for reply in replies] == names
+    assert link.connections == 1
+
+
+def test_each_of_several_multiplexed_requests_has_its_own_end(site):
+    server = site({"/silent": Response(body=b"part", headers={"Content-Length": "99"})})
+    silent = {"url": server.url + "/silent"}
+    late, cancelled, stalled, *others = send_all(
+        silent | {"timeout_ms": 200},
+        silent | {"stream": True, "cancel_on_body": True},
+        silent,
+        *[{"url": server.url}] * 20,
+        stall_ms=2000,
+        multiplex=True,
+        threads=5,
+    )
+    assert "timed out after 200ms" in late["error"]
+    assert "interrupted" in cancelled["error"]
+    assert "sent nothing for 2s" in stalled["error"]
+    assert [reply["body"] for reply in others] == ["hello"] * 20
+
+
+def test_requests_that_wait_for_one_handshake_do_not_time_out_one_after_another():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        request = {"url": f"https://127.0.0.1:{mute.getsockname()[1]}", "timeout_ms": 10_000}
+        replies = send_all(*[request] * 60, connect_ms=500, multiplex=True, threads=60)
+    assert [reply["may_clear"] for reply in replies] == [True] * 60
 
 
 @pytest.mark.parametrize(("method", "arrivals"), [("GET", 2), ("POST", 1)])
