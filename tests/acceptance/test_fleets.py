@@ -5,9 +5,15 @@ import os
 import pytest
 
 from lab import hcl
-from lab.site import http_access
+from lab.site import PLAIN_OVERRIDE, http_access
 
 LARGE = bool(os.getenv("FLUX_LARGE_FLEET"))
+
+# Without this, the Fluxes that share an API server keep it busy relabelling each other's CRDs.
+SAME_CRDS = f"""{PLAIN_OVERRIDE}patches:
+- target: {{kind: CustomResourceDefinition}}
+  patch: '[{{"op": "remove", "path": "/metadata/labels/app.kubernetes.io~1instance"}}]'
+"""
 
 
 @pytest.fixture
@@ -69,6 +75,7 @@ def test_twenty_or_sixty_resources_share_one_fetch_and_few_pushes(
     configure(
         {str(n): member(clusters[n % 2], f"clusters/{n}", namespace=f"n{n}") for n in range(count)},
         components=["source-controller", "kustomize-controller"],
+        kustomization_override=SAME_CRDS,
         watch_all_namespaces=False,
         repository_files_mode="digest",
         wait_for="none",
@@ -76,7 +83,6 @@ def test_twenty_or_sixty_resources_share_one_fetch_and_few_pushes(
 
     terraform.apply(f"-parallelism={parallelism}")
 
-    print(git_http.counts)
     assert git_http.counts["fetches"] == 1
     assert git_http.counts["pushes"] <= count / 4
     assert len(repository.log()) == 1 + count
