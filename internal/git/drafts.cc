@@ -31,7 +31,7 @@ Result<std::shared_ptr<const Draft>> WriteDraft(const Context& context,
   links.tree = edited.root;
   edited.new_objects.push_back(TRY(writer.Write(links, change.message, context.clock().WallNow())));
 
-  const auto draft = std::make_shared<Draft>();
+  auto draft = std::make_shared<Draft>();
   draft->commit = TRY(ObjectId(edited.new_objects.back()));
   for (Object& object : edited.new_objects) {
     std::string id = TRY(ObjectId(object));

@@ -129,22 +129,33 @@ void ObjectStore::AddSnapshot(const std::string& commit) {
 
 void ObjectStore::AddDraft(const std::shared_ptr<const Draft>& draft) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(drafts_, [](const auto& held) { return held.expired(); });
-  drafts_.push_back(draft);
+  std::erase_if(drafts_, [](const auto& held) { return held.draft.expired(); });
+  drafts_.push_back({draft});
 }
 
 std::shared_ptr<const Draft> ObjectStore::FindDraft(const std::string& commit) {
-  for (const std::shared_ptr<const Draft>& draft : Drafts()) {
-    if (draft->commit == commit) return draft;
+  const std::lock_guard lock(mutex_);
+  for (const HeldDraft& held : drafts_) {
+    std::shared_ptr<const Draft> draft = held.draft.lock();
+    if (draft && held.is_pending && draft->commit == commit) return draft;
   }
   return nullptr;
+}
+
+void ObjectStore::EndDrafts(const Draft* top) {
+  const std::lock_guard lock(mutex_);
+  for (const Draft* draft = top; draft != nullptr; draft = draft->parent.get()) {
+    for (HeldDraft& held : drafts_) {
+      if (held.draft.lock().get() == draft) held.is_pending = false;
+    }
+  }
 }
 
 std::vector<std::shared_ptr<const Draft>> ObjectStore::Drafts() {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<const Draft>> alive;
   for (const auto& held : drafts_) {
-    if (auto draft = held.lock()) alive.push_back(std::move(draft));
+    if (auto draft = held.draft.lock()) alive.push_back(std::move(draft));
   }
   return alive;
 }

@@ -36,8 +36,10 @@ class ObjectStore {
 
   // Lets Read() find a draft's objects, for as long as anyone holds the draft.
   void AddDraft(const std::shared_ptr<const Draft>& draft);
-  // Null unless `commit` is such a draft.
+  // Null unless `commit` is such a draft, and is yet to be pushed.
   std::shared_ptr<const Draft> FindDraft(const std::string& commit);
+  // Notes that the push of `top` and the drafts below it is over, however it went.
+  void EndDrafts(const Draft* top);
 
   // Forgets everything, on disk too, after damage has been found.
   void Clear();
@@ -50,7 +52,11 @@ class ObjectStore {
   std::mutex mutex_;
   std::shared_ptr<git_odb> database_;  // opened at first use
   std::vector<std::string> snapshots_;
-  std::vector<std::weak_ptr<const Draft>> drafts_;
+  struct HeldDraft {
+    std::weak_ptr<const Draft> draft;
+    bool is_pending = true;
+  };
+  std::vector<HeldDraft> drafts_;
   bool use_earlier_packs_ = true;  // a read-only cache keeps its damage after Clear()
 };
 

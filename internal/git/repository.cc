@@ -31,6 +31,19 @@ Result<std::string> PackOf(const Draft* top) {
   return BuildPack(objects);
 }
 
+void KeepPushed(const Context& context, ObjectStore& store, const Draft& top,
+                const std::string& pack) {
+  const Status kept =
+      store.AddPack(context, top.commit, [&](const auto& sink) { return sink(pack); });
+  if (!kept) {
+    Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
+    return;
+  }
+  for (const Draft* draft = top.parent.get(); draft != nullptr; draft = draft->parent.get())
+    store.AddSnapshot(draft->commit);
+  store.AddSnapshot(top.commit);  // so that it is the newest
+}
+
 }  // namespace
 
 template <typename Attempt>
@@ -74,7 +87,7 @@ Result<BranchPosition> Repository::FindBranch(const Context& context, const std:
   return OnConnection(context, [&]() -> Result<BranchPosition> {
     Refs refs = TRY(ListSince(context, {ref, "HEAD"}, asked));
     const bool exists = refs.contains(ref);
-    const BranchPosition position{refs[exists ? ref : "HEAD"], exists};
+    BranchPosition position{refs[exists ? ref : "HEAD"], exists};
     Remember(ref, position);
     return position;
   });
@@ -207,18 +220,9 @@ PushOutcome Repository::Push(const Context& context, RefUpdate update, const Dra
   const std::string& tip = outcome.status ? update.new_commit : outcome.found_at;
   Remember(update.ref, tip.empty() ? std::nullopt : std::optional(BranchPosition{tip, true}));
   lock->reset();
-  if (!outcome.status || top == nullptr) return outcome;
-
-  ObjectStore& store = shared_->store;
-  const Status kept =
-      store.AddPack(context, top->commit, [&](const auto& sink) { return sink(update.pack); });
-  if (!kept) {
-    Log(LogLevel::kDebug, "git: not keeping what was pushed: {}", kept.error().message);
-    return outcome;
-  }
-  for (const Draft* draft = top->parent.get(); draft != nullptr; draft = draft->parent.get())
-    store.AddSnapshot(draft->commit);
-  store.AddSnapshot(top->commit);  // so that it is the newest
+  if (outcome.status && top != nullptr) KeepPushed(context, shared_->store, *top, update.pack);
+  // If a push landed though it seemed to fail, its commits must now be fetched like any others.
+  shared_->store.EndDrafts(top);
   return outcome;
 }
 

@@ -7,6 +7,7 @@ import stat
 import pytest
 
 from drivers.git_driver import GitDriver, access_to
+from lab.faults import Fault
 from lab.programs import bound_by_file_modes, make_read_only
 
 MEBIBYTE = 1 << 20
@@ -51,6 +52,19 @@ def test_a_push_after_a_read_lists_nothing_again(lab, git_http, repository, file
         "refs?service=git-receive-pack",
         "git-receive-pack",
     ]
+
+
+def test_a_push_whose_reply_was_lost_leaves_the_cache_whole(lab, git_http, cache, files):
+    proxy = lab.faulty_git(git_http)
+    proxy.inject(Fault.LOST_REPLY, lambda request: request.path.endswith("/git-receive-pack"))
+    access = {"url": f"{proxy.url}/fleet.git", "username": "git", "password": git_http.password}
+    git = GitDriver(lab, access, cache=cache)
+    git.at_once([{"call": "commit", "files": {f"{n}/a": str(n)}} for n in range(4)])
+    git("commit", files={"last": "1"})
+    git_http.requests.clear()
+    paths = [f"{n}/a" for n in range(4)]
+    assert len(GitDriver(lab, access, cache=cache)("read_branch", read=paths)["files"]) == 4
+    assert git_http.counts["fetches"] == 0
 
 
 def test_a_server_that_has_lost_version_2_is_still_read(run, git_http, repository, files):

@@ -165,9 +165,9 @@ def test_a_stalled_server_is_left_at_the_deadline_or_on_cancellation(lab, git, g
         git.receive()
 
 
-@pytest.mark.parametrize(("kind", "status"), [("ref_lists", 429), ("pushes", 502)])
-def test_a_busy_or_failing_host_is_outlasted(git, git_http, kind, status):
-    refusals = [Response(status)] * 8  # more than a wrong address gets
+@pytest.mark.parametrize(("kind", "status", "times"), [("ref_lists", 429, 8), ("pushes", 502, 10)])
+def test_a_busy_or_failing_host_is_outlasted(git, git_http, kind, status, times):
+    refusals = [Response(status)] * times  # more than a wrong address gets
     git_http.before = lambda request: refusals.pop() if refusals and request.kind == kind else None
     assert git("commit", files={"a": "2"})["pushed"]
     assert not refusals
