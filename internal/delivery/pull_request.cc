@@ -68,7 +68,7 @@ Result<std::optional<Review>> Propose(const Destination& destination, Forge& for
   if (commit.changes.empty()) return std::nullopt;
   TRY(CheckBaseExists(base));
 
-  const forge::Draft draft =
+  forge::Draft draft =
       DraftFor(commit, RequestBranchName(destination), base.name, settings.message_appendix);
   std::optional<PullRequest> request = TRY(forge.FindOpen(context, draft.head));
   RequestBranch branch =
@@ -81,6 +81,7 @@ Result<std::optional<Review>> Propose(const Destination& destination, Forge& for
   if (!request) {
     request = TRY(OpenOnce(context, forge, draft));
   } else if (!IsBodyFor(request->body, commit.changes) || request->base != draft.base) {
+    draft.body = ReplaceOwnPart(request->body, draft.body);
     TRY(forge.Update(context, request->number, draft));
   }
   const std::set<std::string>& labels = settings.pull_request.labels;
@@ -101,7 +102,7 @@ Status Retire(const Destination& destination, Forge& forge) {
   const std::optional<PullRequest> request = TRY(forge.FindOpen(context, branch.lease.branch));
   if (request) {
     Log(LogLevel::kInfo, "closing pull request {}", request->url);
-    TRY(forge.Close(context, request->number, kWithdrawnBody));
+    TRY(forge.Close(context, request->number, WithdrawnBody(request->body)));
   }
   if (!TRY(HasNoWorkOfOthers(branch, base))) {
     destination.warnings.Add(
@@ -208,8 +209,9 @@ class PullRequestDelivery final : public PushDelivery {
   Result<std::string> DescribeUnmerged(const Destination& destination) const override {
     const std::string commit = TRY(FindRequestBranch(destination));
     if (commit.empty()) return "";
-    const std::unique_ptr<Forge> forge = TRY(open_forge_(destination.repository.settings()));
     const std::string head = RequestBranchName(destination);
+    const std::unique_ptr<Forge> forge =
+        TRY(While("asking about branch " + head, open_forge_(destination.repository.settings())));
     if (forge->has_api()) {
       const std::optional<PullRequest> request = TRY(forge->FindOpen(destination.context, head));
       return request ? fmt::format("Pull request {}{}", request->url, kIsNotMerged) : "";

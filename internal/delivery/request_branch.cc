@@ -39,6 +39,38 @@ Result<std::string_view> FindSeal(git::Remote& remote, const Context& context,
   return "";
 }
 
+// Notes in `branch` what a commit without a seal changes. If it merges the base, the files that it
+// takes from there as they are go to `merged_in` instead.
+Status AddOthersCommit(const Destination& destination, const source::Branch& base,
+                       const std::string& commit, const git::CommitDetails& details,
+                       RequestBranch& branch, FileChanges& merged_in) {
+  git::Remote& remote = *destination.repository.remote();
+  const Context& context = destination.context;
+  const std::vector<std::string>& paths = details.changed_paths;
+  branch.has_other_commits = true;
+  FileChanges before = TRY(ContentAt(remote, context, details.parents.front(), paths));
+  if (const std::string& merged = details.parents.back();
+      details.parents.size() == 2 && TRY(remote.Descends(context, base.tip.id, merged))) {
+    if (branch.fork.empty()) branch.fork = merged;
+    const FileChanges in_base = TRY(ContentAt(remote, context, merged, paths));
+    for (const auto& [path, content] : TRY(ContentAt(remote, context, commit, paths))) {
+      if (content == in_base.at(path)) merged_in.insert(before.extract(path));
+    }
+  }
+  for (auto& [path, content] : before) branch.undo_of_others[path] = std::move(content);
+  return {};
+}
+
+// The files of `changes` that the base has changed since the branch left it.
+Result<std::vector<std::string>> ListConflicts(const Destination& destination,
+                                               const RequestBranch& branch,
+                                               const source::Branch& base,
+                                               const FileChanges& changes) {
+  const git::Snapshot fork =
+      TRY(destination.repository.remote()->ReadCommit(destination.context, branch.fork));
+  return ListDifferingPaths(*fork.files, *base.tip.files, changes);
+}
+
 // Whether the branch, which has only the provider's commits, is still a request for `changes`.
 Result<bool> StillProposes(const Destination& destination, const RequestBranch& branch,
                            const source::Branch& base, const FileChanges& changes) {
@@ -48,8 +80,7 @@ Result<bool> StillProposes(const Destination& destination, const RequestBranch& 
   if (branch.fork == base.tip.id) return true;
   // The base has moved on. A new commit would dismiss approvals, so it is made only if it must be.
   git::Remote& remote = *destination.repository.remote();
-  const git::Snapshot fork = TRY(remote.ReadCommit(destination.context, branch.fork));
-  return TRY(ListDifferingPaths(*fork.files, *base.tip.files, changes)).empty() &&
+  return TRY(ListConflicts(destination, branch, base, changes)).empty() &&
          TRY(remote.Descends(destination.context, base.tip.id, branch.fork)) &&
          !TRY(remote.Descends(destination.context, base.tip.id, branch.lease.commit));
 }
@@ -107,30 +138,33 @@ Result<std::string> FindRequestBranch(const Destination& destination) {
 
 Result<RequestBranch> ReadRequestBranch(const Destination& destination, const std::string& commit,
                                         const source::Branch& base) {
-  RequestBranch branch{.lease = {RequestBranchName(destination), commit}, .fork = commit};
+  RequestBranch branch{.lease = {RequestBranchName(destination), commit}};
   if (!branch.exists()) return branch;
   git::Remote& remote = *destination.repository.remote();
   const Context& context = destination.context;
   branch.files = TRY(remote.ReadCommit(context, commit)).files;
+  FileChanges merged_in;
+  // From the newest commit to the oldest.
+  std::string at = commit;
   for (int count = 0; count < kMaxCommits; ++count) {
-    const git::CommitDetails details = TRY(remote.DescribeCommit(context, branch.fork));
-    const std::string_view seal = TRY(FindSeal(remote, context, branch.fork, details));
+    const git::CommitDetails details = TRY(remote.DescribeCommit(context, at));
+    const std::string_view seal = TRY(FindSeal(remote, context, at, details));
+    const bool is_in_base = seal.empty() && TRY(remote.Descends(context, base.tip.id, at));
     if (!seal.empty()) {
       branch.our_paths.insert(details.changed_paths.begin(), details.changed_paths.end());
-    } else if (TRY(remote.Descends(context, base.tip.id, branch.fork))) {
-      return branch;
-    } else if (details.parents.empty()) {
-      break;
-    } else {
-      branch.has_other_commits = true;
-      if (details.parents.size() == 1) {
-        for (auto& [path, content] :
-             TRY(ContentAt(remote, context, details.parents.front(), details.changed_paths)))
-          branch.undo_of_others[path] = std::move(content);
-      }
+    } else if (!is_in_base) {
+      if (details.parents.empty()) break;
+      TRY(AddOthersCommit(destination, base, at, details, branch, merged_in));
     }
-    branch.fork = details.parents.front();
-    if (seal == kFirstSeal) return branch;
+    if (!is_in_base) at = details.parents.front();
+    if (!is_in_base && seal != kFirstSeal) continue;
+
+    if (branch.fork.empty()) branch.fork = at;
+    // Whoever merged the base has decided what such a file is to hold.
+    for (auto& [path, content] : merged_in) {
+      if (branch.our_paths.contains(path)) branch.undo_of_others[path] = std::move(content);
+    }
+    return branch;
   }
   return Refuse("The pull request's branch is in other use",
                 fmt::format("Branch {} does not lead back to branch {} within {} commits. The "
@@ -172,8 +206,21 @@ Result<bool> HasNoWorkOfOthers(const RequestBranch& branch, const source::Branch
 Result<RequestBranch> PutCommit(const Destination& destination, const RequestBranch& branch,
                                 const source::Branch& base, const Commit& commit,
                                 bool is_in_review) {
-  if (branch.has_other_commits && (is_in_review || !TRY(HasNoWorkOfOthers(branch, base))))
-    return AddFollowUp(destination, branch, base, commit);
+  std::vector<std::string> conflicts;
+  if (branch.exists()) conflicts = TRY(ListConflicts(destination, branch, base, commit.changes));
+  if (branch.has_other_commits) {
+    const bool may_be_rewritten = TRY(HasNoWorkOfOthers(branch, base));
+    if (conflicts.empty() && (is_in_review || !may_be_rewritten))
+      return AddFollowUp(destination, branch, base, commit);
+    if (!may_be_rewritten) {
+      return Refuse(
+          "The pull request has a conflict",
+          fmt::format("These files have changed on branch {}:{}\n\nThe provider cannot "
+                      "rebuild branch {}, since it has someone else's work. Save what you "
+                      "need of it, delete it, and apply again.",
+                      Quote(base.name), Bullets(conflicts), Quote(branch.lease.branch)));
+    }
+  }
   if (branch.exists() && !branch.has_other_commits &&
       TRY(StillProposes(destination, branch, base, commit.changes)))
     return branch;
@@ -183,10 +230,7 @@ Result<RequestBranch> PutCommit(const Destination& destination, const RequestBra
 
   // A server may forbid forced pushes on every branch. A commit on top then does the same, unless
   // the base has changed the same files.
-  const git::Snapshot fork =
-      TRY(destination.repository.remote()->ReadCommit(destination.context, branch.fork));
-  if (TRY(ListDifferingPaths(*fork.files, *base.tip.files, commit.changes)).empty())
-    return AddFollowUp(destination, branch, base, commit);
+  if (conflicts.empty()) return AddFollowUp(destination, branch, base, commit);
   return AppendNote("Delete that branch, and apply again.", std::move(pushed));
 }
 

@@ -17,10 +17,11 @@ namespace flux::delivery {
 struct RequestBranch {
   git::Lease lease;
   std::shared_ptr<const FileView> files;  // null if the branch does not exist
-  std::string fork;                       // the commit that it started from
-  std::set<std::string> our_paths;        // the files that the provider's commits change
+  // The commit of the base that it started from, or that was last merged into it.
+  std::string fork;
+  std::set<std::string> our_paths;  // the files that the provider's commits change
   // The files that other people's commits change, each with the content that it had before them.
-  // What a merge brought in is not among them.
+  // What a merge brought in from the base is among them only if the provider changes that file too.
   FileChanges undo_of_others;
   bool has_other_commits = false;
 

@@ -14,8 +14,13 @@ namespace {
 constexpr size_t kMaxCodeBytes = 50'000;
 constexpr size_t kMaxDirectoryBytes = 150;
 
-std::string Marker(const FileChanges& changes) {
-  return fmt::format("<!-- flux-change {} -->", DigestChanges(changes));
+// The provider's part of a body is between two comments. The second says which change it is about.
+constexpr std::string_view kStart = "<!-- flux-start -->";
+constexpr std::string_view kMarkerStart = "<!-- flux-change ";
+constexpr std::string_view kMarkerEnd = " -->";
+
+std::string Marker(std::string_view digest) {
+  return fmt::format("{}{}{}", kMarkerStart, digest, kMarkerEnd);
 }
 
 // The fence is longer than any run of backticks in the text, so the text cannot end it.
@@ -54,14 +59,29 @@ forge::Draft DraftFor(const Commit& commit, std::string head, std::string base,
   return {.head = std::move(head),
           .base = std::move(base),
           .title = directory.empty() ? commit.subject : commit.subject + " in " + directory,
-          .body = fmt::format(
-              "{}\n\nThe Terraform provider for Flux opened this request. To change it, change the "
-              "Terraform configuration and apply again.\n\n{}",
-              CodeBlock(lines), Marker(commit.changes))};
+          .body = fmt::format("{}\n\n{}\n\nThe Terraform provider for Flux opened this request. To "
+                              "change it, change the "
+                              "Terraform configuration and apply again.\n\n{}",
+                              kStart, CodeBlock(lines), Marker(DigestChanges(commit.changes)))};
+}
+
+std::string ReplaceOwnPart(std::string_view body, std::string_view part) {
+  const size_t start = body.find(kStart);
+  const size_t end = body.find(kMarkerEnd, body.rfind(kMarkerStart));
+  if (end == std::string_view::npos || start > end)
+    return std::string(Trim(fmt::format("{}\n\n{}", body, part)));
+  return fmt::format("{}{}{}", body.substr(0, start), part, body.substr(end + kMarkerEnd.size()));
+}
+
+std::string WithdrawnBody(std::string_view body) {
+  return ReplaceOwnPart(
+      body, fmt::format("{}\n\nThe Terraform provider for Flux closed this request, because its "
+                        "configuration no longer needs the change.\n\n{}",
+                        kStart, Marker("none")));
 }
 
 bool IsBodyFor(std::string_view body, const FileChanges& changes) {
-  return body.contains(Marker(changes));
+  return body.contains(Marker(DigestChanges(changes)));
 }
 
 std::string NameOf(const forge::PullRequest& request, std::string_view head) {

@@ -34,6 +34,11 @@ Lines DescribeMove(const Request& request) {
   const InstallationRecord& record = request.prior->record;
   const manifests::SyncOptions& sync = request.spec.files.sync;
   if (!request.spec.is_self_managed() || record.url.empty() || record.IsAt(sync)) return {};
+  if (request.spec.git_owns_files()) {
+    return {
+        fmt::format("Read Flux's files from branch {} of {}, and follow the source that they name",
+                    sync.branch, sync.url)};
+  }
   return {fmt::format("Move from branch {} of {} to branch {} of {}", record.branch, record.url,
                       sync.branch, sync.url)};
 }
@@ -58,7 +63,7 @@ Result<Lines> DescribeUpgrade(const Operation& operation, const Request& request
   std::optional<release::Version> from;
   if (before) from = forecast::FluxVersionOf(before->objects);
   // Git may have the release already, from a merge or from an apply that failed.
-  if ((!from || from == to) && !request.spec.git_owns_files()) {
+  if ((!from || from == to) && request.prior != nullptr && !request.spec.git_owns_files()) {
     const auto recorded =
         release::ParseVersion(ConfiguredVersion(request.prior->spec.files.components));
     if (recorded && ConfiguredVersion(request.spec.files.components) != recorded->ToString())
@@ -127,16 +132,18 @@ Lines ListStatedChanges(const Request& request) {
 
 Result<Lines> ListChanges(const Operation& operation, const Request& request,
                           const forecast::PlannedChange& change) {
-  if (request.prior == nullptr) return ListChangesOfCreate(request);
+  // The plan of a create cannot know that Git has Flux's files already, but its commit can.
+  const bool creates = request.prior == nullptr;
+  if (creates && !change.former.build) return ListChangesOfCreate(request);
   const std::optional<forecast::FluxBuild> before =
       TRY(FindFormerBuild(operation, request, change));
-  Lines lines = DescribeMove(request);
+  Lines lines = creates ? TRY(ListChangesOfCreate(request)) : DescribeMove(request);
   Append(lines, TRY(DescribeUpgrade(operation, request, change, before)));
-  Append(lines, request.stated_changes);
+  if (!creates) Append(lines, request.stated_changes);
   if (before)
     Append(lines,
            checks::DescribeObjectChanges(before->objects, change.desired.of_our_branch().objects));
-  Append(lines, DescribeCommit(request.spec, change.commit));
+  if (!creates) Append(lines, DescribeCommit(request.spec, change.commit));
   return WithoutControlCharacters(std::move(lines));
 }
 

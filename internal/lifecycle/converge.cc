@@ -12,6 +12,7 @@
 #include "internal/lifecycle/deliver.h"
 #include "internal/lifecycle/finish.h"
 #include "internal/lifecycle/forecast.h"
+#include "internal/lifecycle/open_request.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/read_ahead.h"

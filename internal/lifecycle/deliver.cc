@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "internal/base/encoding.h"
 #include "internal/cluster/apply.h"
 #include "internal/cluster/migration.h"
 #include "internal/cluster/suspending.h"
@@ -13,6 +12,7 @@
 #include "internal/forecast/move.h"
 #include "internal/lifecycle/change_list.h"
 #include "internal/lifecycle/forecast.h"
+#include "internal/lifecycle/open_request.h"
 #include "internal/lifecycle/render.h"
 #include "internal/manifests/file_record.h"
 #include "internal/release/version.h"
@@ -161,34 +161,12 @@ Result<delivery::Delivered> DeliverForMerge(const Operation& operation, const Re
                                             const cluster::PendingWrites& pending) {
   const cluster::Installation& installation = checked.reading.installation;
   if (LabelsOverrideFirst(request, checked)) TRY(LabelOverride(operation, request, checked));
-  if (forecast::MovesFlux(installation, *checked.change) && !pending.unprotected.empty())
-    TRY(cluster::ProtectLiveObjects(operation, installation.root, pending));
+  TRY(PrepareForMerge(operation, request, checked, pending));
   CheckedChange current = checked;
   return request.spec.delivery->Deliver(
       DestinationFor(operation, request, checked.reading), [&](const source::Branch& base) {
         return CommitOn(operation, request, base, installation, current);
       });
-}
-
-Status WithdrawUnmerged(const Operation& operation, const Request& request,
-                        const CheckedChange& checked) {
-  const Spec& last = request.prior != nullptr && !request.spec.delivery->needs_merge()
-                         ? request.prior->spec
-                         : request.spec;
-  return last.delivery->Withdraw(DestinationFor(operation, request, checked.reading));
-}
-
-delivery::Destination DestinationOf(const Operation& operation, const Spec& spec,
-                                    const PriorState* prior, const source::Repository& repository,
-                                    const std::string& cluster_id) {
-  // A failed create stores no state, and the path may change while a request is open. So a resource
-  // is known by its cluster, and by its path only if it may not read the cluster's ID.
-  std::string key = prior != nullptr ? prior->record.identity.cluster_id : "";
-  if (key.empty()) key = cluster_id;
-  if (key.empty())
-    key = CleanPath((prior != nullptr ? prior->spec : spec).files.sync.path).value_or("");
-  return {operation.context, repository, operation.warnings,
-          fmt::format("{}-{}", spec.namespace_name(), HexEncode(Sha256(key)).substr(0, 12))};
 }
 
 Status LabelOverrideOfNewInstall(const Operation& operation, const Request& request,

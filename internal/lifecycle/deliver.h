@@ -60,20 +60,10 @@ Result<DeliveredChange> Deliver(const Operation& operation, const Request& reque
                                 std::string_view written_so_far);
 
 // For a delivery that needs a merge, in place of Deliver(). It returns once the commit has been
-// merged, and the pipeline must then start again. Flux may sync the merge with no provider running,
-// so the labels that make that safe come first.
+// merged, and the pipeline must then start again. PrepareForMerge() comes first.
 Result<delivery::Delivered> DeliverForMerge(const Operation& operation, const Request& request,
                                             const CheckedChange& checked,
                                             const cluster::PendingWrites& pending);
-
-// Takes back a pull request of an earlier run, in this mode or the prior state's.
-Status WithdrawUnmerged(const Operation& operation, const Request& request,
-                        const CheckedChange& checked);
-
-// `prior` is null for a create, and `cluster_id` is that of the cluster that answers.
-delivery::Destination DestinationOf(const Operation& operation, const Spec& spec,
-                                    const PriorState* prior, const source::Repository& repository,
-                                    const std::string& cluster_id);
 
 // Deliver() sets cluster::kUnfinishedOverrideLabel only on an existing Flux. This sets it for a new
 // install, once the claim has created the Namespace.

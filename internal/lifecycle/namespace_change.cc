@@ -21,7 +21,9 @@ Status CheckNamespaceChange(const Operation& operation, const Spec& spec, const 
   const source::Repository repository = TRY(OpenRepository(operation, {spec, &prior}));
   const source::Branch present = TRY(repository.ReadBranch(operation.context));
   source::Branch after_destroy = present;
-  if (prior.spec.destroy_removes_files())
+  // A destroy does not wait long for a merge, so the create may still find the files.
+  const bool needs_merge = prior.spec.delivery->needs_merge();
+  if (prior.spec.destroy_removes_files() && !needs_merge)
     after_destroy.tip =
         present.tip.WithChanges(TRY(delivery::RemovalsOf(prior.file_record(), *present.tip.files)));
 
@@ -42,8 +44,11 @@ Status CheckNamespaceChange(const Operation& operation, const Spec& spec, const 
       forecast::IsWithin(former.directory, paths.root) &&
       TRY(change->commit.after.files->Stat(former.directory)) != FileView::Kind::kMissing;
   former.namespace_stays = prior.spec.keep_namespace || prior.record.namespace_is_foreign;
-  return checks::CheckMayLeaveNamespace(former, forecast, cluster::RootRef(spec.namespace_name()),
-                                        spec.files.components.options.watch_all_namespaces);
+  Status checked =
+      checks::CheckMayLeaveNamespace(former, forecast, cluster::RootRef(spec.namespace_name()),
+                                     spec.files.components.options.watch_all_namespaces);
+  if (!needs_merge) return checked;
+  return AppendNote("Merge the destroy's pull request before that apply.", std::move(checked));
 }
 
 }  // namespace flux::lifecycle

@@ -19,7 +19,7 @@
 #include "internal/cluster/suspension.h"
 #include "internal/delivery/kustomization_file.h"
 #include "internal/forecast/desired_state.h"
-#include "internal/lifecycle/deliver.h"
+#include "internal/lifecycle/open_request.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/pauses.h"
 #include "internal/lifecycle/read.h"
@@ -174,19 +174,6 @@ Result<Observation> ObserveTakeovers(const PriorState& prior, const GitAndCluste
   return observation;
 }
 
-// An open request is drift, so that there is an apply to close it if its change is reverted.
-Result<std::string> DescribeUnmerged(const Operation& operation, const PriorState& prior,
-                                     const GitAndCluster& seen) {
-  if (!seen.branch) return "";
-  Result<std::string> unmerged = prior.spec.delivery->DescribeUnmerged(
-      DestinationOf(operation.Under(operation.context.WithTimeout(source::kProbeTimeout)),
-                    prior.spec, &prior, seen.repository, seen.installation.cluster_id));
-  if (unmerged) return unmerged;
-  TRY(operation.context.Check());
-  operation.warnings.Add("Cannot tell whether a pull request is open", unmerged.error().message);
-  return "";
-}
-
 Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
                                    const GitAndCluster& seen, bool may_follow_upgrade) {
   Observation observation = TRY(ObserveTakeovers(prior, seen, may_follow_upgrade));
@@ -231,8 +218,12 @@ Result<Observation> ObserveOwnFlux(const Operation& operation, PriorState prior,
   }
   for (std::string& entry : TRY(DescribeSuppliedDrift(operation, prior.spec.supplied)))
     observation.drift.push_back(std::move(entry));
-  if (std::string unmerged = TRY(DescribeUnmerged(operation, prior, seen)); !unmerged.empty())
-    observation.drift.push_back(std::move(unmerged));
+  // An open request is drift, so that there is an apply to close it if its change is reverted.
+  if (seen.branch) {
+    std::string unmerged =
+        TRY(DescribeUnmerged(operation, prior, seen.repository, seen.installation));
+    if (!unmerged.empty()) observation.drift.push_back(std::move(unmerged));
+  }
   Log(LogLevel::kInfo, "found {} differences in Git and the cluster", observation.drift.size());
   return observation;
 }

@@ -7,12 +7,32 @@
 #include "internal/manifests/secrets.h"
 #include "internal/source/cluster_credential.h"
 #include "internal/source/found_credential.h"
+#include "internal/source/ref_choice.h"
 
 namespace flux::lifecycle {
 namespace {
 
 ObjectRef SourceSecretOf(const Spec& spec) {
   return cluster::SecretRef(spec.namespace_name(), spec.files.sync.secret_name);
+}
+
+// If Git owns Flux's files, they say which Secret the root source reads.
+ObjectRef SourceSecretOf(const Spec& spec, const Node& source) {
+  const std::string& name = source["spec"]["secretRef"]["name"].AsString();
+  if (!spec.git_owns_files() || name.empty() || name.contains("${")) return SourceSecretOf(spec);
+  return cluster::SecretRef(spec.namespace_name(), name);
+}
+
+// Whether the provider's credential is of the kind, and for the repository, that `source` needs.
+bool CredentialSuits(const Spec& spec, const Node& source) {
+  const std::string& url = source["spec"]["url"].AsString();
+  const std::string& ours = spec.files.sync.url;
+  return source::RepositoryKey(url) == source::RepositoryKey(ours) &&
+         url.starts_with("ssh://") == ours.starts_with("ssh://");
+}
+
+bool ProviderApplied(const Node& live) {
+  return !cluster::ApplyEntryOf(live, cluster::kFieldManager).is_null();
 }
 
 ObjectRef PullSecretOf(const Spec& spec) {
@@ -33,17 +53,21 @@ Result<cluster::SecretChanges> CompareSourceSecret(const Operation& operation, c
                                                    const Node& source,
                                                    const cluster::Installation& installation,
                                                    bool may_be_foreign) {
-  const ObjectRef ref = SourceSecretOf(spec);
+  const ObjectRef ref = SourceSecretOf(spec, source);
   const bool is_used = source["spec"]["secretRef"]["name"].AsString() == ref.name;
-  if (!spec.manage_source_secret || (!is_used && spec.files.anonymous)) return {};
+  const bool is_named_by_git = ref != SourceSecretOf(spec);
+  if (!spec.manage_source_secret || (spec.files.anonymous && (!is_used || is_named_by_git)) ||
+      (spec.git_owns_files() && !CredentialSuits(spec, source)))
+    return {};
   const Environment& environment = operation.environment;
   Node desired = manifests::SourceSecret(
       ref.name, ref.ns, TRY(source::CredentialsForCluster(operation.context, repository)));
   const Node live = TRY(ReadSecret(operation, repository, installation, ref));
   cluster::SecretChanges result;
+  if (is_named_by_git && !live.is_null() && !ProviderApplied(live)) return result;
   if (cluster::IsAppliedByFlux(live)) {
     result.keeps_found_login = !source::FailsOnCredentials(installation.source);
-  } else if (may_be_foreign && !environment.git.pull && is_used &&
+  } else if (may_be_foreign && !is_named_by_git && !environment.git.pull && is_used &&
              !source::HaveSameLogin(live, desired)) {
     result.keeps_found_login =
         TRY(source::HasWorkingLogin(operation.context, environment.git, environment.open_remote,
@@ -98,16 +122,20 @@ Result<bool> SecretIsForeign(const Operation& operation, const PriorState& prior
   const Node live = TRY(WithSummary(
       cluster::kCannotReadCluster,
       cluster::GetOrNull(operation, SourceSecretOf(prior.spec), /*metadata_only=*/true)));
-  return cluster::ApplyEntryOf(live, cluster::kFieldManager).is_null();
+  return !ProviderApplied(live);
 }
 
 Result<std::vector<ObjectRef>> FindSecretsToDelete(const Operation& operation,
-                                                   const PriorState& prior,
-                                                   const ObjectRefs& owned) {
+                                                   const PriorState& prior, const ObjectRefs& owned,
+                                                   const Node& live_source) {
   const Spec& spec = prior.spec;
   ObjectRefs managed;
   if (!TRY(SecretIsForeign(operation, prior)) && spec.manage_source_secret)
     managed.insert(SourceSecretOf(spec));
+  if (const ObjectRef named = SourceSecretOf(spec, live_source);
+      spec.manage_source_secret && named != SourceSecretOf(spec) &&
+      ProviderApplied(TRY(cluster::GetOrNull(operation, named, /*metadata_only=*/true))))
+    managed.insert(named);
   if (spec.manage_pull_secret) managed.insert(PullSecretOf(spec));
   for (const ObjectRef& ref :
        TRY(cluster::FindSuppliedToDelete(operation, spec.namespace_name(), spec.supplied)))

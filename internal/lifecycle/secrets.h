@@ -18,7 +18,8 @@ namespace flux::lifecycle {
 //
 // A Secret that a Kustomization applies is left alone, unless the live source says that its
 // credential is refused. If the Git Secret `may_be_foreign` and git.pull is not set, another login
-// that works is left alone too.
+// that works is left alone too. If Git owns Flux's files, the Git Secret is the one that `source`
+// names, and is left alone if it is someone else's or if the provider's credential would not suit.
 Result<cluster::SecretChanges> CompareSecrets(const Operation& operation, const Spec& spec,
                                               const source::Repository& repository,
                                               const Node& source,
@@ -35,8 +36,8 @@ Result<bool> SecretIsForeign(const Operation& operation, const PriorState& prior
 // The Secrets and the supplied ConfigMaps that a destroy deletes. `owned` are the objects that the
 // root lists as owned.
 Result<std::vector<ObjectRef>> FindSecretsToDelete(const Operation& operation,
-                                                   const PriorState& prior,
-                                                   const ObjectRefs& owned);
+                                                   const PriorState& prior, const ObjectRefs& owned,
+                                                   const Node& live_source);
 
 // After an update, deletes the Secrets that the provider wrote under names which `spec` no longer
 // has.

@@ -30,6 +30,8 @@ Result<std::optional<manifests::FilesSpec>> ReadSettingsInGit(const Operation& o
   }
   const std::string sync_text = TRY(read(paths.sync));
   if (const auto sync = manifests::RecoverSync(sync_text)) {
+    spec.sync.url = sync->url;
+    spec.sync.branch = sync->branch;
     spec.sync.interval = sync->interval;
     spec.sync.recurse_submodules = sync->recurse_submodules;
     if (!sync->secret_name.empty()) spec.sync.secret_name = sync->secret_name;

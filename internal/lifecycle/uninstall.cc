@@ -23,7 +23,7 @@
 #include "internal/delivery/delivery.h"
 #include "internal/delivery/owned_files.h"
 #include "internal/kube/permissions.h"
-#include "internal/lifecycle/deliver.h"
+#include "internal/lifecycle/open_request.h"
 #include "internal/lifecycle/ownership.h"
 #include "internal/lifecycle/read.h"
 #include "internal/lifecycle/read_ahead.h"
@@ -103,7 +103,7 @@ Result<std::optional<Target>> FindTarget(const Operation& operation, const Prior
     return std::nullopt;
   }
   flux.owned = cluster::ReadOwnedList(flux.installation.root);
-  flux.secrets = TRY(FindSecretsToDelete(operation, prior, flux.owned));
+  flux.secrets = TRY(FindSecretsToDelete(operation, prior, flux.owned, flux.installation.source));
   flux.owned.insert(flux.secrets.begin(), flux.secrets.end());
   return target;
 }

@@ -1,6 +1,7 @@
 #include "provider/bootstrap_git/ineffective_settings.h"
 
 #include "internal/base/strings.h"
+#include "internal/git/address.h"
 #include "internal/lifecycle/settings_in_git.h"
 #include "provider/bootstrap_git/schema.h"
 #include "provider/bootstrap_git/spec.h"
@@ -50,6 +51,11 @@ Result<std::vector<std::string>> FindIneffectiveSettings(Planning& planning) {
     const bool shows_value = differs && !text.empty() && name != attr::kKustomizationOverride;
     settings.push_back(shows_value ? fmt::format("{} (Git has {})", name, text) : name);
   }
+  const manifests::SyncOptions& sync = in_git->sync;
+  if (const Result<Url> url = git::ParseAddress(sync.url); url && sync.url != spec.files.sync.url)
+    settings.push_back(fmt::format("git.url (Flux follows {})", source::SyncUrl({.url = *url})));
+  if (!sync.branch.empty() && sync.branch != spec.files.sync.branch)
+    settings.push_back(fmt::format("git.branch (Flux follows {})", sync.branch));
   return settings;
 }
 

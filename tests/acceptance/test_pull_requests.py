@@ -5,11 +5,13 @@ import itertools
 import pytest
 
 from lab.gitea_review import Reviewer
+from lab.kube_api import condition
 from lab.layouts import DB, LEAN, usual_layout
-from lab.site import ADDRESS, COMPONENTS, FLUX_DIRECTORY, KUSTOMIZATION, PATH, PLAIN_OVERRIDE, SYNC
+from lab.site import ADDRESS, COMPONENTS, FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE, SYNC
 from lab.waiting import wait_until
 
 BY_REQUEST = LEAN | {"git_mode": "pull_request"}
+ANNOTATED = PLAIN_OVERRIDE + "commonAnnotations: {team: a}\n"
 _numbers = itertools.count()
 
 
@@ -123,7 +125,11 @@ def test_one_request_is_found_updated_closed_and_finished_later(site, reviewer):
     assert "Flux was not changed" in error
     assert site.repository.tip(head) == first_commit  # a new commit would dismiss approvals
 
-    assert leave_open(site, reviewer, "to error", log_level="error")["number"] == pull["number"]
+    reviewer.api("PATCH", f"/pulls/{pull['number']}", {"body": f"Seen by QA.\n{pull['body']}"})
+    updated = leave_open(site, reviewer, "to error", log_level="error")
+    assert updated["number"] == pull["number"]
+    assert updated["body"].startswith("Seen by QA.")
+    assert "debug" not in updated["body"]
     assert site.repository.log(head)[0].parents == [site.repository.tip()]
 
     site.configure(**BY_REQUEST)
@@ -154,6 +160,8 @@ def test_declined_request_and_conflict_are_explained(site, reviewer):
 
     applying, pull = propose(site, reviewer, interval="5m")
     assert site.repository.read(COMPONENTS, pull["head"]["ref"]) == site.repository.read(COMPONENTS)
+    reviewer.commit({"notes.md": "The base moves on.\n"})
+    reviewer.api("POST", f"/pulls/{pull['number']}/update")  # merges the base into the request
     reviewer.commit({SYNC: site.repository.read(SYNC).replace("1m0s", "2m0s")})
     error = applying.wait(check=False).error_text
     assert "has a conflict" in error
@@ -198,6 +206,27 @@ def test_reviewers_work_is_kept_and_guarded(site, reviewer):
     assert site.flux.pruned == []
 
 
+def test_reviewers_edit_in_a_merge_commit_is_kept(site):
+    site.apply(**LEAN, wait_for="none")
+    site.git["pull_request"] = {"host": "none"}
+    site.configure(**BY_REQUEST, interval="5m")
+    applying = site.terraform.start_apply()
+    (branch,) = wait_until(lambda: request_branches(site), "the branch")
+    ours, _, ref = branch.split()
+    base = site.repository.commit({"notes.md": "The base moves on.\n"})
+    site.repository.create_branch("resolved")
+    edited = site.repository.read(SYNC, ours).replace("5m0s", "7m0s")
+    tree = site.repository.commit({SYNC: edited}, branch="resolved") + "^{tree}"
+    merge = site.repository.git(
+        "commit-tree", tree, "-p", ours, "-p", base, "-m", "Resolve"
+    ).strip()
+    site.repository.git("update-ref", ref, merge)
+
+    assert "does not overwrite that work" in applying.wait(check=False).error_text
+    assert "does not overwrite that work" in site.terraform.apply(check=False).error_text
+    assert site.repository.tip(ref) == merge
+
+
 def test_auto_merge_waits_for_the_checks_and_a_token_needs_its_right(site, review):
     reviewer = review(enable_status_check=True, status_check_contexts=["policy"])
     site.git = reviewer.git_settings(token="wrong")
@@ -231,28 +260,47 @@ def test_auto_merge_waits_for_the_checks_and_a_token_needs_its_right(site, revie
 
 def test_without_an_api_the_branch_is_the_request(site):
     site.repository.commit(usual_layout(PATH, "clusters/new"))
-    site.apply(**LEAN)
+    site.apply(**LEAN, kustomization_override=ANNOTATED)
     site.flux.wait_for("Kustomization", "apps")
     assert "cannot tell which kind of host" in site.refusal(**BY_REQUEST, log_level="debug")
     site.git["pull_request"] = {"host": "none"}
 
-    def merge_by_hand(**attributes):
+    def leave_branch(**attributes):
         site.configure(**BY_REQUEST | attributes)
         applying = site.terraform.start_apply()
         (branch,) = wait_until(lambda: request_branches(site), "the branch")
         applying.interrupt()
-        assert "terraform-flux/flux-system-" in applying.wait(check=False).error_text
-        site.repository.git("update-ref", "refs/heads/main", branch.split()[0])
-        site.flux.sync()
+        assert applying.wait(check=False).exit_code != 0
+        return branch.split()[2]
 
-    site.apply(**BY_REQUEST)
-    merge_by_hand(kustomization_override=PLAIN_OVERRIDE + "commonAnnotations: {team: a}\n")
-    site.repository.git("update-ref", "-d", request_branches(site)[0].split()[2])
-    merge_by_hand(path="clusters/new")  # and the override, which never reached the state, goes
+    def merge_by_hand(**attributes):
+        branch = leave_branch(**attributes)
+        site.repository.git("update-ref", "refs/heads/main", branch)
+        site.repository.git("update-ref", "-d", branch)
+        assert condition(site.flux.sync(), "Ready")["status"] == "True"
+
+    leave_branch(log_level="debug")  # the state still has the former mode
+    site.apply(**LEAN, kustomization_override=ANNOTATED)
+    assert request_branches(site) == []
+
+    variables = {
+        "secret_name": "login",
+        "config_maps": {"vars": {"data": {"region": "west"}}},
+        "kustomization_spec": {
+            "postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}
+        },
+    }
+    merge_by_hand(**variables)
+    assert condition(site.flux.sync(), "Ready")["status"] == "True"  # with the new settings
+    site.terraform.apply()
+    for crd in site.cluster.api.items("CustomResourceDefinition"):
+        assert "team" not in crd["metadata"]["annotations"]
+    assert "Merge the destroy's" in site.refusal(**BY_REQUEST, **variables, namespace="gitops")
+
+    merge_by_hand(**variables, path="clusters/new")
     site.terraform.apply()
 
     assert site.get("Kustomization")["spec"]["path"] == "./clusters/new"
-    assert site.repository.read(KUSTOMIZATION.replace(PATH, "clusters/new")) == PLAIN_OVERRIDE
     assert request_branches(site) == site.flux.pruned == []
     site.assert_plan_is_empty()
 

@@ -34,6 +34,7 @@ def test_git_owns_the_files_and_a_new_cluster_gets_them(site, lab, second_cluste
     assert site.cluster.api.get("Deployment", "helm-controller", "flux-system") is None
     assert "found no differences" in site.terraform.run("plan", "-refresh-only").stdout
 
+    settings["secret_name"] = "not-the-one-in-git"
     site.git["http"] |= {"username": "rotated", "password": site.server.add_user("rotated")}
     with site.undisturbed():
         result = site.apply(**settings, interval="9m", controllers={"all": {"concurrent": 9}})
@@ -41,6 +42,12 @@ def test_git_owns_the_files_and_a_new_cluster_gets_them(site, lab, second_cluste
     assert "controllers" in result.warning_text
     assert "Change interval from 1m0s to 9m, which has no effect" in " ".join(site.state["changes"])
     assert site.secret_data()["username"] == "rotated"
+
+    site.repository.create_branch("copy")
+    site.git["branch"] = "copy"
+    site.configure(**settings)
+    assert "git.branch (Flux follows main)" in site.terraform.plan().warning_text
+    del site.git["branch"]
 
     lab.flux(second_cluster)
     site.kubernetes = {"config_path": second_cluster.kubeconfig}
