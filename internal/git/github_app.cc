@@ -46,13 +46,13 @@ Result<Secret> InstallationTokens::Get(const Context& context, http::Client& cli
 
 Result<http::Response> InstallationTokens::Use(
     const Context& context, http::Client& client,
-    const std::function<Result<http::Response>(const Secret&)>& send) {
+    const std::function<Result<http::Response>(const Secret&)>& attempt) {
   TRY(Get(context, client));
   Backoff backoff(std::chrono::milliseconds(250), std::chrono::seconds(2));
   bool may_replace = true;
   while (true) {
     const bool is_new = context.clock().Now() - minted_at_ < kNewTokenPatience;
-    http::Response response = TRY(send(token_));
+    http::Response response = TRY(attempt(token_));
     const int status = response.status;
     if (status / 100 == 2) has_worked_ = true;
     if (status == 401 && may_replace && (has_worked_ || !is_new)) {

@@ -17,11 +17,11 @@ class InstallationTokens {
 
   // Mints a token at first, and again when three quarters of its life have passed.
   Result<Secret> Get(const Context& context, http::Client& client);
-  // Calls `send` with a token, and again while the answer may be the token's fault. GitHub's
+  // Calls `attempt` with a token, and again while the answer may be the token's fault. GitHub's
   // servers take some seconds to learn of a new token, so that one is tried again. A token that has
   // stopped working is replaced.
   Result<http::Response> Use(const Context& context, http::Client& client,
-                             const std::function<Result<http::Response>(const Secret&)>& send);
+                             const std::function<Result<http::Response>(const Secret&)>& attempt);
 
   // Whether GitHub's API has ever answered, and whether it last asked us to slow down.
   Outage outage() const { return outage_; }

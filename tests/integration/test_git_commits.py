@@ -9,7 +9,6 @@ from drivers.git_driver import GitDriver, GitError, access_to
 from lab.faults import Fault
 from lab.programs import ProgramError
 from lab.repository import Symlink
-from lab.ssh_keys import generate_key
 from lab.web import Response
 
 GIT_SERVERS = ["git http v2", "git http v0", "git ssh v2", "git ssh v0"]
@@ -120,15 +119,10 @@ def test_describes_resets_and_deletes_a_branch(git, repository):
     check_branch_operations(git, repository, base)
 
 
-@pytest.mark.parametrize("transport", ["http", "ssh"])
-def test_gitea_serves_the_same_calls(lab, gitea, transport):
-    repository = gitea.create_repository(f"calls-{transport}")
-    access = {"url": gitea.http_url_of(repository), "username": gitea.username}
-    access["password"] = gitea.password
-    if transport == "ssh":
-        key = generate_key(lab.directory)
-        gitea.add_deploy_key(repository, key)
-        access = {"url": gitea.ssh_url_of(repository), "private_key": key.private}
+def test_gitea_serves_the_same_calls(lab, gitea):
+    repository = gitea.create_repository("calls")
+    login = {"username": gitea.username, "password": gitea.password}
+    access = {"url": gitea.http_url_of(repository), **login}
     git = GitDriver(lab, access)
     base = git("commit", files={"a": "1", "d/b": "1", "kept": "1"})["commit"]
     check_branch_operations(git, repository, base)

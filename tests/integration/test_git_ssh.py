@@ -261,7 +261,7 @@ def test_a_silent_server_is_left_on_cancellation(git):
 
 
 def test_gitea_takes_commits_and_explains_its_refusals(lab, gitea):
-    repository = gitea.create_repository("fleet")
+    repository = gitea.create_repository("refusing")
     writer, reader = generate_key(lab.directory, "rsa"), generate_key(lab.directory)
     gitea.add_deploy_key(repository, writer)
     gitea.add_deploy_key(repository, reader, read_only=True)
