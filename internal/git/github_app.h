@@ -17,6 +17,8 @@ class InstallationTokens {
 
   // Mints a token at first, and again when three quarters of its life have passed.
   Result<Secret> Get(const Context& context, http::Client& client);
+  // For when the server has stopped accepting the token.
+  void Forget() { token_ = Secret(); }
   // Calls `send` with a token, and again while the answer may be the token's fault. GitHub's
   // servers take some seconds to learn of a new token, so that one is tried again. A token that has
   // stopped working is replaced.
