@@ -1,5 +1,7 @@
 #include "internal/kube/pool.h"
 
+#include <algorithm>
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -7,6 +9,8 @@
 
 namespace flux::kube {
 namespace {
+
+constexpr size_t kMostUnusedClients = 32;
 
 Result<Connection> CheckAndResolve(const ConnectionOptions& options) {
   if (!(options.rate_limit.qps > 0) || options.rate_limit.burst < 1) {
@@ -20,18 +24,30 @@ Result<Connection> CheckAndResolve(const ConnectionOptions& options) {
 struct ClientPool::State {
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<RateLimiter>> limiters;
-  std::vector<std::pair<Connection, std::shared_ptr<Client>>> clients;
+  using Entry = std::pair<Connection, std::shared_ptr<Client>>;
+  std::list<Entry> clients;  // the one that was asked for last comes first
+
+  // A client's open connection holds a socket and buffers, and a fleet may have hundreds.
+  void DropOldestUnused() {
+    size_t unused = 0;
+    clients.remove_if([&](const Entry& entry) {
+      return entry.second.use_count() == 1 && ++unused > kMostUnusedClients;
+    });
+  }
 
   Result<std::shared_ptr<Client>> ClientFor(const Connection& connection, const RateLimit& limit) {
     const std::scoped_lock lock(mutex);
-    for (const auto& [known, client] : clients) {
-      if (known == connection) return client;
+    if (const auto known = std::ranges::find(clients, connection, &Entry::first);
+        known != clients.end()) {
+      clients.splice(clients.begin(), clients, known);
+      return known->second;
     }
+    DropOldestUnused();
     std::shared_ptr<http::Client> http =
         TRY(While("the cluster at " + connection.address, http::NewClient(connection.transport)));
     std::shared_ptr<RateLimiter>& limiter = limiters[connection.address];
     if (!limiter) limiter = std::make_shared<RateLimiter>(limit);
-    return clients.emplace_back(connection, NewRestClient(connection, http, limiter)).second;
+    return clients.emplace_front(connection, NewRestClient(connection, http, limiter)).second;
   }
 };
 

@@ -224,5 +224,22 @@ TEST_F(ConnectionTest, ThePoolSharesAClientBetweenOptionsThatResolveAlike) {
                     "qps"));
 }
 
+TEST_F(ConnectionTest, ThePoolLetsGoOfClientsThatALargeFleetHasFinishedWith) {
+  ClientPool pool;
+  const auto connect = [&](int member) {
+    return Must(pool.Connect({.host = fmt::format("http://c{}.test", member)}));
+  };
+  const std::shared_ptr<Client> in_use = connect(0);
+  const std::weak_ptr<Client> finished = connect(1);
+  const std::weak_ptr<Client> often_used = connect(2);
+  for (int member = 3; member < 100; ++member) {
+    connect(member);
+    connect(2);
+  }
+  EXPECT_TRUE(finished.expired());
+  EXPECT_FALSE(often_used.expired());
+  EXPECT_EQ(connect(0), in_use);
+}
+
 }  // namespace
 }  // namespace flux::kube
