@@ -64,6 +64,8 @@ std::vector<LossReview> StartLossReviews(const forecast::PlannedChange& change,
     reviews.push_back(
         StartReview(live, *forecast.redirected_sync, change.owned, removals, is_suspended));
   }
+  if (forecast.unattended_sync)
+    reviews.push_back(StartReview(live, *forecast.unattended_sync, exempt, removals, is_suspended));
   return reviews;
 }
 

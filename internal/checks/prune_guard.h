@@ -18,6 +18,7 @@ namespace flux::checks {
 // One review for each sync in which the change takes effect: the next one, the one after a merge,
 // and the one after a redirection. Finish each, and pass its risks to CheckRisks(). `forecast` must
 // outlive the reviews. `were_ours` is as in Removals.
+// The review of ChangeForecast::unattended_sync, if there is one, comes last.
 std::vector<LossReview> StartLossReviews(const forecast::PlannedChange& change,
                                          const cluster::Installation& installation,
                                          const forecast::ChangeForecast& forecast, bool were_ours);

@@ -31,6 +31,9 @@ struct ChangeForecast {
   std::optional<ForecastPair> once_merged;
   // If the followed ref's files send Flux on to yet another ref: the sync from that ref.
   std::optional<ForecastPair> redirected_sync;
+  // If the commit awaits a merge: the sync of that merge with no provider running, when the
+  // supplied objects that exist still have their present data.
+  std::optional<ForecastPair> unattended_sync;
 };
 
 // Whether the commit changes Flux files that no earlier attempt in this cluster put in Git. Another

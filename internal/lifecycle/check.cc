@@ -176,9 +176,19 @@ Status CheckEffectOnSync(const Operation& operation, const Request& request,
                                      forecast));
   warnings.Add(TRY(checks::CheckUnseenFollowers(change, forecast, allow_prune)));
   const bool were_ours = request.prior != nullptr && !change.is_new_cluster;
-  for (checks::LossReview& review :
-       checks::StartLossReviews(change, installation, forecast, were_ours)) {
-    warnings.Add(TRY(checks::CheckRisks(TRY(FinishReview(operation, review)), allow_prune)));
+  std::vector<checks::LossReview> reviews =
+      checks::StartLossReviews(change, installation, forecast, were_ours);
+  for (checks::LossReview& review : reviews) {
+    Result<Warnings> allowed =
+        checks::CheckRisks(TRY(FinishReview(operation, review)), allow_prune);
+    if (forecast.unattended_sync && &review == &reviews.back()) {
+      allowed = AppendNote(
+          "This would happen if Flux synced the merged pull request before the provider has "
+          "updated "
+          "secrets and config_maps. Change those in an apply of their own first.",
+          std::move(allowed));
+    }
+    warnings.Add(TRY(std::move(allowed)));
   }
   return {};
 }

@@ -48,6 +48,16 @@ LiveObjects SuppliedAfter(const Request& request) {
   return supplied;
 }
 
+// For Scenario::supplied: what the provider creates before it opens a pull request.
+Result<LiveObjects> SuppliedBeforeMerge(const Operation& operation, const Spec& spec) {
+  LiveObjects supplied;
+  for (const cluster::SuppliedObject& each : spec.supplied) {
+    if (TRY(cluster::GetOrNull(operation, each.ref())).is_null())
+      supplied[each.ref()] = each.object;
+  }
+  return supplied;
+}
+
 // What the live root source would fetch if nothing were changed.
 Result<source::Revision> ReadPresentRevision(const Operation& operation, const Request& request,
                                              const Reading& reading,
@@ -85,6 +95,12 @@ class SyncForecaster {
   // names.
   Result<forecast::ForecastPair> SyncTo(const Node& source,
                                         const Result<source::Revision>& followed) {
+    return SyncTo(source, followed, SuppliedAfter(request_));
+  }
+
+  Result<forecast::ForecastPair> SyncTo(const Node& source,
+                                        const Result<source::Revision>& followed,
+                                        const LiveObjects& supplied) {
     const cluster::Installation& installation = reading_.installation;
     const forecast::PlannedCommit& commit = change_.commit;
     const Spec& spec = request_.spec;
@@ -95,8 +111,8 @@ class SyncForecaster {
     forecast::ForecastPair sync;
     int round = 0;
     do {
-      sync.after = TRY(forecaster_.Run({source, change_.desired.build.root(), directory, followed,
-                                        &commit.after, SuppliedAfter(request_)}));
+      sync.after = TRY(forecaster_.Run(
+          {source, change_.desired.build.root(), directory, followed, &commit.after, supplied}));
       if (kustomizations_.empty()) return sync;
       sync.before =
           TRY(forecaster_.Run({installation.source, live_root, change_.former.directory, present_,
@@ -119,13 +135,13 @@ class SyncForecaster {
         {build.source(), build.root(), change_.former.directory, revision, &revision});
   }
 
- private:
   // The provider cannot hold the root suspended until someone merges a pull request.
   bool ReachesFluxUnsuspended() const {
     return request_.spec.delivery->needs_merge() && !change_.commit.changes.empty() &&
            reading_.repository.IsFollowedBy(reading_.installation.source);
   }
 
+ private:
   bool FetchAffectedSources(const forecast::ForecastPair& sync) {
     bool fetched = false;
     for (const Node& source :
@@ -189,6 +205,11 @@ Result<SharedForecast> ForecastChange(const Operation& operation, const Request&
   if (request.spec.git_owns_files())
     result->former_objects.released.merge(std::exchange(result->former_objects.dropped, {}));
 
+  if (forecaster.ReachesFluxUnsuspended() && !request.spec.supplied.empty()) {
+    const LiveObjects supplied = TRY(SuppliedBeforeMerge(operation, request.spec));
+    result->unattended_sync = TRY(
+        forecaster.SyncTo(desired.build.source(), FollowedRevision(desired.followed), supplied));
+  }
   if (forecast::MayHaveUnseenFollowers(change, installation))
     result->followers = TRY(forecaster.OfBranch(*change.former.build, commit.base.tip));
   if (forecast::TakesEffectOnMerge(change) && !result->kustomizations.empty()) {

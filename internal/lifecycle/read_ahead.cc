@@ -53,7 +53,7 @@ void ReadAhead::StartForChange(const Request& request) {
 
 void ReadAhead::StartForDestroy(const PriorState& prior, bool is_plan) {
   const Spec& spec = prior.spec;
-  Start([&](const Operation& ahead) { return FindSecretsToDelete(ahead, prior, {}); });
+  Start([&](const Operation& ahead) { return FindSecretsToDelete(ahead, prior, {}, {}); });
   if (is_plan) {
     StartForNamespaceRemoval(spec);
     return;

@@ -7,7 +7,7 @@ import pytest
 from lab.gitea_review import Reviewer
 from lab.kube_api import condition
 from lab.layouts import DB, LEAN, usual_layout
-from lab.site import ADDRESS, COMPONENTS, FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE, SYNC
+from lab.site import ADDRESS, COMPONENTS, FLUX_DIRECTORY, PATH, PLAIN_OVERRIDE, SYNC, config_map
 from lab.waiting import wait_until
 
 BY_REQUEST = LEAN | {"git_mode": "pull_request"}
@@ -204,6 +204,24 @@ def test_reviewers_work_is_kept_and_guarded(site, reviewer):
     assert "ConfigMap default/db" in result.error_text
     assert "has been merged, and this apply has not acted on it" in result.error_text
     assert site.flux.pruned == []
+
+
+def test_guard_sees_a_merge_that_comes_before_its_variables(site):
+    def variables(inline, supplied):
+        sources = [{"kind": "ConfigMap", "name": "vars"}]
+        return {
+            "config_maps": {"vars": {"data": {"region": "west", **supplied}}},
+            "kustomization_spec": {"postBuild": {"substitute": inline, "substituteFrom": sources}},
+        }
+
+    site.repository.commit({f"{PATH}/db.yaml": config_map("db-${env:=staging}")})
+    site.apply(**LEAN, **variables({"env": "prod"}, {}))
+    site.git["pull_request"] = {"host": "none"}
+
+    error = site.refusal(**BY_REQUEST, **variables({"team": "a"}, {"env": "prod"}))
+
+    assert "ConfigMap default/db-prod" in error
+    assert "in an apply of their own first" in error
 
 
 def test_reviewers_edit_in_a_merge_commit_is_kept(site):

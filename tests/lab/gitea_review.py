@@ -12,7 +12,7 @@ PullRequest = dict[str, Any]
 
 
 class Reviewer:
-    """Makes a repository whose `main` only Gitea's owner may push to, and a user who may propose."""
+    """Makes a repository in which only the owner may push to `main`, and a user who proposes."""
 
     def __init__(self, gitea: Gitea, name: str, files: Mapping[str, str], **rules: object) -> None:
         self._gitea = gitea
