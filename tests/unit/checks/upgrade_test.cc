@@ -113,7 +113,7 @@ TEST(FindCrdsToMigrate, RefusesAJumpThatStoredObjectsCannotMake) {
        Crd({"v1beta2"}),
        {Crd(), ControllerAt("v2.8.1")},
        false,
-       {"needs a stop", "stored as v1beta2", "Set version to v2.7.", "then go on to v2.8.1"}},
+       {"needs a stop", "stored as v1beta2", "Upgrade to v2.7.", "then go on to v2.8.1"}},
       {"a downgrade",
        Crd(),
        {Crd({"v1beta2"})},
