@@ -378,9 +378,9 @@ def main() -> None:
     options = parser.parse_args()
     network = Network(options.git, options.latency)
     with Lab() as lab:
-        benchmark = Benchmark(
-            lab.cluster(), network, options.runs, options.scale, not options.no_peers
-        )
+        # Each member of a fleet has a Service.
+        cluster = lab.cluster(arguments=["--service-cluster-ip-range=10.0.0.0/22"])
+        benchmark = Benchmark(cluster, network, options.runs, options.scale, not options.no_peers)
         for case in options.only:
             getattr(benchmark, case)()
     print(
