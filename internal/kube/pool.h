@@ -10,7 +10,8 @@ namespace flux::kube {
 
 // The clients of one process. Options that resolve alike share one client, with its connections,
 // credentials and known kinds. All clients of one address share one token bucket, sized by the
-// first to ask. Safe to share between threads.
+// first to ask. Of the clients that nobody holds, only the latest few dozen are kept. Safe to share
+// between threads.
 class ClientPool {
  public:
   ClientPool();
