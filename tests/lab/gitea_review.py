@@ -21,7 +21,7 @@ class Reviewer:
         if files:
             self.commit(files)
         pushers = {"enable_push_whitelist": True, "push_whitelist_usernames": [gitea.username]}
-        gitea.protect_branch(self.repository, enable_push=True, **pushers, **rules)
+        gitea.protect_branch(self.repository, "main", enable_push=True, **pushers, **rules)
         self.robot = f"{name}-robot"
         login = {"username": self.robot, "password": gitea.password, "must_change_password": False}
         gitea.api("POST", "/admin/users", login | {"email": f"{self.robot}@example.invalid"})
