@@ -87,7 +87,7 @@ std::optional<release::Version> FindHalfInstalledRelease(
     }
     return newest;
   };
-  const std::optional<release::Version> of_crds = newest_label(installation.crds);
+  std::optional<release::Version> of_crds = newest_label(installation.crds);
   const std::optional<release::Version> of_controllers = newest_label(installation.controllers);
   if (!of_crds || !of_controllers || of_crds->minor <= of_controllers->minor) return std::nullopt;
   return of_crds;

@@ -35,8 +35,9 @@ def test_whole_life_over_http(either_site):
 
     site.assert_synced()
     assert site.server.counts["pushes"] == 1
+    body = "".join(f"- {line}\n" for line in site.state["changes"])
     assert [(c.author, c.message) for c in site.repository.log()[:-1]] == [
-        ("Flux <>", "Add Flux v2.8.8 manifests\n")
+        ("Flux <>", f"Add Flux v2.8.8 manifests\n\n{body}")
     ]
     files = {path: site.repository.read(path) for path in (COMPONENTS, SYNC, KUSTOMIZATION)}
     assert site.state["repository_files"] == files
@@ -319,6 +320,7 @@ def test_defaults_are_those_of_the_go_provider(site):
 
     planned = site.terraform.plan(show=True).change(ADDRESS)["after"]
 
+    assert planned.pop("changes")[0].startswith("Install in namespace flux-system")
     assert {name: value for name, value in planned.items() if value is not None} == {
         "cluster_domain": "cluster.local",
         "components": SORTED_COMPONENTS.split(","),
