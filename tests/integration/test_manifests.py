@@ -17,6 +17,7 @@ REQUIRED = ["kustomize-controller", "source-controller"]
 OPTIONAL = ["helm-controller", "notification-controller"]
 EXTRA = ["image-automation-controller", "image-reflector-controller", "source-watcher"]
 ARCHIVE = "/download/v2.6.4/manifests.tar.gz"
+CHECKSUMS = "/download/v2.6.4/flux_2.6.4_checksums.txt"
 
 
 @pytest.fixture
@@ -155,7 +156,7 @@ def test_local_directory_is_known_by_its_images(render, mirror, tmp_path):
 def test_second_run_reads_a_private_cache(render, mirror, cache):
     first = render(version="v2.6.4", manifests_path=mirror.url)
     assert render(version="v2.6.4", manifests_path=mirror.url + "/") == first
-    assert downloads(mirror) == [ARCHIVE]
+    assert downloads(mirror) == [ARCHIVE, CHECKSUMS]
     assert [path.stat().st_mode & 0o077 for path in cache.rglob("*")] == [0, 0]
 
 
@@ -181,7 +182,7 @@ def test_spoilt_cache_entry_is_downloaded_again_and_mended(render, mirror, cache
     spoil(entry)
     for _ in range(2):
         assert render(version="v2.6.4", manifests_path=mirror.url) == first
-    assert downloads(mirror) == [ARCHIVE] * 2
+    assert downloads(mirror) == [ARCHIVE, CHECKSUMS] * 2
 
 
 def test_cache_that_cannot_be_written_is_no_error(render, mirror, cache):
@@ -195,7 +196,7 @@ def test_read_only_cache_serves_what_it_has_and_takes_nothing_more(render, mirro
     prefix = bound_by_file_modes()
 
     assert render(*prefix, version="v2.6.4", manifests_path=mirror.url) == first
-    assert downloads(mirror) == [ARCHIVE]
+    assert downloads(mirror) == [ARCHIVE, CHECKSUMS]
     assert "v2.7.0" in render(*prefix, version="v2.7.0", manifests_path=mirror.url)
     assert len(list((cache / "releases").iterdir())) == 1
 
