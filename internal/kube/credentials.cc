@@ -7,6 +7,8 @@ namespace flux::kube {
 namespace {
 
 constexpr size_t kMaxTokenFileBytes = size_t{1} << 20;
+constexpr std::chrono::milliseconds kWakeInterval{50};
+constexpr std::chrono::milliseconds kTimeToLearnCause{300};
 
 }  // namespace
 
@@ -19,11 +21,15 @@ Result<Login> Credentials::Current(const Context& context) {
   std::unique_lock lock(mutex_);
   if (renewing_) {
     while (renewing_) {
-      TRY(While("waiting for the cluster's credentials", context.Check()));
-      renewed_.wait_for(lock, std::chrono::milliseconds(50));
+      // The renewing thread usually has the same deadline, and its error quotes the plugin.
+      const Status live = While("waiting for the cluster's credentials", context.Check());
+      if (!renewed_.wait_for(lock, live ? kWakeInterval : kTimeToLearnCause,
+                             [&] { return !renewing_; }))
+        TRY(live);
     }
     // A plugin that hangs should cost one timeout, and not one for each thread.
-    if (FailedWith(last_renewal_, ErrorCode::kUnauthenticated)) TRY(last_renewal_);
+    if (FailedWith(last_renewal_, ErrorCode::kUnauthenticated) || !context.Check())
+      TRY(last_renewal_);
   }
   if (context.clock().WallNow() < lease_.expiry) return lease_.login;
 

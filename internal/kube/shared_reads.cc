@@ -17,6 +17,7 @@ namespace {
 
 // A check that had to wait for something else, such as a large fetch, must see the cluster anew.
 constexpr Duration kLongestUse = std::chrono::seconds(5);
+constexpr Duration kTimeToLearnCause = std::chrono::milliseconds(400);
 
 class SharingClient final : public Client {
  public:
@@ -109,8 +110,9 @@ class SharingClient final : public Client {
       const std::shared_future<std::any> result = known->result;
       lock.unlock();
       while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-        // The client words the error, as it does for any request that the context ends.
-        if (!context.Check()) return read();
+        // The thread that asked usually has the same deadline, and its error knows the cause.
+        if (!context.Check() && result.wait_for(kTimeToLearnCause) != std::future_status::ready)
+          return read();
       }
       Reply reply = std::any_cast<Reply>(result.get());
       // The context of the thread that asked may have ended before this one.

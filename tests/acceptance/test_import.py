@@ -76,7 +76,7 @@ def test_import_by_identity_recovers_every_setting_from_a_flux_that_is_down(site
     result = site.apply(import_block(identity={"namespace": "gitops"}), **settings)
 
     assert result.changes == {ADDRESS: "import"}
-    assert site.state == applied
+    assert site.state == applied | {"changes": None}
 
 
 @pytest.mark.stand_in_only

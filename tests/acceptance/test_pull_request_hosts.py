@@ -65,9 +65,9 @@ def time_out_in_review(site, **attributes):
 
 
 def prose_of(body):
-    """What CommonMark leaves outside the code block with which the body begins."""
-    fence = re.match("`{3,}", body)[0]
-    return re.split(rf"\n {{0,3}}{fence}`* *\n", body, maxsplit=1)[1]
+    """What CommonMark leaves outside the body's first code block."""
+    before, fence, rest = re.split("(?m)^(`{3,})", body, maxsplit=1)
+    return before + re.split(rf"\n {{0,3}}{fence}`* *\n", rest, maxsplit=1)[1]
 
 
 def calls_to(host, ending):
