@@ -144,7 +144,12 @@ class Cluster:
         def is_pristine() -> bool:
             return not self._restore_store() and self._served_groups() == self._groups
 
-        wait_until(is_pristine, "the cluster to reset")
+        try:
+            wait_until(is_pristine, "the cluster to reset", timeout=20)
+        except TimeoutError:
+            # An API server that has missed the deletion of a CRD registers its group for ever.
+            self.restart_api_server()
+            wait_until(is_pristine, "the cluster to reset after a restart")
         self.audit.clear()
 
     def store(self, values: Mapping[str, str]) -> None:
