@@ -63,7 +63,7 @@ Result<Lines> DescribeUpgrade(const Operation& operation, const Request& request
   std::optional<release::Version> from;
   if (before) from = forecast::FluxVersionOf(before->objects);
   // Git may have the release already, from a merge or from an apply that failed.
-  if ((!from || from == to) && request.prior != nullptr && !request.spec.git_owns_files()) {
+  if ((!from || from == to) && !request.spec.git_owns_files()) {
     const auto recorded =
         release::ParseVersion(ConfiguredVersion(request.prior->spec.files.components));
     if (recorded && ConfiguredVersion(request.spec.files.components) != recorded->ToString())
@@ -132,18 +132,16 @@ Lines ListStatedChanges(const Request& request) {
 
 Result<Lines> ListChanges(const Operation& operation, const Request& request,
                           const forecast::PlannedChange& change) {
-  // The plan of a create cannot know that Git has Flux's files already, but its commit can.
-  const bool creates = request.prior == nullptr;
-  if (creates && !change.former.build) return ListChangesOfCreate(request);
+  if (request.prior == nullptr) return ListChangesOfCreate(request);
   const std::optional<forecast::FluxBuild> before =
       TRY(FindFormerBuild(operation, request, change));
-  Lines lines = creates ? TRY(ListChangesOfCreate(request)) : DescribeMove(request);
+  Lines lines = DescribeMove(request);
   Append(lines, TRY(DescribeUpgrade(operation, request, change, before)));
-  if (!creates) Append(lines, request.stated_changes);
+  Append(lines, request.stated_changes);
   if (before)
     Append(lines,
            checks::DescribeObjectChanges(before->objects, change.desired.of_our_branch().objects));
-  if (!creates) Append(lines, DescribeCommit(request.spec, change.commit));
+  Append(lines, DescribeCommit(request.spec, change.commit));
   return WithoutControlCharacters(std::move(lines));
 }
 
