@@ -52,7 +52,9 @@ def test_first_bootstrap_sends_each_object_once_and_little_else(site, wire):
     site.apply(wait_for="none")  # how often a wait looks depends on the machine
 
     assert len(applied(wire)) == len(set(applied(wire))) == len(site.state["objects"]) + 1
-    assert len(wire) <= 60
+    # How often a CRD is looked at depends on the server. test_kube.py holds the pace of that.
+    polls = [r for r, _ in wire if r.method == "GET" and "/customresourcedefinitions/" in r.path]
+    assert len(wire) - len(polls) <= 56
     assert [request.path for request, _ in wire if "openapi" in request.path] == []
     assert b"last-applied-configuration" not in bodies(wire)
 

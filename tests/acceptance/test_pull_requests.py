@@ -291,11 +291,16 @@ def test_without_an_api_the_branch_is_the_request(site):
         assert applying.wait(check=False).exit_code != 0
         return branch.split()[2]
 
+    def sync_until_ready():
+        """A merge may restart source-controller, which then has no artifact for a moment."""
+        wait_until(lambda: condition(site.flux.sync(), "Ready")["status"] == "True", "a good sync")
+        site.flux.wait_for("GitRepository", "flux-system")
+
     def merge_by_hand(**attributes):
         branch = leave_branch(**attributes)
         site.repository.git("update-ref", "refs/heads/main", branch)
         site.repository.git("update-ref", "-d", branch)
-        assert condition(site.flux.sync(), "Ready")["status"] == "True"
+        sync_until_ready()
 
     leave_branch(log_level="debug")  # the state still has the former mode
     site.apply(**LEAN, kustomization_override=ANNOTATED)
@@ -309,7 +314,7 @@ def test_without_an_api_the_branch_is_the_request(site):
         },
     }
     merge_by_hand(**variables)
-    assert condition(site.flux.sync(), "Ready")["status"] == "True"  # with the new settings
+    sync_until_ready()  # with the new settings
     site.terraform.apply()
     for crd in site.cluster.api.items("CustomResourceDefinition"):
         assert "team" not in crd["metadata"]["annotations"]

@@ -5,6 +5,7 @@ import copy
 import json
 import tarfile
 import textwrap
+import time
 
 import pytest
 
@@ -239,9 +240,15 @@ def test_flux_installs_in_about_a_request_an_object_and_shows_no_drift(cluster, 
         found = cluster.api.items("Deployment") + cluster.api.items("GitRepository")
         return {item["metadata"]["uid"]: item["metadata"]["generation"] for item in found}
 
+    began = time.monotonic()
     values(call(cluster, check, stages))
+    took = time.monotonic() - began
     assert len(cluster.audit.writes()) == len(flux_objects)
-    assert len(cluster.audit.requests()) <= len(flux_objects) + 5
+    # How long a CRD takes to be established is up to the server, so only the polls' pace is held.
+    requests = cluster.audit.requests()
+    polls = [r for r in requests if (r.verb, r.resource) == ("get", "customresourcedefinitions")]
+    assert len(requests) - len(polls) <= len(flux_objects) + 2
+    assert len(polls) <= 2 + took / 0.1
     first = generations()
     assert first[cluster.api.get("GitRepository", "root", "flux-system")["metadata"]["uid"]] == 1
     _, found = values(call(cluster, stages, drift))
