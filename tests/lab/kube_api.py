@@ -77,7 +77,10 @@ class Resource:
 
 
 class Api:
-    """Safe to share between threads. A kind is "Deployment", or "Deployment.apps" to be exact."""
+    """Safe to share between threads.
+
+    A kind is "Deployment", "Deployment.apps" to name its group, or "Deployment/v1" its version.
+    """
 
     def __init__(self, port: int, ca_path: Path, token: str) -> None:
         self._port = port
@@ -225,7 +228,7 @@ class Api:
         patch: Object | None = None,
     ) -> Object | None:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        while resource := self.resource(kind):
+        while resource := self.resource(*kind.split("/")):
             if name and resource.namespaced and not namespace:
                 raise ValueError(f"{kind} {name} needs a namespace")
             try:

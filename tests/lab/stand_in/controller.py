@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lab.controller_pod import ControllerPod
 from lab.kube_api import Api, Object, is_terminating
-from lab.stand_in.status import Status
+from lab.stand_in.status import Status, kind_at_version
 from lab.watch import Key, Watch, key_of
 from lab.work_queue import WorkQueue
 
@@ -106,7 +106,7 @@ class FluxController(ABC):
             self.queue.add(key_of(new))
 
     def _take_turn(self, key: Key) -> float | None:
-        obj = self.api.get(self.kind, key.name, key.namespace)
+        obj = self.api.get(kind_at_version(self.kind), key.name, key.namespace)
         if not obj or key not in self._watches[0].objects:
             return None
         status = Status(self.api, obj, self.pod.program)
@@ -135,6 +135,5 @@ class FluxController(ABC):
     def _set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
         meta = obj["metadata"]
         changes = {"metadata": {"uid": meta["uid"], "finalizers": finalizers}}
-        self.api.patch(
-            self.kind, meta["name"], meta["namespace"], changes, manager=self.pod.program
-        )
+        kind = kind_at_version(self.kind)
+        self.api.patch(kind, meta["name"], meta["namespace"], changes, manager=self.pod.program)

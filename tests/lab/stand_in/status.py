@@ -8,6 +8,11 @@ from lab.kube_api import Api, Object, condition, timestamp
 _ORDER = ("Stalled", "Reconciling", "Ready")
 
 
+def kind_at_version(kind: str) -> str:
+    """A controller writes at the version that it watches, whichever others are served."""
+    return f"{kind}/v1"
+
+
 class Failure(Exception):
     """Ends a reconcile with Ready=False. A stalled one is not tried again unasked."""
 
@@ -83,7 +88,7 @@ class Status:
         for part in filter(None, (conditions, changed)):
             changes = {"metadata": {"uid": meta["uid"]}, "status": part}
             self._api.patch(
-                *(self._obj["kind"], meta["name"], meta["namespace"], changes),
+                *(kind_at_version(self._obj["kind"]), meta["name"], meta["namespace"], changes),
                 status=True,
                 manager=self._controller,
             )
