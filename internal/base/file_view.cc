@@ -60,6 +60,14 @@ Result<std::vector<std::string>> MemoryFiles::List(std::string_view path) const 
   return std::vector<std::string>(names.begin(), names.end());
 }
 
+std::string MemoryFiles::ContentId(std::string_view directory) const {
+  const std::string prefix = directory.empty() ? "" : fmt::format("{}/", directory);
+  const auto first_below = changes_.lower_bound(prefix);
+  const bool is_changed = changes_.contains(directory) ||
+                          (first_below != changes_.end() && first_below->first.starts_with(prefix));
+  return below_ == nullptr || is_changed ? "" : below_->ContentId(directory);
+}
+
 Result<std::optional<std::string>> ReadIfPresent(const FileView& files, std::string_view path) {
   Result<std::string> content = files.Read(path);
   if (FailedWith(content, ErrorCode::kNotFound)) return std::nullopt;
@@ -83,6 +91,11 @@ Result<std::string> CleanPath(std::string_view path) {
 
 std::string JoinPath(std::string_view directory, std::string_view name) {
   return fmt::format("{}{}{}", directory, directory.empty() || name.empty() ? "" : "/", name);
+}
+
+bool IsWithin(std::string_view path, std::string_view directory) {
+  return directory.empty() ||
+         (ConsumePrefix(path, directory) && (path.empty() || path.starts_with('/')));
 }
 
 std::string_view ParentPath(std::string_view path) {

@@ -25,6 +25,9 @@ class FileView {
   virtual Result<std::string> Read(std::string_view path) const = 0;
   // The names in a directory, sorted. kNotFound unless `path` is a directory.
   virtual Result<std::vector<std::string>> List(std::string_view path) const = 0;
+  // A name for all that a directory holds, such that equal names in any views mean equal content.
+  // Empty if the view cannot tell without reading it.
+  virtual std::string ContentId(std::string_view /*directory*/) const { return ""; }
 };
 
 // Path to content.
@@ -42,6 +45,7 @@ class MemoryFiles final : public FileView {
   Result<Kind> Stat(std::string_view path) const override;
   Result<std::string> Read(std::string_view path) const override;
   Result<std::vector<std::string>> List(std::string_view path) const override;
+  std::string ContentId(std::string_view directory) const override;
 
  private:
   const FileView* below_ = nullptr;
@@ -58,5 +62,7 @@ Result<std::string> CleanPath(std::string_view path);
 std::string JoinPath(std::string_view directory, std::string_view name);
 // The directory that holds a clean path.
 std::string_view ParentPath(std::string_view path);
+// Whether the clean `path` is `directory`, or lies below it.
+bool IsWithin(std::string_view path, std::string_view directory);
 
 }  // namespace flux

@@ -19,7 +19,7 @@ bool LooksLikeManifest(std::string_view path) {
 bool MayRead(const forecast::KustomizationForecast& predicted, const std::string& path) {
   return predicted.files.contains(path) ||
          (predicted.unknown && predicted.source->artifact &&
-          forecast::IsWithin(path, forecast::PathOf(predicted.kustomization).value_or("")));
+          IsWithin(path, forecast::PathOf(predicted.kustomization).value_or("")));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <span>
 
-#include "internal/base/os/glob.h"
+#include "internal/base/glob.h"
 #include "internal/base/strings.h"
 
 namespace flux::forecast {
@@ -29,7 +29,7 @@ std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
       if (segment == "**") {
         next[n] = matched[n] || (n > 0 && next[n - 1]);
       } else if (n > 0 && matched[n - 1]) {
-        next[n] = os::MatchesGlob(segment, std::string(names[n - 1]));
+        next[n] = MatchesGlob(segment, names[n - 1]);
       }
     }
     matched = std::move(next);
@@ -38,11 +38,6 @@ std::vector<bool> MatchedPrefixes(std::span<const std::string> pattern,
 }
 
 }  // namespace
-
-bool IsWithin(std::string_view path, std::string_view directory) {
-  return directory.empty() ||
-         (ConsumePrefix(path, directory) && (path.empty() || path.starts_with('/')));
-}
 
 Artifact::Artifact(source::Revision commit, const document::Node& source, Includes includes)
     : commit_(std::move(commit)),

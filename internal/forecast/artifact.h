@@ -74,7 +74,4 @@ class Artifact final : public FileView {
   mutable std::optional<bool> has_rules_anywhere_;
 };
 
-// Whether the clean `path` is `directory`, or lies below it.
-bool IsWithin(std::string_view path, std::string_view directory);
-
 }  // namespace flux::forecast

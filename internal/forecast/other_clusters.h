@@ -1,5 +1,4 @@
-// What a commit does to the other clusters that follow the same branch. Each gotk-sync.yaml in the
-// repository stands for one cluster.
+// What a commit does to the other clusters that follow the same branch.
 #pragma once
 
 #include <optional>

@@ -37,6 +37,13 @@ class TreeView final : public FileView {
     return names;
   }
 
+  // A link that is followed may lead out of the directory, to files that its tree does not name.
+  std::string ContentId(std::string_view directory) const override {
+    if (links_ == Links::kFollowed) return "";
+    const TreeEntry* entry = Find(directory).value_or(nullptr);
+    return entry != nullptr && entry->kind() == TreeEntry::kDirectory ? entry->id : "";
+  }
+
   Result<std::string> SubmoduleAt(std::string_view path) const {
     Trail trail = {&root_};
     int links = 0;

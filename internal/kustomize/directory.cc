@@ -9,11 +9,6 @@
 namespace flux::kustomize {
 namespace {
 
-bool IsWithin(std::string_view path, std::string_view directory) {
-  return directory.empty() ||
-         (ConsumePrefix(path, directory) && (path.empty() || path.starts_with('/')));
-}
-
 std::unexpected<Error> RefuseRemote() {
   return Fail(ErrorCode::kInvalid, "remote resources are not allowed in this build");
 }

@@ -41,7 +41,7 @@ Status CheckNamespaceChange(const Operation& operation, const Spec& spec, const 
   checks::FormerFlux former{.namespace_name = prior.spec.namespace_name()};
   former.directory = TRY(manifests::PathsOf(prior.spec.files)).directory;
   former.files_stay =
-      forecast::IsWithin(former.directory, paths.root) &&
+      IsWithin(former.directory, paths.root) &&
       TRY(change->commit.after.files->Stat(former.directory)) != FileView::Kind::kMissing;
   former.namespace_stays = prior.spec.keep_namespace || prior.record.namespace_is_foreign;
   Status checked =

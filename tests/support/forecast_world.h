@@ -71,7 +71,7 @@ struct ForecastWorld {
     const auto view = std::make_shared<MemoryFiles>(files);
     const auto submodule_at = [pins = submodules](std::string_view path) -> Result<std::string> {
       for (const auto& [directory, commit] : pins) {
-        if (forecast::IsWithin(path, directory)) return commit;
+        if (IsWithin(path, directory)) return commit;
       }
       return "";
     };
