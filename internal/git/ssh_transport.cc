@@ -1,15 +1,13 @@
 // Git over SSH: whom to trust, whom to be, and what to run.
 #include <algorithm>
 #include <map>
-#include <mutex>
-#include <tuple>
 
-#include "internal/base/environment.h"
-#include "internal/base/parallel.h"
+#include "internal/base/os/sockets.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_text.h"
 #include "internal/crypto/known_hosts.h"
 #include "internal/git/flux_known_hosts.h"
+#include "internal/git/host_key_probe.h"
 #include "internal/git/ssh_handshake.h"
 #include "internal/http/proxy.h"
 
@@ -102,6 +100,9 @@ class SshTransport final : public Transport, private Settings {
     }
     session_.reset();
     session_ = TRY(SignIn(context));
+    // With no key pinned this is a first contact, and an apply will go on to ask for KnownHosts().
+    if (known_hosts.empty() && key && accepted_->public_key == key->public_key())
+      StartProbes(AllHostKeyAlgorithms());
     return run();
   }
 
@@ -150,9 +151,7 @@ class SshTransport final : public Transport, private Settings {
     return KnownHostsForFlux(known_hosts, host_name, server_);
   }
 
-  // Puts in `server_` its key of each of these types that it has. A server shows one key for each
-  // handshake. OpenSSH blocks an address that often leaves without signing in, so these sign in if
-  // they can.
+  // Puts in `server_` its key of each of these types that it has.
   Status Scan(const Context& context, const Names& types) {
     if (!server_) {
       const std::shared_ptr<SshSession> first = TRY(Connect(context));
@@ -161,6 +160,17 @@ class SshTransport final : public Transport, private Settings {
         session_ = first;
       }
     }
+    for (const std::string& type : StartProbes(types)) {
+      const HostKeyProbe::Sighting sighting = TRY(probes_.at(type).Await(context));
+      NoteOutage(sighting.opening);
+      if (!sighting.key) probes_.erase(type);  // so that the next attempt asks again
+      server_->shown.push_back(TRY(sighting.key));
+    }
+    return {};
+  }
+
+  // Returns those of the types that the server has and has not shown. Each then has a probe.
+  Names StartProbes(const Names& types) {
     std::map<std::string, Names> unseen;  // each type's algorithms
     for (const std::string& algorithm : AllHostKeyAlgorithms()) {
       const std::string type = HostKeyType(algorithm);
@@ -171,18 +181,12 @@ class SshTransport final : public Transport, private Settings {
     }
     // A security key would want a touch for each.
     const bool signs_in = accepted_ && !accepted_->public_key.Type().starts_with("sk-");
-    std::mutex mutex;
-    return ParallelFor(unseen.size(), unseen.size(), [&](size_t index) -> Status {
-      const Names& algorithms = std::next(unseen.begin(), static_cast<int>(index))->second;
-      const Handshake handshake = ShakeHands(context, RouteWith(algorithms));
-      {
-        const std::lock_guard lock(mutex);
-        NoteOutage(handshake.opening);
-        server_->shown.push_back(TRY(handshake.session)->host_key());
-      }
-      if (signs_in) std::ignore = (*handshake.session)->Authenticate(context, user, *accepted_);
-      return {};
-    });
+    Names probed;
+    for (const auto& [type, algorithms] : unseen) {
+      probes_.try_emplace(type, RouteWith(algorithms), user, signs_in ? accepted_ : std::nullopt);
+      probed.push_back(type);
+    }
+    return probed;
   }
 
   void NoteOutage(const SshOpening& opening) {
@@ -230,7 +234,7 @@ class SshTransport final : public Transport, private Settings {
     std::vector<SshIdentity> identities;
     if (key) identities.push_back(KeyIdentity(*key));
     if (key && !agent) return identities;
-    const std::string socket = GetEnv("SSH_AUTH_SOCK");
+    const std::string socket = os::SshAgentPath();
     if (!socket.empty()) {
       const auto held = AgentIdentities(context, socket);
       if (held) identities.insert(identities.end(), held->begin(), held->end());
@@ -275,6 +279,7 @@ class SshTransport final : public Transport, private Settings {
   std::shared_ptr<SshSession> session_;  // signed in
   std::optional<SshIdentity> accepted_;
   std::optional<ServerKeys> server_;
+  std::map<std::string, HostKeyProbe> probes_;  // by type of key
   std::string known_hosts_for_flux_;
 };
 
