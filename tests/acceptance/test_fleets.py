@@ -1,11 +1,15 @@
 """Many clusters from one configuration."""
 
+import json
 import os
+import socket
 
 import pytest
 
 from lab import hcl
+from lab.processes import LOOPBACK
 from lab.site import PLAIN_OVERRIDE, http_access
+from lab.waiting import wait_until
 
 LARGE = bool(os.getenv("FLUX_LARGE_FLEET"))
 
@@ -89,6 +93,43 @@ def test_twenty_or_sixty_resources_share_one_fetch_and_few_pushes(
     assert len(repository.paths()) == 1 + count * 3
     assert [len(each.api.names("GitRepository")) for each in clusters] == [count / 2] * 2
     terraform.plan(f"-parallelism={parallelism}", "-refresh-only")
+
+
+def test_cluster_that_does_not_answer_delays_only_itself(
+    lab, cluster, flux, configure, terraform, repository
+):
+    with socket.create_server((LOOPBACK, 0)) as silent:
+        login = {"cluster_ca_certificate": cluster.ca_pem, "token": cluster.tokens["client"]}
+        hosts = {"silent": f"https://{LOOPBACK}:{silent.getsockname()[1]}", "healthy": cluster.url}
+        # The hosts are unknown at first, as those of new clusters are, so only the apply connects.
+        known_later = hcl.block('resource "terraform_data" "hosts"', input=hosts)
+        configure(
+            {
+                name: {
+                    "kubernetes": login
+                    | {"host": hcl.Expression(f"terraform_data.hosts.output.{name}")},
+                    "path": f"clusters/{name}",
+                }
+                for name in hosts
+            },
+            known_later,
+        )
+        applying = terraform.start_apply()
+
+        def has_finished(name):
+            events = map(json.loads, applying.process.output().split("\n")[:-1])
+            return any(
+                event["type"] in ("apply_complete", "apply_errored") and name in event["@message"]
+                for event in events
+            )
+
+        wait_until(lambda: has_finished("healthy"), "the healthy member's apply")
+        assert not has_finished("silent")
+        applying.interrupt()
+        assert applying.wait(check=False).exit_code != 0
+
+    assert {path.split("/")[1] for path in repository.paths()} == {"healthy"}
+    assert 'flux_bootstrap_git.fleet["healthy"]' in terraform.resources()
 
 
 def test_one_path_has_one_writer_and_any_number_of_readers(
