@@ -11,12 +11,27 @@ endfunction()
 
 flux_precompiled_header(common_headers <cmake/common_headers.h>)
 
+# flux_keep_own_system(LIST)
+# Takes out of a list of sources those that are named for another system, as files_windows.cc is.
+function(flux_keep_own_system list)
+  if(WIN32)
+    set(others "posix|linux|darwin")
+  elseif(APPLE)
+    set(others "linux|windows")
+  else()
+    set(others "darwin|windows")
+  endif()
+  list(FILTER ${list} EXCLUDE REGEX "_(${others})(_test)?\\.cc$")
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
 # flux_module(NAME [PUBLIC target...] [PRIVATE target...])
 # Makes the library flux_NAME from every .cc file in and below the calling folder, but main.cc.
 function(flux_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  flux_keep_own_system(sources)
   add_library(flux_${name} STATIC ${sources})
   target_include_directories(flux_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(flux_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})

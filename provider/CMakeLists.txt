@@ -5,7 +5,10 @@ target_link_libraries(terraform-provider-flux PRIVATE flux_provider flux_tfserve
 target_compile_definitions(terraform-provider-flux PRIVATE FLUX_VERSION="${PROJECT_VERSION}")
 set_target_properties(terraform-provider-flux PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(NOT FLUX_SANITIZE)
+if(CMAKE_CROSSCOMPILING)
+  # Zig links everything but the system's own libraries statically, and drops what is unused.
+  target_link_options(terraform-provider-flux PRIVATE -s)
+elseif(NOT FLUX_SANITIZE)
   target_link_options(terraform-provider-flux PRIVATE -static LINKER:--gc-sections
                       $<$<CONFIG:Release>:-s>)
   set_target_properties(terraform-provider-flux PROPERTIES

@@ -150,7 +150,8 @@ Result<WallTime> ParseTimestamp(std::string_view text) {
   constexpr int64_t kLimit = std::numeric_limits<int64_t>::max() / kSecond - 1;
   const int64_t seconds =
       std::clamp<int64_t>((*local - *offset).time_since_epoch().count(), -kLimit, kLimit);
-  return WallTime(std::chrono::seconds(seconds) + Duration(FractionOf(kSecond, fraction)));
+  return WallTime(std::chrono::floor<WallTime::duration>(std::chrono::seconds(seconds) +
+                                                         Duration(FractionOf(kSecond, fraction))));
 }
 
 std::string FormatTimestamp(WallTime time, int fraction_digits) {

@@ -56,7 +56,8 @@ Result<std::string> ResolveLocalDirectory(const std::string& path) {
 
 std::string ExpandHome(std::string_view path) {
   const std::string home = os::HomeDirectory();
-  if (home.empty() || (path != "~" && !path.starts_with("~/"))) return std::string(path);
+  if (home.empty() || !path.starts_with('~') || *fs::path(path).begin() != "~")
+    return std::string(path);
   return home + std::string(path.substr(1));
 }
 

@@ -28,7 +28,7 @@ Result<std::string> ResolveLocalDirectory(const std::string& path);
 std::string ExpandHome(std::string_view path);
 
 // Where the provider may keep what it can fetch again: $FLUX_PROVIDER_CACHE_DIR, or
-// terraform-provider-flux under $XDG_CACHE_HOME or ~/.cache. Empty if none of them is set.
+// terraform-provider-flux in the system's folder for a user's caches. Empty if there is neither.
 std::string CacheDirectory();
 
 }  // namespace flux

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "internal/base/encoding.h"
-#include "internal/base/os/glob.h"
+#include "internal/base/glob.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/key_formats.h"
 #include "internal/crypto/key_text.h"
@@ -55,7 +55,7 @@ bool Matches(std::string_view patterns, std::string_view name, bool as_go) {
     const std::string pattern = AsOpenSshWritesIt(written);
     if (as_go && PortIn(pattern) != PortIn(name)) continue;
     // Only * and ? are special: brackets enclose a host that has a port.
-    if (!os::MatchesGlob(ReplaceAll(fold(pattern), "[", "\\["), fold(name))) continue;
+    if (!MatchesGlob(ReplaceAll(fold(pattern), "[", "\\["), fold(name))) continue;
     if (negated) return false;
     matched = true;
   }

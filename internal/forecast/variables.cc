@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "internal/base/encoding.h"
-#include "internal/base/os/glob.h"
+#include "internal/base/glob.h"
 #include "internal/base/strings.h"
 #include "internal/document/limits.h"
 #include "internal/document/yaml.h"
@@ -43,7 +43,7 @@ std::string RemoveAffix(const std::string& value, std::string_view operation,
     const size_t length = operation.size() == 2 ? value.size() - tried : tried + 1;
     const size_t rest = value.size() - length;
     const std::string affix = value.substr(from_start ? 0 : rest, length);
-    if (os::MatchesGlob(pattern, affix)) {
+    if (MatchesGlob(pattern, affix)) {
       return value.substr(from_start ? length : 0, rest);
     }
   }

@@ -22,8 +22,9 @@ Result<git_odb_backend*> Attach(git_odb* database, const std::string& index_path
 }
 
 // Looks up one object, which makes libgit2 open the pack and keep it open. Its files can then be
-// moved or removed, so a run that is killed leaves nothing behind.
-void HoldOpen(git_odb_backend* pack) {
+// removed, so a run that is killed leaves nothing behind.
+Status AttachAndHoldOpen(git_odb* database, const std::string& index_path) {
+  git_odb_backend* pack = TRY(Attach(database, index_path));
   git_oid first{};
   const auto take_first = [](const git_oid* id, void* out) {
     *static_cast<git_oid*>(out) = *id;
@@ -31,11 +32,13 @@ void HoldOpen(git_odb_backend* pack) {
   };
   pack->foreach (pack, take_first, &first);
   pack->exists(pack, &first);
+  return {};
 }
 
-// Indexes a pack in `folder`, and adds it to `database`. Sets `disk_failed` if that is the cause.
-Status Index(const Context& context, git_odb* database, const std::string& folder,
-             const ObjectStore::PackSource& source, bool& disk_failed) {
+// Indexes a pack in `folder`, closes it, and returns the name of the index. Sets `disk_failed` if
+// that is the cause of an error.
+Result<std::string> Index(const Context& context, git_odb* database, const std::string& folder,
+                          const ObjectStore::PackSource& source, bool& disk_failed) {
   const auto check = [&](int result) -> Status {
     if (result >= 0) return {};
     TRY(context.Check());
@@ -63,8 +66,7 @@ Status Index(const Context& context, git_odb* database, const std::string& folde
   TRY(flush());
   TRY(check(git_indexer_commit(indexer, &progress)));
   Log(LogLevel::kDebug, "git: stored a pack of {} objects", progress.total_objects);
-  HoldOpen(TRY(Attach(database, fmt::format("{}/pack-{}.idx", folder, git_indexer_name(indexer)))));
-  return {};
+  return fmt::format("pack-{}.idx", git_indexer_name(indexer));
 }
 
 }  // namespace
@@ -101,17 +103,26 @@ Status ObjectStore::AddPack(const Context& context, const std::string& commit,
   const std::shared_ptr<git_odb> database = TRY(Database());
   bool disk_failed = false;
   if (const auto staged = cache_.Stage()) {
-    const Status indexed = Index(context, database.get(), staged->path(), source, disk_failed);
-    if (indexed) {
-      cache_.Keep(*staged, commit);
+    const auto index = Index(context, database.get(), staged->path(), source, disk_failed);
+    if (!index && !disk_failed) return std::unexpected(index.error());
+    // Windows cannot move a folder that has a file open, so the pack is opened in its last place.
+    const Status kept =
+        index ? AttachAndHoldOpen(database.get(), cache_.Keep(*staged, commit) + "/" + *index)
+              : std::unexpected(index.error());
+    if (kept) {
+      cache_.Evict();
       AddSnapshot(commit);
+      return {};
     }
-    if (!disk_failed) return indexed;
-    Log(LogLevel::kWarn, "git: not using the cache: {}", indexed.error().message);
+    Log(LogLevel::kWarn, "git: not using the cache: {}", kept.error().message);
   }
-  const TemporaryFolder folder = TRY(TemporaryFolder::Create());
-  TRY(Index(context, database.get(), folder.path(), source, disk_failed));
+  TemporaryFolder folder = TRY(TemporaryFolder::Create());
+  const std::string index = TRY(Index(context, database.get(), folder.path(), source, disk_failed));
+  TRY(AttachAndHoldOpen(database.get(), folder.path() + "/" + index));
   AddSnapshot(commit);
+  if (folder.Remove()) return {};
+  const std::lock_guard lock(mutex_);
+  folders_in_use_.push_back(std::move(folder));
   return {};
 }
 

@@ -50,6 +50,8 @@ class ObjectStore {
 
   const PackCache cache_;
   std::mutex mutex_;
+  // Windows cannot remove these until the database has closed their packs.
+  std::vector<TemporaryFolder> folders_in_use_;
   std::shared_ptr<git_odb> database_;  // opened at first use
   std::vector<std::string> snapshots_;
   struct HeldDraft {

@@ -66,7 +66,13 @@ Result<TemporaryFolder> TemporaryFolder::Create() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  if (!path_.empty()) Remove(path_);
+  if (!path_.empty()) Remove();
+}
+
+bool TemporaryFolder::Remove() const {
+  std::error_code error;
+  fs::remove_all(path_, error);
+  return !error;
 }
 
 PackCache::PackCache(const std::string& cache_directory, std::string_view url, CacheLimits limits)
@@ -86,7 +92,8 @@ std::vector<PackCache::Pack> PackCache::Load() const {
   for (const auto& [changed, folder] : folders) {
     const std::string commit = folder.filename().string().substr(0, 40);
     for (const auto& [written, file] : EntriesOf(folder)) {
-      if (file.extension() == ".idx") packs.push_back({file, IsObjectId(commit) ? commit : ""});
+      if (file.extension() == ".idx")
+        packs.push_back({file.string(), IsObjectId(commit) ? commit : ""});
     }
   }
   std::error_code read_only;
@@ -99,15 +106,15 @@ Result<TemporaryFolder> PackCache::Stage() const {
   return TemporaryFolder::CreateIn(root_);
 }
 
-void PackCache::Keep(const TemporaryFolder& staged, std::string_view commit) const {
+std::string PackCache::Keep(const TemporaryFolder& staged, std::string_view commit) const {
   os::CreatePrivateDirectories(repository_);
   const std::string unique =
       fs::path(staged.path()).filename().string().substr(kTemporaryPrefix.size());
-  std::error_code ignored;
-  fs::rename(staged.path(),
-             fmt::format("{}/{}-{}", repository_, commit.empty() ? "objects" : commit, unique),
-             ignored);
-  Evict();
+  const std::string kept =
+      fmt::format("{}/{}-{}", repository_, commit.empty() ? "objects" : commit, unique);
+  std::error_code error;
+  fs::rename(staged.path(), kept, error);
+  return error ? staged.path() : kept;
 }
 
 void PackCache::Clear() const {

@@ -29,6 +29,8 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const std::string& path() const { return path_; }
+  // Whether the folder has now gone.
+  bool Remove() const;
 
  private:
   explicit TemporaryFolder(std::string path) : path_(std::move(path)) {}
@@ -55,15 +57,16 @@ class PackCache {
   std::vector<Pack> Load() const;
   // A folder for a new pack, on the cache's file system.
   Result<TemporaryFolder> Stage() const;
-  void Keep(const TemporaryFolder& staged, std::string_view commit) const;
+  // Moves the folder into the cache if it can, and returns where the folder now is.
+  std::string Keep(const TemporaryFolder& staged, std::string_view commit) const;
+  // Brings the cache within its limits.
+  void Evict() const;
   void Clear() const;
 
   bool SpeaksVersion2() const;
   void NoteVersion2(bool speaks) const;
 
  private:
-  void Evict() const;
-
   std::string root_;
   std::string repository_;
   CacheLimits limits_;

@@ -6,9 +6,9 @@
 #include <cerrno>
 
 #include "internal/base/c_handle.h"
-#include "internal/base/os/trust.h"
 #include "internal/base/strings.h"
 #include "internal/http/proxy.h"
+#include "internal/http/tls.h"
 
 namespace flux::git {
 namespace {
@@ -23,9 +23,6 @@ void SetProxy(CURL* easy, const Url& proxy) {
     curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, proxy.user.c_str());
     curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD, proxy.password.Reveal().c_str());
   }
-  const std::string bundle = os::TrustedCertificateBundle();
-  if (!bundle.empty()) curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle.c_str());
-  curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, os::TrustedCertificateFolders().c_str());
 }
 
 // Whether a proxy has refused us, or is not trusted: trying again would not help.
@@ -48,6 +45,7 @@ std::ptrdiff_t CountOrErrno(CURLcode code, size_t count) {
 // The connection lives for as long as `easy` stays in `multi`.
 struct Tunnel::State {
   std::array<char, CURL_ERROR_SIZE> detail{};
+  std::unique_ptr<http::TlsConfig> proxy_tls;
   CHandle<CURLM, curl_multi_cleanup> multi{curl_multi_init()};
   CHandle<CURL, curl_easy_cleanup> easy{curl_easy_init()};
   curl_socket_t socket = CURL_SOCKET_BAD;
@@ -78,7 +76,11 @@ Result<Tunnel> Tunnel::Open(const Context& context, const Url& target, const Sec
   curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);  // do not wait for an abandoned name lookup
   curl_easy_setopt(easy, CURLOPT_NOPROXY, "");     // nor read the proxy variables
   curl_easy_setopt(easy, CURLOPT_PROXY, "");
-  if (proxy) SetProxy(easy, *proxy);
+  if (proxy) {
+    SetProxy(easy, *proxy);
+    state.proxy_tls = TRY(http::TlsConfig::New({}));
+    state.proxy_tls->Attach(easy);
+  }
 
   curl_multi_add_handle(state.multi.get(), easy);
   const CURLMsg* done = nullptr;

@@ -1,9 +1,11 @@
 #include "internal/http/tls.h"
 
+#include <curl/curl.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
+#include <algorithm>
 #include <string>
 
 #include "internal/base/c_handle.h"
@@ -83,6 +85,31 @@ bool ChainsToAnchor(X509_STORE_CTX* check) {
          X509_verify_cert(trial.get()) == 1;
 }
 
+std::string Der(X509* certificate) {
+  std::string der(std::max(i2d_X509(certificate, nullptr), 0), '\0');
+  auto* cursor = reinterpret_cast<unsigned char*>(der.data());
+  if (!der.empty()) i2d_X509(certificate, &cursor);
+  return der;
+}
+
+void FreeCertificates(STACK_OF(X509) * stack) { sk_X509_pop_free(stack, X509_free); }
+using CertificateStack = CHandle<STACK_OF(X509), FreeCertificates>;
+
+// Null unless the system's own store vouches for the server.
+CertificateStack AskSystemStore(X509_STORE_CTX* check) {
+  os::CertificateChain presented{Der(X509_STORE_CTX_get0_cert(check))};
+  const STACK_OF(X509)* others = X509_STORE_CTX_get0_untrusted(check);
+  for (int i = 0; i < sk_X509_num(others); ++i) presented.push_back(Der(sk_X509_value(others, i)));
+  CertificateStack trusted;
+  for (const std::string& der : os::FindTrustedChain(presented)) {
+    if (!trusted) trusted.reset(sk_X509_new_null());
+    const auto* cursor = reinterpret_cast<const unsigned char*>(der.data());
+    if (X509* parsed = d2i_X509(nullptr, &cursor, static_cast<long>(der.size())))
+      sk_X509_push(trusted.get(), parsed);
+  }
+  return trusted;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<TlsConfig>> TlsConfig::New(const ClientOptions& options) {
@@ -102,8 +129,9 @@ Status TlsConfig::SetAnchors(const ClientOptions& options) {
     for (const auto& authority : authorities) X509_STORE_add_cert(anchors_.get(), authority.get());
   }
   use_system_roots_ = !options.insecure && (options.ca_pem.empty() || options.keep_system_roots);
-  if (use_system_roots_)
-    X509_STORE_load_path(anchors_.get(), os::TrustedCertificateFolders().c_str());
+  if (const std::string folders = os::TrustedCertificateFolders();
+      use_system_roots_ && !folders.empty())
+    X509_STORE_load_path(anchors_.get(), folders.c_str());
   return {};
 }
 
@@ -125,6 +153,21 @@ Status TlsConfig::SetIdentity(const ClientOptions& options) {
   return {};
 }
 
+void TlsConfig::Attach(void* easy) {
+  curl_easy_setopt(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  // Configure() supplies every anchor, whatever paths libcurl was built with.
+  for (const auto option :
+       {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH}) {
+    curl_easy_setopt(easy, option, nullptr);
+  }
+  const curl_ssl_ctx_callback configure = [](CURL*, void* ssl, void* self) {
+    const bool ok = static_cast<TlsConfig*>(self)->Configure(static_cast<SSL_CTX*>(ssl));
+    return ok ? CURLE_OK : CURLE_SSL_CERTPROBLEM;
+  };
+  curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, configure);
+  curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, this);
+}
+
 bool TlsConfig::Configure(SSL_CTX* ssl) {
   // RFC 5746 protects only renegotiation. Like Go, refuse that, and so do without the extension.
   SSL_CTX_set_options(ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_LEGACY_SERVER_CONNECT);
@@ -140,19 +183,23 @@ bool TlsConfig::Configure(SSL_CTX* ssl) {
 }
 
 // Parsing the system's bundle costs more than a handshake, so it waits for a server that neither
-// the given anchors nor the hashed directory can vouch for. Loose files cost more again.
+// the given anchors nor the hashed directory can vouch for. Loose files cost more again. The word
+// of the system's store counts for one handshake, since it may trust a root for only some servers.
 int TlsConfig::Verify(X509_STORE_CTX* check, void* self) {
   auto& config = *static_cast<TlsConfig*>(self);
+  CertificateStack vouched_for;
   if (config.use_system_roots_ && !ChainsToAnchor(check)) {
     try {
       std::call_once(config.bundle_loaded_, LoadBundle, config.anchors_.get());
       if (!ChainsToAnchor(check))
         std::call_once(config.loose_files_loaded_, LoadLooseFiles, config.anchors_.get());
+      if (!ChainsToAnchor(check)) vouched_for = AskSystemStore(check);
     } catch (const std::exception&) {
       return 0;
     }
     ERR_clear_error();
   }
+  if (vouched_for) X509_STORE_CTX_set0_trusted_stack(check, vouched_for.get());
   return X509_verify_cert(check);
 }
 

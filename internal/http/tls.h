@@ -1,4 +1,3 @@
-// Private to this module.
 #pragma once
 
 #include <openssl/types.h>
@@ -16,10 +15,12 @@ class TlsConfig {
  public:
   static Result<std::unique_ptr<TlsConfig>> New(const ClientOptions& options);
 
-  // This object must outlive `ssl`. Safe to call from any thread.
-  bool Configure(SSL_CTX* ssl);
+  // Makes a libcurl handle use these for every TLS connection, to a proxy too. This object must
+  // outlive the handle. Safe to call from any thread.
+  void Attach(void* easy);
 
  private:
+  bool Configure(SSL_CTX* ssl);
   Status SetAnchors(const ClientOptions& options);
   Status SetIdentity(const ClientOptions& options);
   static int Verify(X509_STORE_CTX* check, void* self);

@@ -19,11 +19,6 @@ void Append(List& list, const std::string& entry) {
   list.reset(curl_slist_append(list.release(), entry.c_str()));
 }
 
-CURLcode ConfigureTls(CURL*, void* ssl, void* tls) {
-  const bool ok = static_cast<TlsConfig*>(tls)->Configure(static_cast<SSL_CTX*>(ssl));
-  return ok ? CURLE_OK : CURLE_SSL_CERTPROBLEM;
-}
-
 // When a kept connection dies with no reply, libcurl sends the request again on a new one, though
 // the server may have acted on it.
 int RefuseSecondAttempt(void* attempts, char*, char*, int, int) {
@@ -134,14 +129,7 @@ void Transfer::SetRoute() {
 }
 
 void Transfer::SetTls() {
-  Set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
-  // TlsConfig supplies every anchor, whatever paths libcurl was built with.
-  for (const auto option :
-       {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH}) {
-    Set<const char*>(option, nullptr);
-  }
-  Set(CURLOPT_SSL_CTX_FUNCTION, ConfigureTls);
-  Set(CURLOPT_SSL_CTX_DATA, &tls_);
+  tls_.Attach(easy_.get());
   if (!options_.insecure) return;
   for (const auto option : {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST,
                             CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST}) {

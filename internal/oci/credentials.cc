@@ -5,8 +5,8 @@
 
 #include "internal/base/encoding.h"
 #include "internal/base/environment.h"
+#include "internal/base/glob.h"
 #include "internal/base/local_files.h"
-#include "internal/base/os/glob.h"
 #include "internal/base/os/paths.h"
 #include "internal/base/os/subprocess.h"
 #include "internal/base/strings.h"
@@ -91,7 +91,7 @@ bool HostMatches(std::string_view pattern, std::string_view host) {
   return pattern_port == port &&
          std::ranges::equal(Split(pattern_name, '.'), Split(name, '.'),
                             [](std::string_view glob, std::string_view label) {
-                              return os::MatchesGlob(std::string(glob), std::string(label));
+                              return MatchesGlob(glob, label);
                             });
 }
 

@@ -7,9 +7,9 @@
 #include "internal/base/os/process.h"
 #include "internal/base/strings.h"
 #include "internal/crypto/certificate.h"
+#include "internal/tfserver/endpoint.h"
 #include "internal/tfserver/rpc_server.h"
 #include "internal/tfserver/service.h"
-#include "internal/tfserver/socket_path.h"
 
 namespace flux::tfserver {
 namespace {
@@ -22,14 +22,14 @@ constexpr int kProtocolVersion = 6;
 
 struct Lifetime {
   // Announces the server, and returns when it should end.
-  std::function<void(const std::string& socket_path)> run;
+  std::function<void(const Endpoint& endpoint)> run;
   std::function<void()> on_shutdown_call;
 };
 
 Status Serve(tf::Provider& provider, const std::optional<RpcServer::MutualTls>& tls,
              const Lifetime& lifetime) {
   os::IgnoreBrokenPipes();
-  const SocketPath socket = TRY(SocketPath::Create());
+  const Endpoints endpoints = TRY(Endpoints::Create());
   Service service(provider);
   const auto handle = [&](std::string_view method, const std::string& request, const Send& send) {
     if (method != kShutdownMethod) return service.Handle(method, request, send);
@@ -37,10 +37,17 @@ Status Serve(tf::Provider& provider, const std::optional<RpcServer::MutualTls>& 
     lifetime.on_shutdown_call();
     return Status();
   };
-  const std::unique_ptr<RpcServer> server = TRY(RpcServer::Start(socket.path(), tls, handle));
-  lifetime.run(socket.path());
-  service.Stop();
-  return {};
+  Status failure;
+  for (const Endpoint& endpoint : endpoints.Candidates()) {
+    const Result<std::unique_ptr<RpcServer>> server = RpcServer::Start(endpoint, tls, handle);
+    if (server) {
+      lifetime.run(endpoint);
+      service.Stop();
+      return {};
+    }
+    failure = std::unexpected(server.error());
+  }
+  return failure;
 }
 
 void Print(const std::string& text) {
@@ -67,8 +74,8 @@ Status ServePlugin(tf::Provider& provider) {
   // The wait also ends if Terraform is killed, since carrying on would change things that no state
   // will record.
   const std::unique_ptr<os::ShutdownWaiter> shutdown = TRY(os::ShutdownWaiter::Create());
-  const auto run = [&](const std::string& socket_path) {
-    Print(fmt::format("1|{}|unix|{}|grpc|{}\n", kProtocolVersion, socket_path,
+  const auto run = [&](const Endpoint& endpoint) {
+    Print(fmt::format("1|{}|{}|{}|grpc|{}\n", kProtocolVersion, endpoint.network, endpoint.address,
                       announced_certificate));
     shutdown->Await();
   };
@@ -78,14 +85,15 @@ Status ServePlugin(tf::Provider& provider) {
 Status ServeForDebugging(tf::Provider& provider, std::string_view address) {
   os::DeferTermination();
 
-  const auto run = [&](const std::string& socket_path) {
+  const auto run = [&](const Endpoint& endpoint) {
     // "Test" keeps Terraform from ending this process after a run.
     Print(fmt::format(
         "Serving until Ctrl-C. In the shell where Terraform or OpenTofu will run:\n\n"
         R"(export TF_REATTACH_PROVIDERS='{{{}:{{"Protocol":"grpc","ProtocolVersion":{},"Pid":{},)"
-        R"("Test":true,"Addr":{{"Network":"unix","String":{}}}}}}}')"
+        R"("Test":true,"Addr":{{"Network":{},"String":{}}}}}}}')"
         "\n",
-        Quote(address), kProtocolVersion, os::ProcessId(), Quote(socket_path)));
+        Quote(address), kProtocolVersion, os::ProcessId(), Quote(endpoint.network),
+        Quote(endpoint.address)));
     os::AwaitTermination();
   };
   return Serve(provider, std::nullopt, {run, [] {}});

@@ -104,10 +104,11 @@ void PrepareGrpc() {
 
 class GrpcServer final : public RpcServer {
  public:
-  GrpcServer(const std::string& socket_path, const std::optional<MutualTls>& tls, Handler handler)
+  GrpcServer(const Endpoint& endpoint, const std::optional<MutualTls>& tls, Handler handler)
       : handler_(std::move(handler)) {
     grpc::ServerBuilder builder;
-    builder.AddListeningPort("unix:" + socket_path, Credentials(tls));
+    builder.AddListeningPort((endpoint.network == "unix" ? "unix:" : "") + endpoint.address,
+                             Credentials(tls));
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     builder.RegisterAsyncGenericService(&service_);
     queue_ = builder.AddCompletionQueue();
@@ -156,13 +157,13 @@ class GrpcServer final : public RpcServer {
 
 }  // namespace
 
-Result<std::unique_ptr<RpcServer>> RpcServer::Start(const std::string& socket_path,
+Result<std::unique_ptr<RpcServer>> RpcServer::Start(const Endpoint& endpoint,
                                                     const std::optional<MutualTls>& tls,
                                                     Handler handler) {
   PrepareGrpc();
-  auto server = std::make_unique<GrpcServer>(socket_path, tls, std::move(handler));
+  auto server = std::make_unique<GrpcServer>(endpoint, tls, std::move(handler));
   if (server->listening()) return server;
-  return Fail(ErrorCode::kFailed, "cannot listen on {}{}", socket_path,
+  return Fail(ErrorCode::kFailed, "cannot listen on {}{}", endpoint.address,
               tls ? ", or the certificate in PLUGIN_CLIENT_CERT is unusable" : "");
 }
 

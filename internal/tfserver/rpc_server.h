@@ -8,11 +8,12 @@
 
 #include "internal/base/result.h"
 #include "internal/base/secret.h"
+#include "internal/tfserver/endpoint.h"
 #include "internal/tfserver/service.h"
 
 namespace flux::tfserver {
 
-// A gRPC server on a Unix socket, for calls that have one request and any number of responses.
+// A gRPC server for calls that have one request and any number of responses.
 // It deals in encoded messages, and gives each call a thread of its own.
 class RpcServer {
  public:
@@ -26,7 +27,7 @@ class RpcServer {
   using Handler =
       std::function<Status(std::string_view method, const std::string& request, const Send& send)>;
 
-  static Result<std::unique_ptr<RpcServer>> Start(const std::string& socket_path,
+  static Result<std::unique_ptr<RpcServer>> Start(const Endpoint& endpoint,
                                                   const std::optional<MutualTls>& tls,
                                                   Handler handler);
 

@@ -10,6 +10,10 @@ flux_driver(git_driver flux_git flux_document)
 flux_driver(note_provider flux_tfserver)
 flux_driver(kustomize_build flux_kustomize)
 flux_driver(render_components flux_manifests)
+if(WIN32)
+  flux_driver(echo_windows flux_base)
+  add_dependencies(base_unit_test echo_windows)
+endif()
 
 # The provider under a later version number, to upgrade to. Only main.cc is compiled again.
 add_executable(next_provider ${PROJECT_SOURCE_DIR}/provider/main.cc)

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 OS_FOLDER = ROOT / "internal/base/os"
-SYSTEM_FILE = r"_(?:posix|linux)\.(?:cc|h)"
+SYSTEM_FILE = r"_(?:posix|linux|darwin|windows)\.(?:cc|h)"
 
 # Standard C++ headers have no ".h". Any other header must belong to one of these libraries.
 LIBRARY_HEADER = re.compile(

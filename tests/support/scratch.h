@@ -1,29 +1,27 @@
 // Files and environment variables that last for one test.
 #pragma once
 
-#include <ftw.h>
-
-#include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <string>
 
 #include "internal/base/local_files.h"
+#include "internal/base/os/files.h"
 #include "tests/support/result_matchers.h"
 
 namespace flux::test {
 
+// Tests whose stand-in for a program is a shell script are skipped there.
+inline constexpr bool kIsWindows = std::filesystem::path::preferred_separator != '/';
+
 class ScratchDirectory {
  public:
-  ScratchDirectory() {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
-  }
+  ScratchDirectory() = default;
   ScratchDirectory(const ScratchDirectory&) = delete;
   ~ScratchDirectory() {
-    const auto remove = [](const char* path, const struct stat*, int, FTW*) {
-      return std::remove(path);
-    };
-    nftw(path_.c_str(), remove, 8, FTW_DEPTH | FTW_PHYS);
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
   }
 
   const std::string& path() const { return path_; }
@@ -35,19 +33,22 @@ class ScratchDirectory {
   }
 
  private:
-  std::string path_ = ::testing::TempDir() + "scratch-XXXXXX";
+  std::string path_ = Must(os::CreateUniqueDirectory(::testing::TempDir() + "scratch-"));
 };
 
 class ScopedVariable {
  public:
   ScopedVariable(const char* name, const std::string& value) : name_(name) {
     if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value.c_str(), 1);
+    Set(value.c_str());
   }
   ScopedVariable(const ScopedVariable&) = delete;
-  ~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
+  ~ScopedVariable() { Set(old_ ? old_->c_str() : nullptr); }
 
  private:
+  // Null removes the variable.
+  void Set(const char* value) const;
+
   const char* name_;
   std::optional<std::string> old_;
 };

@@ -5,6 +5,9 @@
 
 #include "internal/base/os/descriptors_posix.h"
 
+#include "internal/base/local_files.h"
+#include "internal/base/strings.h"
+
 namespace flux::os {
 
 std::optional<Pipe> OpenPipe() {
@@ -17,8 +20,18 @@ UniqueFd OpenNonBlockingUnixSocket() {
   return UniqueFd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
-void CloseOtherFilesOnSpawn(posix_spawn_file_actions_t& files) {
+int CloseOtherFilesOnSpawn(posix_spawn_file_actions_t& files) {
+#ifdef __GLIBC__
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+#else
+  // musl cannot close a range, but passes over a descriptor that has been closed since.
+  for (const std::string& name :
+       ListLocalDirectory("/proc/self/fd").value_or(std::vector<std::string>())) {
+    const int64_t fd = ParseInt(name).value_or(0);
+    if (fd > STDERR_FILENO) posix_spawn_file_actions_addclose(&files, static_cast<int>(fd));
+  }
+#endif
+  return 0;
 }
 
 }  // namespace flux::os

@@ -39,7 +39,8 @@ struct Pipe {
 std::optional<Pipe> OpenPipe();
 UniqueFd OpenNonBlockingUnixSocket();
 
-// Leaves the child only its standard streams, whatever the libraries have opened.
-void CloseOtherFilesOnSpawn(posix_spawn_file_actions_t& files);
+// Leaves the child only its standard streams, whatever the libraries have opened. Call it after the
+// other actions have been added. Returns flags for the spawn's attributes.
+int CloseOtherFilesOnSpawn(posix_spawn_file_actions_t& files);
 
 }  // namespace flux::os

@@ -8,7 +8,8 @@
 
 namespace flux::os {
 
-// Keeps the C library from loading any of the machine's shared libraries. Call it first in main().
+// Sets up the C library: which shared libraries it may load, and the process's limits and standard
+// streams. Call it first in main().
 void PrepareProcess();
 
 int64_t ProcessId();
@@ -24,8 +25,7 @@ void DeferTermination();
 // Returns on Ctrl-C or a request to terminate, even one made earlier, since DeferTermination().
 void AwaitTermination();
 
-// Lets one thread wait until another asks it to stop, or until the parent process has died. The
-// parent counts as dead once nothing reads this process's standard output.
+// Lets one thread wait until another asks it to stop, or until the parent process has died.
 class ShutdownWaiter {
  public:
   static Result<std::unique_ptr<ShutdownWaiter>> Create();

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <tuple>
 
@@ -11,6 +10,8 @@
 
 namespace flux::os {
 namespace {
+
+constexpr int kParentCheckMilliseconds = 200;
 
 sigset_t TerminationSignals() {
   sigset_t signals;
@@ -27,15 +28,18 @@ class PipeWaiter final : public ShutdownWaiter {
   void RequestShutdown() override { std::ignore = write(requests_.writer.get(), "", 1); }
 
   void Await() override {
-    // poll() reports a broken pipe even on a descriptor for which no event is asked.
+    // Linux reports at once that nothing reads stdout, though no event is asked for. macOS does
+    // not, but an orphan gets another parent.
     std::array<pollfd, 2> watched{
         {{.fd = requests_.reader.get(), .events = POLLIN}, {.fd = STDOUT_FILENO}}};
-    while (poll(watched.data(), watched.size(), -1) < 0 && errno == EINTR) {
+    while (poll(watched.data(), watched.size(), kParentCheckMilliseconds) <= 0 &&
+           getppid() == parent_) {
     }
   }
 
  private:
   Pipe requests_;
+  pid_t parent_ = getppid();
 };
 
 }  // namespace

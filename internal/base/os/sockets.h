@@ -25,11 +25,15 @@ enum class Direction : uint8_t { kReceive, kSend };
 // signal comes first.
 bool WaitForSocket(SocketHandle socket, Direction direction, std::chrono::milliseconds timeout);
 
-// The longest path that a local (Unix domain) socket can have.
+// The longest path that a Unix socket can have. It is 0 where gRPC cannot listen on one.
 size_t MaxLocalSocketPathLength();
 
-// A connection to a program that listens at a path, such as ssh-agent. No child process inherits
-// it. The message of an error is only the system's reason.
+// Where ssh-agent listens: SSH_AUTH_SOCK, or else the system's own place. Empty if there is
+// neither.
+std::string SshAgentPath();
+
+// A connection to a program that listens at a Unix socket or a named pipe, such as ssh-agent. No
+// child process inherits it. The message of an error is only the system's reason.
 class LocalConnection {
  public:
   static Result<std::unique_ptr<LocalConnection>> Open(const std::string& path);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "internal/base/environment.h"
 #include "internal/base/os/descriptors_posix.h"
 #include "internal/base/os/sockets.h"
 
@@ -57,6 +58,8 @@ bool WaitForSocket(SocketHandle socket, Direction direction, std::chrono::millis
 }
 
 size_t MaxLocalSocketPathLength() { return sizeof(sockaddr_un::sun_path) - 1; }
+
+std::string SshAgentPath() { return GetEnv("SSH_AUTH_SOCK"); }
 
 Result<std::unique_ptr<LocalConnection>> LocalConnection::Open(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};

@@ -11,7 +11,7 @@
 namespace flux::os {
 
 struct Command {
-  std::string program;  // looked up in PATH unless it holds a slash
+  std::string program;  // looked up in PATH unless it names a directory too
   std::vector<std::string> args;
   std::map<std::string, std::string> env;     // laid over this process's environment
   size_t max_output_bytes = size_t{1} << 20;  // for each of the two streams
@@ -26,8 +26,8 @@ struct CommandResult {
   std::string err;
 };
 
-// Uses no shell. Kills the program if the context ends or it prints too much. An error means that
-// it never started: kNotFound if there is no such program.
+// No shell sees the arguments as anything but text. Kills the program if the context ends or it
+// prints too much. An error means that it never started: kNotFound if there is no such program.
 Result<CommandResult> RunCommand(const Context& context, const Command& command);
 
 }  // namespace flux::os

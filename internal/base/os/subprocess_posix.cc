@@ -1,4 +1,3 @@
-
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -12,6 +11,9 @@
 #include "internal/base/c_handle.h"
 #include "internal/base/os/descriptors_posix.h"
 #include "internal/base/os/subprocess.h"
+
+// POSIX leaves this declaration to the program.
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration)
 
 namespace flux::os {
 namespace {
@@ -63,7 +65,8 @@ Result<pid_t> Spawn(const Command& command, int in, int out, int err, bool own_g
   posix_spawn_file_actions_adddup2(&files, in, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
-  CloseOtherFilesOnSpawn(files);
+  const int flags = CloseOtherFilesOnSpawn(files) | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                    (own_group ? POSIX_SPAWN_SETPGROUP : 0);
 
   // The child must not inherit the signals that this process ignores or blocks.
   posix_spawnattr_t attributes;
@@ -74,8 +77,7 @@ Result<pid_t> Spawn(const Command& command, int in, int out, int err, bool own_g
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                            (own_group ? POSIX_SPAWN_SETPGROUP : 0));
+  posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
   std::vector<std::string> args = command.args;
   args.insert(args.begin(), command.program);
@@ -100,12 +102,11 @@ Status Drain(UniqueFd& reader, std::string& text, size_t limit) {
   return {};
 }
 
-Status Outcome(const siginfo_t& end) {
-  if (end.si_code != CLD_EXITED) {
-    return Fail(ErrorCode::kFailed, "was ended by signal {}", end.si_status);
-  }
-  if (end.si_status != 0) return Fail(ErrorCode::kFailed, "exited with status {}", end.si_status);
-  return {};
+Status Outcome(int status) {
+  if (!WIFEXITED(status))
+    return Fail(ErrorCode::kFailed, "was ended by signal {}", WTERMSIG(status));
+  if (WEXITSTATUS(status) == 0) return {};
+  return Fail(ErrorCode::kFailed, "exited with status {}", WEXITSTATUS(status));
 }
 
 }  // namespace
@@ -124,21 +125,24 @@ Result<CommandResult> RunCommand(const Context& context, const Command& command)
 
   // The program's exit ends the wait, not the end of its output, which a daemon may hold open.
   CommandResult result;
-  siginfo_t end{};
+  bool has_ended = false;
   const auto watch = [&]() -> Status {
-    while (end.si_pid == 0) {
+    int status = 0;
+    while (!has_ended) {
       const Status alive = context.Check();
       std::array<pollfd, 2> streams{{{out.reader.get(), POLLIN}, {err.reader.get(), POLLIN}}};
       poll(streams.data(), streams.size(), out.reader || err.reader ? 50 : 2);
-      if (waitid(P_PID, child, &end, WEXITED | WNOHANG) != 0) return CannotRun(command, errno);
+      const pid_t ended = waitpid(child, &status, WNOHANG);
+      if (ended < 0) return CannotRun(command, errno);
+      has_ended = ended == child;
       TRY(Drain(out.reader, result.out, command.max_output_bytes));
       TRY(Drain(err.reader, result.err, command.max_output_bytes));
       TRY(alive);  // only now, so that the program's last words are kept
     }
-    return Outcome(end);
+    return Outcome(status);
   };
   result.outcome = watch();
-  if (end.si_pid == 0) {
+  if (!has_ended) {
     kill(own_group ? -child : child, SIGKILL);
     while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
     }

@@ -37,4 +37,6 @@ std::vector<std::string> LooseCertificateFolders() {
   return SplitPathList(given.empty() ? "/etc/ssl/certs:/etc/pki/tls/certs" : given);
 }
 
+CertificateChain FindTrustedChain(const CertificateChain& /*presented*/) { return {}; }
+
 }  // namespace flux::os

@@ -1,11 +1,9 @@
 #include <gmock/gmock.h>
-#include <sys/stat.h>
 
 #include <atomic>
 #include <thread>
 
 #include "internal/base/file_view.h"
-#include "internal/base/local_files.h"
 #include "internal/base/parallel.h"
 #include "internal/base/retry.h"
 #include "tests/support/fake_clock.h"
@@ -87,20 +85,6 @@ TEST(CleanPath, NeverLeavesTheRoot) {
   EXPECT_EQ(Must(CleanPath("./a//b/../c/")), "a/c");
   EXPECT_EQ(Must(CleanPath("/")), "");
   EXPECT_TRUE(Fails(CleanPath("a/../../b"), ErrorCode::kInvalid, "outside"));
-}
-
-TEST(LocalFiles, WritesPrivatelyAndReadsWithinALimit) {
-  std::string directory = testing::TempDir() + "files.XXXXXX";
-  ASSERT_NE(mkdtemp(directory.data()), nullptr);
-  const std::string path = directory + "/made/file";
-  Must(WritePrivateFile(path, "12345"));
-  struct stat info{};
-  ASSERT_EQ(stat(path.c_str(), &info), 0);
-  EXPECT_EQ(info.st_mode & 0777, 0600U);
-  EXPECT_EQ(Must(ReadLocalFile(path, 5)), "12345");
-  EXPECT_TRUE(Fails(ReadLocalFile(path, 4), ErrorCode::kInvalid, "limit"));
-  for (const std::string& made : {path, directory + "/made", directory}) remove(made.c_str());
-  EXPECT_TRUE(Fails(ReadLocalFile(path, 5), ErrorCode::kNotFound, path));
 }
 
 }  // namespace

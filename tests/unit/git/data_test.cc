@@ -147,7 +147,8 @@ TEST(Packets, AServersErrorIsShownWithoutItsEscapes) {
 void KeepPack(const PackCache& cache, size_t bytes) {
   const TemporaryFolder staged = Must(cache.Stage());
   Must(WritePrivateFile(staged.path() + "/pack.idx", std::string(bytes, 'x')));
-  cache.Keep(staged, std::string(40, 'a'));
+  EXPECT_NE(cache.Keep(staged, std::string(40, 'a')), staged.path());
+  cache.Evict();
 }
 
 TEST(PackCache, StaysWithinItsLimits) {

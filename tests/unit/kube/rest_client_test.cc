@@ -203,6 +203,7 @@ TEST_F(RestClientTest, RereadsATokenFileEveryMinuteAndAfterARefusal) {
 }
 
 TEST_F(RestClientTest, APluginRunsOnceForManyThreadsAndAgainAtExpiry) {
+  if (test::kIsWindows) GTEST_SKIP();
   UsePlugin(Printing(R"("token": "t$n", "expirationTimestamp": "2027-01-15T08:00:05Z")"));
   const auto client = Connect();
   Must(ParallelFor(4, 4, [&](size_t) -> Status { return client->Delete(context, pod); }));
@@ -213,6 +214,7 @@ TEST_F(RestClientTest, APluginRunsOnceForManyThreadsAndAgainAtExpiry) {
 }
 
 TEST_F(RestClientTest, ARefusedRequestIsReplayedOnceWithANewCredential) {
+  if (test::kIsWindows) GTEST_SKIP();
   UsePlugin(Printing(R"("token": "t$n")"));
   server->replies.assign(5, Refusal(401));
   EXPECT_TRUE(Fails(Connect()->Get(context, pod), ErrorCode::kUnauthenticated, "credentials"));
@@ -220,6 +222,7 @@ TEST_F(RestClientTest, ARefusedRequestIsReplayedOnceWithANewCredential) {
 }
 
 TEST_F(RestClientTest, ABrokenPluginIsExplainedWithoutItsSecrets) {
+  if (test::kIsWindows) GTEST_SKIP();
   for (const auto& [script, words] : std::vector<std::pair<std::string, const char*>>{
            {"echo log in, $API_TOKEN >&2; exit 1", "status 1. It said:\nlog in, (hidden)"},
            {"echo MARKER", "did not print an ExecCredential"},
@@ -237,6 +240,7 @@ TEST_F(RestClientTest, ABrokenPluginIsExplainedWithoutItsSecrets) {
 }
 
 TEST_F(RestClientTest, APluginThatNeverReturnsIsStopped) {
+  if (test::kIsWindows) GTEST_SKIP();
   UsePlugin("exec sleep 600");
   connection.exec->timeout = std::chrono::milliseconds(100);
   EXPECT_TRUE(Fails(Connect()->Get(Context(), pod), ErrorCode::kUnauthenticated,

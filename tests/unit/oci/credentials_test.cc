@@ -1,6 +1,6 @@
 #include "internal/oci/credentials.h"
 
-#include <sys/stat.h>
+#include <filesystem>
 
 #include "internal/base/environment.h"
 #include "tests/support/scratch.h"
@@ -73,7 +73,8 @@ class LocalCredential : public ::testing::Test {
  protected:
   void Configure(std::string_view json) { home_.Write(".docker/config.json", json); }
   void InstallHelper(const std::string& name, const std::string& script) {
-    chmod(home_.Write("docker-credential-" + name, "#!/bin/sh\n" + script).c_str(), 0700);
+    std::filesystem::permissions(home_.Write("docker-credential-" + name, "#!/bin/sh\n" + script),
+                                 std::filesystem::perms::owner_all);
   }
   static Result<std::optional<Credential>> Find(const Address& address = App()) {
     return FindLocalCredential(Context(), address);
@@ -107,6 +108,7 @@ TEST_F(LocalCredential, ComesFromTheFirstFileThatExists) {
 }
 
 TEST_F(LocalCredential, TheHostsOwnHelperComesBeforeTheStore) {
+  if (test::kIsWindows) GTEST_SKIP();
   InstallHelper("own", R"sh(printf '{"Username": "%s %s", "Secret": "s"}' "$1" "$(cat)")sh");
   InstallHelper("store", R"sh(printf '{"Username": "<token>", "Secret": "%s"}' "$(cat)")sh");
   Configure(R"({"credsStore": "store", "credHelpers": {"eu.registry.test": "own"}})");
@@ -116,6 +118,7 @@ TEST_F(LocalCredential, TheHostsOwnHelperComesBeforeTheStore) {
 }
 
 TEST_F(LocalCredential, FailingHelperIsNamedAndNotQuoted) {
+  if (test::kIsWindows) GTEST_SKIP();
   Configure(R"({"credsStore": "for-test"})");
   EXPECT_TRUE(Fails(Find(), ErrorCode::kFailed, "cannot run docker-credential-for-test"));
   InstallHelper("for-test", "echo credentials not found in native keychain; exit 1");

@@ -77,6 +77,7 @@ TEST_F(Limits, FileOfALocalRelease) {
 }
 
 TEST_F(Limits, OutputOfAProgram) {
+  if (test::kIsWindows) GTEST_SKIP();
   const auto print = [](size_t bytes) {
     return Must(os::RunCommand(Context(), {"head", {"-c", std::to_string(bytes), "/dev/zero"}}))
         .outcome;

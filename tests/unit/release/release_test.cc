@@ -14,6 +14,7 @@
 #include "internal/release/source.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/result_matchers.h"
+#include "tests/support/scratch.h"
 
 namespace flux::release {
 namespace {
@@ -77,16 +78,14 @@ class FakeMirror final : public http::Client {
 
 class SourceTest : public testing::Test {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(directory.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(directory); }
-
   Result<Release> Get(const std::shared_ptr<FakeMirror>& mirror, const Request& request) const {
     return NewSource(mirror, "")->Get(context, request);
   }
 
   test::FakeClock clock;
   Context context{{}, clock};
-  std::string directory = testing::TempDir() + "release-XXXXXX";
+  test::ScratchDirectory scratch;
+  std::string directory = scratch.path();
 };
 
 TEST_F(SourceTest, AsksGitHubByDefault) {

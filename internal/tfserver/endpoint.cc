@@ -1,7 +1,11 @@
-#include "internal/tfserver/socket_path.h"
+#include "internal/tfserver/endpoint.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <numeric>
+#include <random>
 
+#include "internal/base/environment.h"
 #include "internal/base/os/files.h"
 #include "internal/base/os/paths.h"
 #include "internal/base/os/sockets.h"
@@ -22,15 +26,34 @@ bool CanHoldSocket(std::string_view directory_prefix) {
          !HasControlCharacter(directory_prefix);
 }
 
+// Terraform names a range. The order is random, since providers start side by side and
+// Windows reserves runs of ports.
+std::vector<Endpoint> LoopbackPorts() {
+  constexpr size_t kMostTries = 100;
+  const int64_t lowest =
+      std::clamp<int64_t>(ParseInt(GetEnv("PLUGIN_MIN_PORT")).value_or(10'000), 1, 65'535);
+  const int64_t highest =
+      std::clamp<int64_t>(ParseInt(GetEnv("PLUGIN_MAX_PORT")).value_or(25'000), lowest, 65'535);
+  std::vector<int64_t> ports(highest - lowest + 1);
+  std::iota(ports.begin(), ports.end(), lowest);
+  std::ranges::shuffle(ports, std::mt19937(std::random_device()()));
+  ports.resize(std::min(ports.size(), kMostTries));
+  std::vector<Endpoint> endpoints;
+  endpoints.reserve(ports.size());
+  for (const int64_t port : ports) endpoints.push_back({"tcp", fmt::format("127.0.0.1:{}", port)});
+  return endpoints;
+}
+
 }  // namespace
 
-Result<SocketPath> SocketPath::Create() {
+Result<Endpoints> Endpoints::Create() {
+  if (os::MaxLocalSocketPathLength() == 0) return Endpoints("");
   std::string cause = "no temporary directory has a usable path";
   for (const std::string& parent : os::TemporaryDirectories()) {
     const std::string prefix = parent + "/plugin-";
     if (!CanHoldSocket(prefix)) continue;
     Result<std::string> directory = os::CreateUniqueDirectory(prefix);
-    if (directory) return SocketPath(*std::move(directory));
+    if (directory) return Endpoints(*std::move(directory));
     cause = directory.error().message;
   }
   return Fail(ErrorCode::kFailed,
@@ -39,13 +62,16 @@ Result<SocketPath> SocketPath::Create() {
               cause);
 }
 
-SocketPath::~SocketPath() {
+Endpoints::~Endpoints() {
   if (directory_.empty()) return;
   std::error_code ignored;
-  std::filesystem::remove(path(), ignored);
+  std::filesystem::remove(directory_ + std::string(kSocketName), ignored);
   std::filesystem::remove(directory_, ignored);
 }
 
-std::string SocketPath::path() const { return directory_ + std::string(kSocketName); }
+std::vector<Endpoint> Endpoints::Candidates() const {
+  if (directory_.empty()) return LoopbackPorts();
+  return {{"unix", directory_ + std::string(kSocketName)}};
+}
 
 }  // namespace flux::tfserver
