@@ -28,17 +28,25 @@ Result<bool> NamespaceMayGo(const Connection& cluster, const OwnFlux& flux, bool
     return false;
   };
   // Objects of Flux's kinds do not count, since they are deleted with their CRDs in any case.
-  Background<std::vector<Node>> others(cluster.context, [&](const Context& context) {
+  const auto sample = [&](const Context& context) {
     const auto is_own = [&](const Node& object) {
       return flux.HasPart(object) || flux.owned.contains(ObjectRef::Of(object));
     };
     return SampleForeignContents(cluster.Under(context), ns, is_own, kMostNamed + 1);
-  });
+  };
+  Background<std::vector<Node>> others(cluster.context, sample);
   const Node live = TRY(GetOrNull(cluster, NamespaceRef(ns)));
   if (live.is_null() || IsTerminating(live)) return true;
-  const Result<std::vector<Node>> contents = others.Await();
+  Result<std::vector<Node>> contents = others.Await();
+  // Nothing comes back for a namespace that is kept, so a passing fault must not be the reason.
+  if (!contents && !FailedWith(contents, ErrorCode::kForbidden)) {
+    cluster.client.StopSharingReads();
+    contents = sample(cluster.context);
+  }
+  if (FailedWith(contents, ErrorCode::kUnauthenticated)) return std::unexpected(contents.error());
   if (!contents) {
     TRY(cluster.context.Check());
+    TRY(GetOrNull(cluster, NamespaceRef(ns)));  // fails if the whole cluster does
     return keep("what it holds cannot be seen: " + contents.error().message);
   }
   std::vector<std::string> foreign;

@@ -178,6 +178,21 @@ def test_lost_reply_to_a_push_and_an_expired_token_cost_one_commit_and_no_error(
     faulty.assert_converged(our_commits=1)
 
 
+def test_destroy_does_not_keep_the_namespace_because_a_login_expired(site, faulty):
+    faulty.configure(wait_for="none")
+    site.terraform.apply()
+    site.terraform.plan("-destroy")
+    faulty.api.inject(
+        Fault.EXPIRE_TOKEN, lambda request: request.path.endswith("/limitranges"), times=10**6
+    )
+
+    assert "HTTP 401" in site.terraform.apply("tfplan", check=False).error_text
+
+    faulty.heal()
+    site.terraform.destroy()
+    assert site.cluster.api.get("Namespace", "flux-system") is None
+
+
 def test_wait_outlasts_a_restart_of_the_api_server(site, faulty):
     site.flux.kubelet.fail("source-controller", "unschedulable")
     faulty.configure(timeout=240)

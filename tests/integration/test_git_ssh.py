@@ -125,6 +125,7 @@ def test_a_missing_repository_is_explained_in_the_servers_words(git):
 
 
 def test_one_connection_serves_many_commits(git, git_ssh):
+    git.options["known_hosts"] = git_ssh.known_hosts  # or a scan would make connections too
     for n in range(15):  # more than sshd's limit on open channels
         git("commit", files={"a": f"{n}."})
     assert git_ssh.log().count("Accepted publickey") == 1
