@@ -47,8 +47,13 @@ Status ClaimFilesForCreateOrUpdate(const Planning& planning, const RunClaims::Wr
       !ManagesFiles(planned)) {
     return {};
   }
-  return planning.services.claims().ClaimWrite(TRY(LocationOfFiles(planned, branch.AsString())),
-                                               writer);
+  RunClaims& claims = planning.services.claims();
+  const std::string location = TRY(LocationOfFiles(planned, branch.AsString()));
+  if (!planning.change.creates() && ManagesFiles(planning.change.prior)) {
+    const std::string former = TRY(LocationOfFiles(planning.change.prior, branch.AsString()));
+    if (former != location) TRY(claims.ClaimDeparture(former, writer));
+  }
+  return claims.ClaimWrite(location, writer);
 }
 
 Status ClaimFilesForDestroy(const Planning& planning, const lifecycle::PriorState& prior) {

@@ -1,9 +1,23 @@
 #include "provider/common/run_claims.h"
 
 namespace flux::provider {
+namespace {
+
+Status RefuseHandover(const std::string& location, const RunClaims::Writer& leaving,
+                      const RunClaims::Writer& arriving) {
+  return Refuse("A path cannot change hands in one apply",
+                fmt::format("The resource for {} moves away from {}, and the resource for {} would "
+                            "write there. Move the first to a path that nothing uses and apply. "
+                            "Then give its former path to the second.",
+                            leaving.cluster, location, arriving.cluster));
+}
+
+}  // namespace
 
 Status RunClaims::ClaimWrite(const std::string& location, const Writer& writer) {
   const std::scoped_lock lock(mutex_);
+  if (departures_.contains(location))
+    return RefuseHandover(location, departures_.at(location), writer);
   for (const Writer& other : writers_[location]) {
     if (writer.MayReplace(other)) continue;
     return Refuse(
@@ -19,6 +33,14 @@ Status RunClaims::ClaimWrite(const std::string& location, const Writer& writer) 
 bool RunClaims::HasWriter(const std::string& location) {
   const std::scoped_lock lock(mutex_);
   return writers_.contains(location);
+}
+
+Status RunClaims::ClaimDeparture(const std::string& location, const Writer& writer) {
+  const std::scoped_lock lock(mutex_);
+  if (writers_.contains(location))
+    return RefuseHandover(location, writer, writers_.at(location).front());
+  departures_.emplace(location, writer);
+  return {};
 }
 
 Status RunClaims::ClaimInstall(const std::string& namespace_name, const Writer& writer) {
@@ -61,6 +83,7 @@ Status RunClaims::ClaimSyncedFiles(const std::string& location, Intent intent) {
 void RunClaims::Clear() {
   const std::scoped_lock lock(mutex_);
   writers_.clear();
+  departures_.clear();
   installers_.clear();
   installations_.clear();
   synced_files_.clear();

@@ -33,6 +33,9 @@ class RunClaims {
   // Refuses a second resource that writes `location`, since each would overwrite the other.
   Status ClaimWrite(const std::string& location, const Writer& writer);
   bool HasWriter(const std::string& location);
+  // For a writer that moves away from `location`. Refuses another that writes it in the same run:
+  // the move reads the files there and then removes them, whoever has written them meanwhile.
+  Status ClaimDeparture(const std::string& location, const Writer& writer);
 
   // Refuses a second flux_install for the same namespace of the writer's cluster.
   Status ClaimInstall(const std::string& namespace_name, const Writer& writer);
@@ -51,6 +54,7 @@ class RunClaims {
  private:
   std::mutex mutex_;
   std::map<std::string, std::vector<Writer>> writers_;
+  std::map<std::string, Writer> departures_;
   // These two are by the cluster and the namespace.
   std::map<std::pair<std::string, std::string>, Writer> installers_;
   std::map<std::pair<std::string, std::string>, Intent> installations_;

@@ -162,6 +162,32 @@ def test_one_path_has_one_writer_and_any_number_of_readers(
     assert len(repository.log()) == 1
 
 
+def test_path_changes_hands_only_in_two_applies(
+    lab, cluster, second_cluster, configure, terraform, repository
+):
+    fluxes = lab.flux(cluster), lab.flux(second_cluster)
+
+    def place(first, second):
+        configure({"a": member(cluster, first), "b": member(second_cluster, second)})
+
+    place("clusters/a", "clusters/b")
+    terraform.apply()
+    tip = repository.tip()
+    for first, second in ("clusters/b", "clusters/a"), ("clusters/c", "./clusters/a/"):
+        place(first, second)
+        assert "cannot change hands" in terraform.apply(check=False).error_text
+    assert repository.tip() == tip
+
+    place("clusters/c", "./clusters/b/")
+    terraform.apply()
+    place("clusters/c", "clusters/a")
+    terraform.apply()
+
+    assert {path.split("/")[1] for path in repository.paths()} == {"a", "c"}
+    assert terraform.plan().changes == {}
+    assert [flux.pruned for flux in fluxes] == [[], []]
+
+
 def test_members_token_can_be_replaced_after_it_has_expired(
     lab, cluster, flux, configure, terraform
 ):
