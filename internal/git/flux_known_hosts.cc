@@ -61,6 +61,17 @@ Result<HostKeyDoubts> FindDoubts(std::string_view known_hosts, std::string_view 
   return doubts;
 }
 
+Result<std::string> WithoutOutdatedKeys(std::string_view known_hosts, std::string_view name,
+                                        const ServerKeys& server) {
+  std::string kept;
+  for (const KnownHostLine& line : TRY(crypto::ParseKnownHosts(known_hosts, name))) {
+    const bool is_outdated =
+        line.names_host && line.marker.empty() && std::ranges::count(server.shown, line.key) == 0;
+    if (!is_outdated) kept.append(line.text).append("\n");
+  }
+  return kept;
+}
+
 Result<std::string> KnownHostsForFlux(std::string_view known_hosts, std::string_view name,
                                       const std::optional<ServerKeys>& server) {
   const KeysByType trusted = TRY(TrustedByType(known_hosts, name));

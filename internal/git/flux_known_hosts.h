@@ -32,6 +32,11 @@ struct HostKeyDoubts {
 // `name` is a crypto::KnownHostName(). kInvalid if the text cannot be read.
 Result<HostKeyDoubts> FindDoubts(std::string_view known_hosts, std::string_view name);
 
+// The text without those of the host's keys that `server` has not shown. It must have been asked
+// for every type.
+Result<std::string> WithoutOutdatedKeys(std::string_view known_hosts, std::string_view name,
+                                        const ServerKeys& server);
+
 // The text with the fewest edits that let source-controller reach the host. It trusts no key that
 // `known_hosts` does not, and is `known_hosts` itself if that will do. With no `server`, the host
 // is assumed to have every type of key, and its first trusted key of each type.

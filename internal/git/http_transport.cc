@@ -75,7 +75,7 @@ class HttpTransport final : public Transport {
     return location_ == given_ ? std::make_unique<Posts>(*this, kUploadPack) : nullptr;
   }
 
-  Result<std::string> KnownHosts(const Context&) override { return ""; }
+  Result<std::string> KnownHosts(const Context&, OutdatedPins) override { return ""; }
 
  private:
   class Posts final : public Conversation {

@@ -113,8 +113,8 @@ class NetworkRemote final : public Remote {
     return While("reading the history of " + name_, answer);
   }
 
-  Result<std::string> KnownHosts(const Context& context) override {
-    return While("reading the host keys of " + name_, repository_->KnownHosts(context));
+  Result<std::string> KnownHosts(const Context& context, OutdatedPins outdated) override {
+    return While("reading the host keys of " + name_, repository_->KnownHosts(context, outdated));
   }
 
  private:

@@ -59,6 +59,10 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
+// What to do about a pinned host key that the server no longer has. Finding one takes a connection
+// for each type of key.
+enum class OutdatedPins : uint8_t { kKeep, kDrop };
+
 // The author and committer. Commits are signed if there is a key, of one kind or the other.
 struct Committer {
   std::string name;

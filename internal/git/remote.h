@@ -10,6 +10,7 @@
 
 #include "internal/base/context.h"
 #include "internal/base/file_view.h"
+#include "internal/git/options.h"
 
 namespace flux::git {
 
@@ -113,8 +114,8 @@ class Remote {
 
   // known_hosts lines, each ending in a newline, for every type of host key that the server has.
   // It needs no credentials. With pinned keys it returns those, as KnownHostsForFlux() adjusts
-  // them, and contacts the server only if they are ambiguous. Empty unless over SSH.
-  virtual Result<std::string> KnownHosts(const Context& context) = 0;
+  // them, and contacts the server only if they are ambiguous or for kDrop. Empty unless over SSH.
+  virtual Result<std::string> KnownHosts(const Context& context, OutdatedPins outdated) = 0;
 };
 
 }  // namespace flux::git

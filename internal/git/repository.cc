@@ -234,8 +234,8 @@ Status Repository::CheckWriteAccess(const Context& context) {
   });
 }
 
-Result<std::string> Repository::KnownHosts(const Context& context) {
-  return OnConnection(context, [&] { return transport_->KnownHosts(context); });
+Result<std::string> Repository::KnownHosts(const Context& context, OutdatedPins outdated) {
+  return OnConnection(context, [&] { return transport_->KnownHosts(context, outdated); });
 }
 
 }  // namespace flux::git

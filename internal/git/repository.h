@@ -55,7 +55,7 @@ class Repository {
   // pushed need not be fetched afterwards.
   PushOutcome Push(const Context& context, RefUpdate update, const Draft* top);
   Status CheckWriteAccess(const Context& context);
-  Result<std::string> KnownHosts(const Context& context);
+  Result<std::string> KnownHosts(const Context& context, OutdatedPins outdated);
   void ConnectEarly() const { transport_->ConnectEarly(); }
 
   SharedState& shared() { return *shared_; }

@@ -106,10 +106,11 @@ class SshTransport final : public Transport, private Settings {
     return run();
   }
 
-  Result<std::string> KnownHosts(const Context& context) override {
-    if (known_hosts_for_flux_.empty())
-      known_hosts_for_flux_ = TRY(known_hosts.empty() ? ScanAll(context) : AdjustPins(context));
-    return known_hosts_for_flux_;
+  Result<std::string> KnownHosts(const Context& context, OutdatedPins outdated) override {
+    std::string& for_flux = known_hosts_for_flux_[outdated];
+    if (for_flux.empty())
+      for_flux = TRY(known_hosts.empty() ? ScanAll(context) : AdjustPins(context, outdated));
+    return for_flux;
   }
 
   void ConnectEarly() const override { early_->Begin(RouteWith(host_key_algorithms)); }
@@ -127,13 +128,15 @@ class SshTransport final : public Transport, private Settings {
     return lines;
   }
 
-  Result<std::string> AdjustPins(const Context& context) {
+  Result<std::string> AdjustPins(const Context& context, OutdatedPins outdated) {
+    const bool drops = outdated == OutdatedPins::kDrop;
     const HostKeyDoubts doubts = TRY(FindDoubts(known_hosts, host_name));
     const bool may_choose_unpinned =
         flux_offers_those_algorithms && !HasKeyFor(trusted, host_key_algorithms.front());
-    if (doubts.empty() && !may_choose_unpinned)
+    if (doubts.empty() && !may_choose_unpinned && !drops)
       return KnownHostsForFlux(known_hosts, host_name, std::nullopt);
-    const Status scanned = Scan(context, doubts.types_with_several_keys);
+    const Status scanned =
+        Scan(context, drops ? AllHostKeyAlgorithms() : doubts.types_with_several_keys);
     // It may be a server that only the cluster can reach.
     if (outage_ == Outage::kUnreached && (FailedWith(scanned, ErrorCode::kUnavailable) ||
                                           FailedWith(scanned, ErrorCode::kProxyRefused))) {
@@ -148,7 +151,9 @@ class SshTransport final : public Transport, private Settings {
                   "Add that key to known_hosts, or take the algorithm out of hostkey_algos",
                   host_name, *chosen);
     }
-    return KnownHostsForFlux(known_hosts, host_name, server_);
+    return KnownHostsForFlux(
+        drops ? TRY(WithoutOutdatedKeys(known_hosts, host_name, *server_)) : known_hosts, host_name,
+        server_);
   }
 
   // Puts in `server_` its key of each of these types that it has.
@@ -280,7 +285,7 @@ class SshTransport final : public Transport, private Settings {
   std::optional<SshIdentity> accepted_;
   std::optional<ServerKeys> server_;
   std::map<std::string, HostKeyProbe> probes_;  // by type of key
-  std::string known_hosts_for_flux_;
+  std::map<OutdatedPins, std::string> known_hosts_for_flux_;
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ class Transport {
   // A conversation with kUploadPack that has had no greeting, or null if the transport needs one.
   virtual std::unique_ptr<Conversation> SkipGreeting() { return nullptr; }
   // As Remote::KnownHosts().
-  virtual Result<std::string> KnownHosts(const Context& context) = 0;
+  virtual Result<std::string> KnownHosts(const Context& context, OutdatedPins outdated) = 0;
   // As Remote::ConnectEarly(). Any thread may call this one at any time.
   virtual void ConnectEarly() const {}
 

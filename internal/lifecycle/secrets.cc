@@ -61,7 +61,8 @@ Result<cluster::SecretChanges> CompareSourceSecret(const Operation& operation, c
     return {};
   const Environment& environment = operation.environment;
   Node desired = manifests::SourceSecret(
-      ref.name, ref.ns, TRY(source::CredentialsForCluster(operation.context, repository)));
+      ref.name, ref.ns,
+      TRY(source::CredentialsForCluster(operation.context, repository, installation.source)));
   const Node live = TRY(ReadSecret(operation, repository, installation, ref));
   cluster::SecretChanges result;
   if (is_named_by_git && !live.is_null() && !ProviderApplied(live)) return result;

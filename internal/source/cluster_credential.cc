@@ -8,6 +8,7 @@
 #include "internal/git/address.h"
 #include "internal/git/options.h"
 #include "internal/git/remote.h"
+#include "internal/kube/object.h"
 #include "internal/source/git_settings.h"
 
 namespace flux::source {
@@ -79,9 +80,19 @@ Result<manifests::SourceCredentials> HttpCredentials(const git::Access& access) 
   return credentials;
 }
 
+// The provider connects with one of the pinned keys, and source-controller may ask for another.
+git::OutdatedPins HandlingOfOutdatedPins(const document::Node& live_source) {
+  const document::Node& failed = kube::FindCondition(live_source, "FetchFailed");
+  const std::string& message = failed["message"].AsString();
+  const bool fails_on_host_key = failed["status"].AsString() == "True" &&
+                                 (message.contains("knownhosts:") || message.contains("host key"));
+  return fails_on_host_key ? git::OutdatedPins::kDrop : git::OutdatedPins::kKeep;
+}
+
 Result<manifests::SourceCredentials> SshCredentials(const Context& context,
                                                     const Repository& repository,
-                                                    const git::Access& access) {
+                                                    const git::Access& access,
+                                                    git::OutdatedPins outdated) {
   if (access.ssh.private_key.empty()) {
     return Refuse("The cluster would have no SSH key",
                   "Flux cannot use this machine's ssh-agent. Give it a key of its own in "
@@ -93,7 +104,7 @@ Result<manifests::SourceCredentials> SshCredentials(const Context& context,
   const std::string known_hosts = TRY(
       WithSummary("Cannot read the Git server's host keys",
                   While("the cluster needs them; if only it can reach the server, set known_hosts",
-                        repository.KnownHosts(context, access))));
+                        repository.KnownHosts(context, access, outdated))));
   manifests::SourceCredentials credentials{.password = access.ssh.passphrase,
                                            .identity = CleanKey(access.ssh.private_key),
                                            .identity_pub = key.public_key().Line() + "\n",
@@ -110,10 +121,12 @@ Result<manifests::SourceCredentials> SshCredentials(const Context& context,
 }  // namespace
 
 Result<manifests::SourceCredentials> CredentialsForCluster(const Context& context,
-                                                           const Repository& repository) {
+                                                           const Repository& repository,
+                                                           const document::Node& live_source) {
   const git::Access& access = repository.settings().cluster_access();
-  return access.url.scheme == "ssh" ? SshCredentials(context, repository, access)
-                                    : HttpCredentials(access);
+  return access.url.scheme == "ssh"
+             ? SshCredentials(context, repository, access, HandlingOfOutdatedPins(live_source))
+             : HttpCredentials(access);
 }
 
 Result<Warnings> TryClusterCredential(const Context& context, const Repository& repository) {

@@ -78,12 +78,12 @@ Result<std::shared_ptr<git::Remote>> Repository::OpenForReading(const git::Acces
   return open_remote_(Pinned(access), {});
 }
 
-Result<std::string> Repository::KnownHosts(const Context& context,
-                                           const git::Access& access) const {
+Result<std::string> Repository::KnownHosts(const Context& context, const git::Access& access,
+                                           git::OutdatedPins outdated) const {
   // The keys that were verified are those of the connection that the provider pushes through.
   const bool same_server = LacksPin(access) && IsSameSshServer(access, settings_->push);
   const std::shared_ptr<git::Remote> remote = same_server ? remote_ : TRY(OpenForReading(access));
-  return remote->KnownHosts(context);
+  return remote->KnownHosts(context, LacksPin(access) ? outdated : git::OutdatedPins::kKeep);
 }
 
 Result<std::string> Repository::HostKeysToRecord(const Context& context,
@@ -95,7 +95,7 @@ Result<std::string> Repository::HostKeysToRecord(const Context& context,
   // If the pin is in a Secret that someone else manages, that owner may change the keys.
   const std::string pin = Pinned(push).ssh.known_hosts;
   if (!pin.empty() && pin != host_keys_.from_state) return "";
-  return WithSummary(kCannotReadGit, remote_->KnownHosts(context));
+  return WithSummary(kCannotReadGit, remote_->KnownHosts(context, git::OutdatedPins::kKeep));
 }
 
 git::Access Repository::Pinned(git::Access access) const {

@@ -61,8 +61,10 @@ class Repository {
 
   // Opens any repository for reading. Stored host keys pin its server, if they cover it.
   Result<std::shared_ptr<git::Remote>> OpenForReading(const git::Access& access) const;
-  // The pinned host keys for `access`, or else those that its server shows.
-  Result<std::string> KnownHosts(const Context& context, const git::Access& access) const;
+  // The pinned host keys for `access`, or else those that its server shows. `outdated` applies
+  // only to stored keys: those in the configuration would come back at the next plan.
+  Result<std::string> KnownHosts(const Context& context, const git::Access& access,
+                                 git::OutdatedPins outdated = git::OutdatedPins::kKeep) const;
   // The host keys of the server that the provider pushes to, if the state must keep them because
   // neither the configuration nor the cluster's Secret will. Otherwise "".
   Result<std::string> HostKeysToRecord(const Context& context, bool manages_secret) const;

@@ -47,6 +47,28 @@ def test_first_install_pins_every_host_key_and_only_the_user_replaces_them(site,
     site.assert_plan_is_empty()
 
 
+def test_recorded_host_keys_that_the_server_has_replaced_are_dropped_once_flux_fails(site, lab):
+    old = [generate_key(lab.directory, kind) for kind in ("ecdsa", "rsa")]
+    server = lab.git_ssh(host_keys=old)
+    site.git = ssh_access(server, site.repository)
+    site.apply()
+    site.flux.close()
+    server.replace_host_keys([old[0], generate_key(lab.directory, "rsa")])
+    site.assert_plan_is_empty()
+
+    # Which key Flux asks for is a matter of chance, so its failure is written here.
+    conditions = site.get("GitRepository")["status"]["conditions"]
+    failure = {"type": "FetchFailed", "status": "True", "reason": "GitOperationFailed"}
+    failure["message"] = "ssh: handshake failed: knownhosts: key mismatch"
+    status = {"status": {"conditions": [*conditions, conditions[0] | failure]}}
+    site.cluster.api.patch("GitRepository", "flux-system", "flux-system", status, status=True)
+    site.apply(wait_for="none")
+
+    kept = site.secret_data()["known_hosts"].splitlines()
+    assert kept == [line for line in server.known_hosts.splitlines() if "ecdsa" in line]
+    site.assert_plan_is_empty()
+
+
 def test_host_with_only_rsa_sha2_and_a_user_of_its_own(site, lab):
     algorithms = ["rsa-sha2-512", "rsa-sha2-256"]
     only = dict.fromkeys(("HostKeyAlgorithms", "PubkeyAcceptedAlgorithms"), ",".join(algorithms))

@@ -108,7 +108,7 @@ Result<Node> Serve(const Context& base, Pool& pool, const Node& request) {
       base.WithTimeout(std::chrono::milliseconds(request["timeout_ms"].AsInt()));
   const std::shared_ptr<Remote> remote = TRY(Open(pool, request));
   if (call == "commit") return Commit(context, *remote, request);
-  if (call == "known_hosts") return TRY(remote->KnownHosts(context));
+  if (call == "known_hosts") return TRY(remote->KnownHosts(context, git::OutdatedPins::kKeep));
   if (call == "descends") {
     return TRY(remote->Descends(context, request["commit"].text(), request["ancestor"].text()));
   }

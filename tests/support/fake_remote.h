@@ -113,7 +113,7 @@ class FakeRemote final : public git::Remote {
     return commit == ancestor;
   }
 
-  Result<std::string> KnownHosts(const Context&) override { return known_hosts; }
+  Result<std::string> KnownHosts(const Context&, git::OutdatedPins) override { return known_hosts; }
 
   // For a test to set and inspect while no call is running.
   git::Refs refs;

@@ -40,7 +40,7 @@ class PlaybackTransport final : public git::Transport {
     TRY(conversation->Exchange(context, "", greeting));
     return conversation;
   }
-  Result<std::string> KnownHosts(const Context& /*context*/) override { return ""; }
+  Result<std::string> KnownHosts(const Context&, git::OutdatedPins) override { return ""; }
 
  private:
   std::string_view replies_;

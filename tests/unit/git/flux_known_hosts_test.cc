@@ -51,5 +51,13 @@ TEST(KnownHostsForFlux, EditsOnlyWhatFluxWouldMisread) {
             old + ours);
 }
 
+TEST(WithoutOutdatedKeys, DropsOnlyTheHostsKeysThatTheServerDoesNotShow) {
+  const std::string kept = "# keys\n" + Line("h", "ssh-ed25519") + Line("other", "ssh-rsa", 'o') +
+                           "@revoked " + Line("h", "ssh-ed25519", 'o');
+  const std::string outdated = Line("h", "ssh-rsa", 'o') + Line("h", "ecdsa-sha2-nistp256");
+  const ServerKeys server{.shown = {Key("ssh-ed25519"), Key("ssh-rsa")}};
+  EXPECT_EQ(Must(WithoutOutdatedKeys(outdated + kept, "h", server)), kept);
+}
+
 }  // namespace
 }  // namespace flux::git

@@ -23,7 +23,7 @@ class ScriptedTransport final : public Transport {
     TRY(PacketReader(greeting).Feed(PacketLine(branch).append(kFlush)));
     return std::make_unique<Reply>(reply_);
   }
-  Result<std::string> KnownHosts(const Context&) override { return ""; }
+  Result<std::string> KnownHosts(const Context&, OutdatedPins) override { return ""; }
 
  private:
   class Reply final : public Conversation {
