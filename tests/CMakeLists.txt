@@ -43,4 +43,7 @@ foreach(level unit integration)
 endforeach()
 
 add_subdirectory(drivers)
-add_subdirectory(fuzz)
+# The fuzz targets use files that only Linux has.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(fuzz)
+endif()

@@ -3,5 +3,6 @@ flux_module(base PUBLIC deps::fmt Threads::Threads
 
 if(WIN32)
   target_link_libraries(flux_base PRIVATE ntdll)
-  target_link_options(flux_base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/os/windows.manifest)
+  add_library(windows_manifest OBJECT os/windows.rc)
+  target_sources(flux_base INTERFACE $<TARGET_OBJECTS:windows_manifest>)
 endif()

@@ -10,6 +10,9 @@ LIBRARY_PREFIX=$FLUX_DEV_CACHE/libraries
 TOOLS_BIN=$FLUX_DEV_CACHE/tools/bin
 export ROOT FLUX_DEV_CACHE LIBRARY_PREFIX TOOLS_BIN
 
+# shellcheck disable=SC2034 # the scripts that cross-build read it
+PLATFORMS=(linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64)
+
 step() { printf '==> %s\n' "$*" >&2; }
 
 die() {

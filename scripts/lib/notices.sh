@@ -34,11 +34,25 @@ installed_package_notices() {
   done <<<"$packages"
 }
 
+# The parts of Zig's package that a cross-build links in.
+zig_notices() {
+  local part parts=(LICENSE lib/{libcxx,libcxxabi}/LICENSE.TXT)
+  case $PLATFORM in
+    linux_*) parts+=(lib/libunwind/LICENSE.TXT lib/libc/musl/COPYRIGHT) ;;
+    windows_*) parts+=(lib/libunwind/LICENSE.TXT lib/libc/mingw/COPYING) ;;
+  esac
+  for part in "${parts[@]}"; do
+    notice_heading "$(basename "$(dirname "$ZIG_HOME/ziglang/$part")") from $ZIG_PACKAGE"
+    cat "$ZIG_HOME/ziglang/$part" || die "Zig's package has no $part"
+  done
+}
+
 library_notices() {
   local notice
-  # A cross-build uses no installed package: all of its notices are kept with its libraries.
-  [[ -n ${ARM64_ROOT:-} ]] || installed_package_notices "$1"
+  # The notices of a cross-build's other libraries are all kept with those libraries.
+  if [[ -n ${FLUX_CROSS_ROOT:-} ]]; then zig_notices; else installed_package_notices "$1"; fi
   for notice in "$LIBRARY_PREFIX"/share/notices/*; do
+    [[ $notice != */googletest ]] || continue # only the tests link it
     notice_heading "$(head -n 1 "$notice")"
     tail -n +2 "$notice" || die "a library's notice is missing: run scripts/setup"
   done
@@ -48,7 +62,7 @@ library_notices() {
 third_party_notices() {
   local notices licence
   notices=$(library_notices "$1") || exit
-  echo "The libraries in terraform-provider-flux, each by its Debian source package and version."
+  echo "The libraries in terraform-provider-flux, most by their Debian source package and version."
   echo "A package's terms may also cover files of that package that are not in this program."
   echo "$notices"
   # Debian's copyright files refer to the best-known licences, and do not quote them.

@@ -76,7 +76,7 @@ install_from_conda() {
   conda_holds "$@" && return
   local prefix=$FLUX_DEV_CACHE/$1
   shift
-  step "Installing test programs from conda-forge: $*"
+  step "Installing programs from conda-forge: $*"
   rm -rf "$prefix" "$prefix.stamp"
   quietly "$(find_conda)" create --yes --prefix "$prefix" \
     --override-channels --channel conda-forge "$@"
@@ -84,7 +84,7 @@ install_from_conda() {
 }
 
 # unpack_server PACKAGE PATH
-# Installing the package would start a system-wide daemon, and enable it at boot. The tests need
+# Installing the package would start a system-wide service, and enable it at boot. The tests need
 # only the program, so it is taken out of the package and none of the package's scripts run.
 unpack_server() (
   package=$1 path=$2 program=${2##*/}
@@ -108,6 +108,11 @@ install_tools() {
   install_from_conda git-hosts "${GIT_HOST_TOOLS[@]}"
   unpack_server openssh-server usr/sbin/sshd
   unpack_server docker-registry usr/bin/docker-registry
+}
+
+install_linters() {
+  conda_holds linters actionlint || require_conda_program
+  install_from_conda linters actionlint
 }
 
 # They have a folder of their own, so that asking for them does not install the other tools again.

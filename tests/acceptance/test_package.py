@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shlex
 import shutil
 import socket
 import tempfile
@@ -13,24 +12,15 @@ from pathlib import Path
 import pytest
 
 from lab.processes import LOOPBACK, Process
-from lab.programs import ROOT, ProgramError, build_dir, built, folder_named_by, run, tool, tools_bin
-from lab.site import PLAIN_OVERRIDE, ssh_access
+from lab.programs import ROOT, ProgramError, build_dir, run, tool
+from lab.releases import PREFIX, VERSION, libraries_in, notices_in, package, unpack
+from lab.site import ssh_access
 
-VERSION = (ROOT / "VERSION").read_text().strip()
-PREFIX = f"terraform-provider-flux_{VERSION}"
 NOBODY = 65534
-CACHE_VARIABLES = ("HOME", "XDG_CACHE_HOME", "FLUX_DEV_CACHE")
 
 pytestmark = pytest.mark.skipif(
     build_dir() != ROOT / "build", reason="only the release build can be packaged"
 )
-
-
-def package(output, *args, program="terraform-provider-flux", env=None):
-    """Returns the zip."""
-    options = ("--binary", built(program), "--output", output, *args)
-    cache = {name: os.environ[name] for name in CACHE_VARIABLES if name in os.environ}
-    return Path(run(ROOT / "scripts/package", *options, env=cache | (env or {})).decode().strip())
 
 
 def install(home, *args):
@@ -71,36 +61,12 @@ def inline_login(cluster):
     return {"host": cluster.url, "cluster_ca_certificate": cluster.ca_pem, "token": token}
 
 
-def unpack(release, folder):
-    """Returns the program."""
-    with zipfile.ZipFile(release) as archive:
-        program = Path(archive.extract(f"terraform-provider-flux_v{VERSION}", folder))
-    program.chmod(0o755)
-    return program
-
-
-def notices_in(release):
-    with zipfile.ZipFile(release) as archive:
-        return archive.read("THIRD-PARTY-NOTICES").decode()
-
-
-def libraries_in(notices):
-    return {line.split()[1] for line in notices.split("\n") if line.startswith("======== ")}
-
-
-def use_command_as_provider(terraform, *command):
-    wrapper = terraform.tmp / "wrapper"
-    wrapper.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
-    wrapper.chmod(0o755)
-    terraform.use_provider(wrapper)
-
-
-def assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg, **attributes):
+def assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg):
     signing_key = gpg("--armor", "--export-secret-keys", "plain").decode()
     site.git = ssh_access(git_ssh, site.repository)
     site.git |= {"gpg_key": signing_key, "gpg_passphrase": gpg.passphrase}
 
-    assert site.apply(**attributes).warnings == []
+    assert site.apply().warnings == []
 
     site.assert_synced()
     assert gpg.signer_of(site.repository) == gpg.fingerprints("plain")[0]
@@ -243,35 +209,12 @@ def test_it_bootstraps_from_an_empty_root_directory(site, git_ssh, gpg, release)
     inside.mkdir(parents=True)
     scratch.symlink_to(inside)
     terraform.env["TMPDIR"] = str(scratch)
-    use_command_as_provider(terraform, *enter, root, f"/{program.name}")
+    terraform.use_command_as_provider(*enter, root, f"/{program.name}")
     site.kubernetes = inline_login(site.cluster)
 
     assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg)
 
     assert list((root / terraform.cache.relative_to("/")).rglob("*.pack"))  # it did run in there
-    terraform.destroy()
-    site.assert_flux_is_gone()
-
-
-def test_arm64_release_works_under_emulation(site, git_ssh, gpg, release):
-    folder = folder_named_by("FLUX_ARM64_RELEASE") or pytest.skip("FLUX_ARM64_RELEASE is not set")
-    arm64 = folder / f"{PREFIX}_linux_arm64.zip"
-    differing = libraries_in(notices_in(arm64)) ^ libraries_in(notices_in(release))
-    assert differing == {"gcc-12", "gcc-12-cross"}
-    terraform = site.terraform
-    qemu = tools_bin().parents[1] / "arm64/root/usr/bin/qemu-aarch64-static"
-    program = unpack(arm64, terraform.tmp)
-    use_command_as_provider(terraform, qemu, program)
-    # A char is unsigned there, so bytes above 127 are where the two builds could differ.
-    team = "Zürich 東京 🚀"
-    override = f"\ufeff{PLAIN_OVERRIDE}commonAnnotations: {{team: {team}}}\n"
-
-    assert_it_signs_and_pushes_over_ssh(site, git_ssh, gpg, kustomization_override=override)
-
-    assert site.get("Deployment", "source-controller")["metadata"]["annotations"]["team"] == team
-    terraform.use_provider(built("terraform-provider-flux"))
-    site.assert_plan_is_empty()
-    use_command_as_provider(terraform, qemu, program)
     terraform.destroy()
     site.assert_flux_is_gone()
 

@@ -11,7 +11,8 @@ class FakeClock final : public Clock {
  public:
   TimePoint Now() const override { return TimePoint(elapsed()); }
   WallTime WallNow() const override {
-    return WallTime(std::chrono::seconds(1'800'000'000) + elapsed());
+    return WallTime(std::chrono::seconds(1'800'000'000)) +
+           std::chrono::floor<WallTime::duration>(elapsed());
   }
 
   void SleepUntil(TimePoint until, const std::stop_token& stop) const override {

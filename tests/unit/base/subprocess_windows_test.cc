@@ -15,9 +15,9 @@ using test::Must;
 class RunCommandTest : public testing::Test {
  protected:
   RunCommandTest() {
-    scratch_.Write("50% é/wrapper.cmd", "@echo-arguments %*\r\n");
+    scratch_.Write("50% é/wrapper.cmd", "@list-arguments %*\r\n");
     const fs::path tests = fs::absolute(testing::internal::GetArgvs().front()).parent_path();
-    fs::copy_file(tests / "drivers/echo_windows.exe", folder_ + "/echo-arguments.exe");
+    fs::copy_file(tests / "drivers/echo_windows.exe", folder_ + "/list-arguments.exe");
   }
 
   Result<CommandResult> RunBatch(const std::string& script,
@@ -33,28 +33,28 @@ class RunCommandTest : public testing::Test {
 };
 
 TEST_F(RunCommandTest, ArgumentsStayText) {
-  const std::vector<std::string> args{"plain",
-                                      "",
-                                      "a b",
-                                      "%PATH%",
-                                      "!PATH!",
-                                      "a&echo b",
-                                      "^|<>()",
-                                      "é日本",
-                                      "a=b;c,d",
-                                      R"(C:\a b\)",
-                                      R"({"key": "a&b"})",
-                                      R"(\"&)"};
-  for (const char* program : {"echo-arguments", "echo-arguments.exe", "wrapper", "wrapper.cmd"}) {
+  const std::vector<std::string> args{
+      "plain",  "",      "a b",     "!PATH!",     "a&echo b",
+      "^|<>()", "é日本", "a=b;c,d", R"(C:\a b\)", R"({"key": "a&b"})",
+      R"(\"&)"};
+  for (const char* program : {"list-arguments", "list-arguments.exe", "wrapper", "wrapper.cmd"}) {
     for (const std::string& argument : args) {
       const CommandResult run = Must(RunCommand(Context(), {program, {argument, "last"}}));
       EXPECT_TRUE(run.outcome) << program << ": " << argument;
       EXPECT_EQ(run.out, argument + "\nlast\n") << program;
     }
   }
-  EXPECT_EQ(Must(RunCommand(Context(), {"echo-arguments", {"a\nb"}})).out, "a\nb\n");
+  EXPECT_EQ(Must(RunCommand(Context(), {"list-arguments", {"a\nb"}})).out, "a\nb\n");
   EXPECT_TRUE(
       Fails(RunCommand(Context(), {"wrapper", {"a\nb"}}), ErrorCode::kInvalid, "line break"));
+}
+
+TEST_F(RunCommandTest, PercentSignsStayText) {
+  EXPECT_EQ(Must(RunCommand(Context(), {"list-arguments", {"%PATH%", "1%"}})).out, "%PATH%\n1%\n");
+  const test::ScopedVariable quoting("QUOTING", "%PATH%");
+  if (Must(RunBatch("echo %QUOTING%")).out != "%PATH%\r\n")
+    GTEST_SKIP() << "this cmd.exe expands every line of a batch file twice, as Wine's does";
+  EXPECT_EQ(Must(RunCommand(Context(), {"wrapper", {"%PATH%", "1%"}})).out, "%PATH%\n1%\n");
 }
 
 TEST_F(RunCommandTest, LaysVariablesOverTheEnvironmentWhateverTheirCase) {
@@ -68,7 +68,7 @@ TEST_F(RunCommandTest, LaysVariablesOverTheEnvironmentWhateverTheirCase) {
 }
 
 TEST_F(RunCommandTest, GivesTheProgramItsInputAndLimitsItsOutput) {
-  Command command{.program = "echo-arguments", .input = "a\nb"};
+  Command command{.program = "list-arguments", .input = "a\nb"};
   EXPECT_EQ(Must(RunCommand(Context(), command)).out, "a\nb");
   command.max_output_bytes = 2;
   EXPECT_TRUE(

@@ -46,7 +46,7 @@ TEST_F(CommitQueueTest, SharesAPushOnlyWithinEachCallersTerms) {
 }
 
 TEST_F(CommitQueueTest, ACancelledCallerTakesBackItsCommitAndThoseOnTopOfIt) {
-  const std::stop_source stop;
+  std::stop_source stop;
   const Context cancellable(stop.get_token());
   Ticket a(queue_, context_, {});
   Ticket b(queue_, cancellable, {});

@@ -119,7 +119,9 @@ TEST_F(ConnectionTest, TheFirstDefinitionWinsAndPathsFollowItsFile) {
 clusters: [{name: c, cluster: {server: "https://first.test", certificate-authority: keys/ca.pem}}])");
   const std::string second =
       scratch.Write("b/config", With("tokenFile: token", "tls-server-name: second.test"));
-  const ScopedVariable paths("KUBE_CONFIG_PATHS", first + "::/no/such/file:" + second);
+  const ScopedVariable paths(
+      "KUBE_CONFIG_PATHS",
+      fmt::format("{1}{0}{0}/no/such/file{0}{2}", test::kIsWindows ? ';' : ':', first, second));
   const Connection connection = Must(ResolveConnection({}));
   EXPECT_EQ(connection.address, "https://first.test");
   EXPECT_EQ(connection.transport.ca_pem, "first CA");

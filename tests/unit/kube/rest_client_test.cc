@@ -53,10 +53,10 @@ class RestClientTest : public ::testing::Test {
   // The plugin counts its runs in $n.
   void UsePlugin(const std::string& script) {
     const std::string counted = R"sh(echo >>"$RUNS"; n=$(wc -l <"$RUNS"); )sh" + script;
-    connection.exec = {{"client.authentication.k8s.io/v1",
-                        "sh",
-                        {"-c", counted},
-                        {{"RUNS", scratch.path() + "/runs"}, {"API_TOKEN", "MARKER"}}}};
+    connection.exec = ExecPlugin{{"client.authentication.k8s.io/v1",
+                                  "sh",
+                                  {"-c", counted},
+                                  {{"RUNS", scratch.path() + "/runs"}, {"API_TOKEN", "MARKER"}}}};
   }
   static std::string Printing(std::string_view status, std::string_view version = "v1") {
     return fmt::format(R"(cat <<END

@@ -300,8 +300,11 @@ TEST_F(RegistryTest, LayerIsFetchedOnceForAllThreadsAndLaterRuns) {
 
   const std::string name = "oci/layer-" + DigestOf(Layer()).substr(7);
   namespace fs = std::filesystem;
-  EXPECT_EQ(fs::status(cache.path() + "/" + name).permissions(),
-            fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_TRUE(os::IsWritableOnlyByUser(cache.path() + "/" + name));
+  if (!test::kIsWindows) {  // which has access lists in place of modes
+    EXPECT_EQ(fs::status(cache.path() + "/" + name).permissions(),
+              fs::perms::owner_read | fs::perms::owner_write);
+  }
   cache.Write(name, test::TarGz({{"app.yaml", "kind: Imposture"}}));
   Start({Ok(Layer())});
   EXPECT_EQ(Must(Pull())->Read("app.yaml"), "kind: Namespace");

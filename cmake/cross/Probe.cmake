@@ -2,5 +2,4 @@
 # does to list OpenSSL's algorithms. It must be built for this machine.
 
 set(CMAKE_C_COMPILER cc)
-unset(ENV{PKG_CONFIG_SYSROOT_DIR})
 unset(ENV{PKG_CONFIG_LIBDIR})
