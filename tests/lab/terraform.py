@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -82,6 +83,17 @@ class Workspace:
         """Switches to that program, whatever its name is, keeping the state."""
         folder = self._link(provider, self._private / "override")
         self._install(address, f"dev_overrides {{\n{hcl.value(address)} = {hcl.value(folder)}\n}}")
+
+    def use_command_as_provider(self, *command: str | Path) -> None:
+        wrapper = self.tmp / "wrapper"
+        wrapper.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
+        wrapper.chmod(0o755)
+        self.use_provider(wrapper)
+
+    def use_registry(self, address: str, authority: Path) -> None:
+        """Lets init() ask that provider's own registry, and no other."""
+        self._install(address, hcl.block("direct", include=[address]))
+        self.env["SSL_CERT_FILE"] = str(authority)
 
     def use_mirror(
         self, provider: Path | None = None, address: str = PROVIDER_ADDRESS, version: str = "1.0.0"
@@ -166,11 +178,11 @@ class Workspace:
         link.symlink_to(provider)
         return folder
 
-    def _install(self, address: str, overrides: str = "") -> None:
-        # The mirror is the only other source, so no command ever asks a registry.
+    def _install(self, address: str, method: str = "") -> None:
+        # The mirror is the only other source, so no command ever asks a public registry.
         (self._private / "mirror").mkdir(exist_ok=True)
         mirror = hcl.block("filesystem_mirror", path=self._private / "mirror")
-        settings = f"provider_installation {{\n{overrides}\n{mirror}}}\n"
+        settings = f"provider_installation {{\n{method}\n{mirror}}}\n"
         Path(self.env["TF_CLI_CONFIG_FILE"]).write_text(settings)
         required = hcl.block("required_providers", flux={"source": address})
         self.write(f"terraform {{\n{required}}}\n", "versions.tf")
