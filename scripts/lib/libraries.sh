@@ -107,8 +107,9 @@ adapt_source() {
     libgit2-*) # Only a DLL needs its resource file.
       sed -i '/set(SRC_RC/d' "$1/src/libgit2/CMakeLists.txt"
       ;;
-    rnp-*) # Its programs do not link for Windows.
+    rnp-*) # Its programs do not link for Windows, and its pkg-config file needs a shared OpenSSL.
       sed -i -E '/add_subdirectory\(src\/(examples|rnp|rnpkeys)\)/d' "$1/CMakeLists.txt"
+      sed -i '/^get_linked_libs/d' "$1/src/lib/CMakeLists.txt"
       ;;
   esac
 }
