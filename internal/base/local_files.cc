@@ -50,6 +50,8 @@ Result<std::vector<std::string>> ListLocalDirectory(const std::string& path) {
 Result<std::string> ResolveLocalDirectory(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::canonical(ExpandHome(path), error);
+  if (!error && !fs::is_directory(resolved, error))
+    error = std::make_error_code(std::errc::not_a_directory);
   if (error) return CannotOpenDirectory(path, error);
   return resolved.string();
 }

@@ -1,5 +1,7 @@
 #include "internal/checks/commit.h"
 
+#include <re2/re2.h>
+
 #include <set>
 
 #include "internal/base/strings.h"
@@ -65,6 +67,24 @@ Status CheckNoLinkIsInTheWay(const source::Revision& tip, const FileChanges& cha
                                 "file or directory there.",
                                 path));
     }
+  }
+  return {};
+}
+
+Status CheckFluxCanFetchNewFiles(const source::Revision& tip, const FileChanges& changes) {
+  // Its Git library keeps to Windows' rules for devices and for .git, on every system.
+  static const RE2 kUnusable(
+      R"((?i)\\|\.\./|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9]|conin\$|conout\$)($|[/ .:]))"
+      R"(|(^|/)(\.git|git~1)[. ]*($|[/:]))");
+  for (const auto& [path, content] : changes) {
+    if (!content || !RE2::PartialMatch(path, kUnusable) ||
+        TRY(tip.files->Stat(path)) != FileView::Kind::kMissing)
+      continue;
+    return Refuse("Flux cannot fetch a file of this name",
+                  fmt::format("{} would stop every cluster that follows the branch. Flux refuses a "
+                              "backslash, a directory that ends in \"..\", and a name that Windows "
+                              "reserves, such as aux, con or nul. Choose another name.",
+                              Quote(path)));
   }
   return {};
 }

@@ -21,6 +21,10 @@ namespace flux::checks {
 // artifact.
 Status CheckNoLinkIsInTheWay(const source::Revision& tip, const FileChanges& changes);
 
+// Refuses a new file whose name source-controller cannot check out or archive. That would stop
+// every cluster that follows the branch.
+Status CheckFluxCanFetchNewFiles(const source::Revision& tip, const FileChanges& changes);
+
 // Refuses a commit that would put a secret, or one of the provider's `credentials`, in Git.
 // `previous` is the last applied spec, and is null for a create.
 Status CheckCommitHasNoSecret(const forecast::PlannedChange& change,

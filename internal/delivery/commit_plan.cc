@@ -74,6 +74,7 @@ Result<FileChanges> PlanRemovals(const CommitRequest& request, const Additions& 
 Result<forecast::PlannedCommit> Assemble(const source::Branch& base, Additions added,
                                          FileChanges changes, bool is_own) {
   TRY(checks::CheckNoLinkIsInTheWay(base.tip, changes));
+  TRY(checks::CheckFluxCanFetchNewFiles(base.tip, changes));
   forecast::PlannedCommit commit{.base = base,
                                  .files = std::move(added.files),
                                  .changes = std::move(changes),

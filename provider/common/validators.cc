@@ -13,6 +13,8 @@ using tf::Value;
 Status CheckPath(const std::string& path) {
   if (path.contains("-----BEGIN"))
     return Fail(ErrorCode::kInvalid, "it looks like a key, so it is not shown");
+  if (path.contains('\\'))
+    return Fail(ErrorCode::kInvalid, "separate directories with \"/\", on Windows too");
   const std::string clean = TRY(CleanPath(path));
   const auto is_git = [](std::string_view name) { return EqualsIgnoringCase(name, ".git"); };
   if (HasControlCharacter(path) || std::ranges::any_of(Split(clean, '/'), is_git)) {

@@ -188,6 +188,12 @@ def test_path_changes_hands_only_in_two_applies(
     assert [flux.pruned for flux in fluxes] == [[], []]
 
 
+def test_path_that_would_stop_every_members_flux_is_not_committed(site):
+    assert 'separate directories with "/"' in site.refusal(path="clusters\\b")
+    assert "Flux cannot fetch a file of this name" in site.refusal(path="clusters/aux")
+    assert site.repository.tip() is None
+
+
 def test_members_token_can_be_replaced_after_it_has_expired(
     lab, cluster, flux, configure, terraform
 ):

@@ -54,6 +54,18 @@ TEST(CheckNoLinkIsInTheWay, RefusesAPathThatOnlyALinkLeadsTo) {
   }
 }
 
+TEST(CheckFluxCanFetchNewFiles, RefusesOnlyANewNameThatSourceControllerRejects) {
+  const source::Revision tip = RevisionWith({{"aux/old", ""}});
+  for (const char* path :
+       {"a\\b/c", "a../b", "aux/new", "a/CON.yaml", "com1", ".git./a", "GIT~1/a"}) {
+    EXPECT_TRUE(Says(ErrorText(CheckFluxCanFetchNewFiles(tip, {{path, "x"}})), {"cannot fetch"}))
+        << path;
+    EXPECT_TRUE(CheckFluxCanFetchNewFiles(tip, {{path, std::nullopt}})) << path;
+  }
+  for (const char* path : {"aux/old", "aux-1/a", "config/a..b", "a/com10", ".gitignore", "my.con"})
+    EXPECT_TRUE(CheckFluxCanFetchNewFiles(tip, {{path, "x"}})) << path;
+}
+
 TEST(CheckCommitHasNoSecret, RefusesOnlyASecretThatIsNewToGit) {
   const struct {
     const char* name;
