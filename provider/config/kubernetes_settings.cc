@@ -14,7 +14,8 @@ AttributeTable ExecAttributes(kube::ExecOptions& exec) {
               "The API version of the credentials, such as `client.authentication.k8s.io/v1`.")
            .Required(),
        &exec.api_version},
-      {String("command", "The program, which is run without a shell.")
+      {String("command",
+              "The program, which is run without a shell. A bare name is looked for in `PATH`.")
            .Required()
            .Validate(tf::LocalPath()),
        &exec.command},
