@@ -5,16 +5,16 @@
 namespace flux::os {
 
 std::wstring Widen(std::string_view text) {
-  const int size = static_cast<int>(text.size());
-  std::wstring wide(size, L'\0');
-  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
+  std::wstring wide(text.size(), L'\0');
+  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), static_cast<int>(text.size()),
+                                  wide.data(), static_cast<int>(wide.size())));
   return wide;
 }
 
 std::string Narrow(std::wstring_view text) {
-  const int size = static_cast<int>(text.size());
   std::string narrow(3 * text.size(), '\0');
-  narrow.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), size, narrow.data(), 3 * size, nullptr,
+  narrow.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), static_cast<int>(text.size()),
+                                    narrow.data(), static_cast<int>(narrow.size()), nullptr,
                                     nullptr));
   return narrow;
 }

@@ -66,8 +66,9 @@ Result<Child> Spawn(const Command& command, std::array<HANDLE, 3> streams) {
                                          .hStdError = streams[2]},
                          .lpAttributeList = attributes};
   PROCESS_INFORMATION started{};
-  if (!UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, streams.data(),
-                                 sizeof(streams), nullptr, nullptr) ||
+  if (!UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                 static_cast<void*>(streams.data()), sizeof(streams), nullptr,
+                                 nullptr) ||
       !CreateProcessW(invocation.program.c_str(), invocation.command_line.data(), nullptr, nullptr,
                       TRUE,
                       CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT,
