@@ -1,4 +1,6 @@
 // What every system must do alike.
+#include <gmock/gmock.h>
+
 #include <future>
 
 #include "internal/base/os/files.h"
